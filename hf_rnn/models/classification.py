@@ -1,0 +1,63 @@
+"""What the classifiers return, their task loss, and the margin that explanations split."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn import functional
+from transformers import PreTrainedConfig
+from transformers.utils import ModelOutput
+
+
+@dataclass
+class ClassifierOutput(ModelOutput):
+    """
+    Args:
+        loss: The sum of `loss_terms`.
+        logits: `(batch, labels)`.
+        hidden_states: The word vectors, then each layer's states, each `(batch, words, width)`.
+        attentions: One tensor, whose shape the model's class describes.
+        contributions: Each word's share of each label's margin, `(batch, words, labels)`.
+        base: The rest of each label's margin, `(batch, labels)`.
+        loss_terms: The task loss and each weighted penalty, by name.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    contributions: Tensor | None = None
+    base: Tensor | None = None
+    loss_terms: dict[str, Tensor] | None = None
+
+
+def labels_compete(config: PreTrainedConfig) -> bool:
+    """Whether the outputs go through one softmax, rather than each standing alone."""
+    return config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
+
+
+def margins(logits: Tensor, config: PreTrainedConfig) -> Tensor:
+    """Each logit minus the mean of the others, or the logit itself where labels stand alone.
+
+    This is linear, so it applies as well to any additive part of the logits.
+    """
+    if not labels_compete(config):
+        return logits
+    return logits - (logits.sum(-1, keepdim=True) - logits) / (config.num_labels - 1)
+
+
+def task_loss(logits: Tensor, labels: Tensor, config: PreTrainedConfig) -> Tensor:
+    """The loss that `config.problem_type` names, inferred as the stock classifiers infer it."""
+    if config.problem_type is None:
+        if config.num_labels == 1:
+            config.problem_type = "regression"
+        elif labels.is_floating_point():
+            config.problem_type = "multi_label_classification"
+        else:
+            config.problem_type = "single_label_classification"
+    logits = logits.float()
+    if config.problem_type == "single_label_classification":
+        return functional.cross_entropy(logits, labels.view(-1).long())
+    targets = labels.view_as(logits).float()
+    if config.problem_type == "regression":
+        return functional.mse_loss(logits, targets)
+    return functional.binary_cross_entropy_with_logits(logits, targets)

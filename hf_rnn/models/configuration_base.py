@@ -1,0 +1,62 @@
+"""What the configs of all model families share."""
+
+import dataclasses
+from typing import Any, ClassVar
+
+from transformers import PreTrainedConfig
+
+from .settings import Count, Positive, Share, check_settings
+
+FORMAT_VERSION = 1
+
+_STOCK_FIELDS = frozenset(field.name for field in dataclasses.fields(PreTrainedConfig))
+
+
+class WordModelConfig(PreTrainedConfig):
+    """Settings of a model that reads one vector per word.
+
+    Args:
+        format_version: The layout of the checkpoint. A newer one is refused.
+        embedding_size: The width of a word vector.
+        embedding_dropout: Dropout on the word vectors.
+        freeze_embeddings: Whether training leaves the word vectors alone.
+        trainable_words: How many rows at the end of a frozen table train all the same: the
+            words that fine-tuning added when their vector source was not at hand.
+        vector_source: Where the word vectors came from. Loading never opens it.
+        vector_source_size: The width of the source's vectors; 0 if there is no source.
+    """
+
+    _auto_class = "AutoConfig"
+    keys_to_ignore_at_inference: ClassVar[list[str]] = [
+        "hidden_states",
+        "attentions",
+        "contributions",
+        "base",
+        "loss_terms",
+    ]
+
+    format_version: Positive = FORMAT_VERSION
+    vocab_size: Positive = 30_000
+    embedding_size: Positive = 300
+    embedding_dropout: Share = 0.0
+    freeze_embeddings: bool = True
+    trainable_words: Count = 0
+    vector_source: str | None = None
+    vector_source_size: Count = 0
+    pad_token_id: Count = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        self.check()
+
+    def check(self) -> None:
+        """Refuse impossible settings.
+
+        Models call this again, because `from_pretrained` overrides skip `__post_init__`.
+        """
+        if isinstance(self.format_version, int) and self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This checkpoint has format version {self.format_version}, and this hf_rnn "
+                f"reads up to {FORMAT_VERSION}. Upgrade hf_rnn."
+            )
+        check_settings(self, skip=_STOCK_FIELDS)

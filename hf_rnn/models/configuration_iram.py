@@ -1,0 +1,37 @@
+"""Settings of the iterative recursive attention model (Tutek 2022, chapter 5)."""
+
+from .configuration_base import WordModelConfig
+from .settings import Count, Positive, Share, Weight
+
+
+class IRAMConfig(WordModelConfig):
+    """IRAM. The parts that Table 5.3 removes are switched off with `ngram_size=0`,
+    `query_layers=0` and `freeze_embeddings=True`.
+
+    Args:
+        ngram_size: The width of a character n-gram vector; 0 for none.
+        ngram_buckets: Rows of the table that n-grams are hashed into.
+        hidden_size: LSTM units in *each* direction.
+        context_layers: LSTM layers whose states are attended over.
+        query_layers: Further layers, which only build the first query.
+        steps: T, the number of attention steps.
+        overlap_weight: γ of eq. 5.3.
+        maxout_size: The width of a maxout layer.
+        maxout_layers: Maxout layers before the final linear one.
+        maxout_pool: Linear pieces in each maxout unit.
+        dropout: Dropout after each LSTM layer and before each maxout layer.
+    """
+
+    model_type = "iram"
+
+    ngram_size: Count = 100
+    ngram_buckets: Positive = 10_000
+    hidden_size: Positive = 150
+    context_layers: Positive = 1
+    query_layers: Count = 1
+    steps: Positive = 3
+    overlap_weight: Weight = 3e-4
+    maxout_size: Positive = 200
+    maxout_layers: Positive = 2
+    maxout_pool: Positive = 4
+    dropout: Share = 0.0

@@ -1,0 +1,113 @@
+"""What all model families share: the word vectors, and saving and loading them safely."""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel, initialization
+
+from .configuration_base import WordModelConfig
+
+
+class VectorTransform(nn.Module):
+    """The map from a vector source's space to the model's, kept for words added later."""
+
+    mean: Tensor
+    projection: Tensor
+
+    def __init__(self, source_size: int, embedding_size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(source_size))
+        self.register_buffer("projection", torch.zeros(source_size, embedding_size))
+
+    def reset_parameters(self) -> None:
+        initialization.zeros_(self.mean)
+        initialization.zeros_(self.projection)
+
+
+class WordPreTrainedModel(PreTrainedModel):
+    """Initialisation, freezing, and a checkpoint that carries its own code."""
+
+    base_model_prefix = "model"
+    # Otherwise Trainer takes `**kwargs` as a sign that the loss is already divided by the
+    # number of accumulation steps.
+    accepts_loss_kwargs = False
+    # Auto class name → class name, for the whole family. Saving records only the saved class.
+    auto_classes: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, config: WordModelConfig) -> None:
+        config.check()
+        super().__init__(config)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, (nn.Embedding, nn.EmbeddingBag)):
+            initialization.normal_(module.weight, std=0.1)
+        elif hasattr(module, "reset_parameters"):
+            module.reset_parameters()  # type: ignore[operator]
+
+    def freeze_embeddings(self) -> None:
+        """Apply the config's choice, which a state dict does not carry."""
+        trains = not self.config.freeze_embeddings or self.config.trainable_words > 0
+        self.get_input_embeddings().requires_grad_(trains)
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        loaded = super().from_pretrained(*args, **kwargs)
+        (loaded[0] if isinstance(loaded, tuple) else loaded).freeze_embeddings()
+        return loaded
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> Any:
+        module = type(self).__module__.rpartition(".")[2]
+        self.config.auto_map = {
+            auto: f"{module}.{name}" for auto, name in self.auto_classes.items()
+        }
+        return super().save_pretrained(*args, **kwargs)
+
+
+class WordEncoder(WordPreTrainedModel):
+    """The start of every headless model: word ids to vectors."""
+
+    _auto_class = "AutoModel"
+    _keys_to_ignore_on_load_unexpected = (r"^classifier\.", r"^maxout\.")  # type: ignore[assignment]
+
+    def __init__(self, config: WordModelConfig) -> None:
+        super().__init__(config)
+        self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size)
+        self.embedding_dropout = nn.Dropout(config.embedding_dropout)
+        if config.vector_source_size:
+            self.vector_transform = VectorTransform(
+                config.vector_source_size, config.embedding_size
+            )
+        self.freeze_embeddings()
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.embeddings
+
+    def set_input_embeddings(self, value: nn.Embedding) -> None:  # type: ignore[override]
+        self.embeddings = value
+
+    def input_vectors(self, input_ids: Tensor, **_: Tensor) -> dict[str, Tensor]:
+        """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""
+        # A batch of empty texts arrives as floats.
+        vectors = self.embeddings(input_ids.long())
+        if self.training and self.config.freeze_embeddings and self.config.trainable_words:
+            trains = input_ids >= self.config.vocab_size - self.config.trainable_words
+            vectors = torch.where(trains.unsqueeze(-1), vectors, vectors.detach())
+        return {"inputs_embeds": vectors}
+
+    def vectors_and_mask(
+        self, input_ids: Tensor | None, inputs_embeds: Tensor | None, attention_mask: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """The word vectors and a boolean mask, from whichever inputs the caller gave."""
+        if input_ids is not None and inputs_embeds is None:
+            inputs_embeds = self.input_vectors(input_ids)["inputs_embeds"]
+            real = input_ids != self.config.pad_token_id
+        elif input_ids is None and inputs_embeds is not None:
+            real = inputs_embeds.new_ones(inputs_embeds.shape[:2], dtype=torch.bool)
+        else:
+            raise ValueError("Pass exactly one of input_ids and inputs_embeds.")
+        return inputs_embeds, real if attention_mask is None else attention_mask.bool()
+
+    def wants(self, output: str, asked: bool | None) -> bool:
+        """Whether to return an optional output: the call decides, or else the config."""
+        return bool(getattr(self.config, output)) if asked is None else asked

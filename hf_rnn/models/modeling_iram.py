@@ -1,0 +1,167 @@
+"""The iterative recursive attention model (Tutek 2022, chapter 5)."""
+
+import warnings
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutputWithPooling
+from transformers.utils import can_return_tuple
+
+from .char_ngrams import CharNGrams
+from .classification import ClassifierOutput, task_loss
+from .configuration_iram import IRAMConfig
+from .highway import Highway
+from .maxout import Maxout
+from .modeling_base import WordEncoder, WordPreTrainedModel
+from .penalties import attention_overlap
+from .recurrent import BidirectionalLayer
+from .recursive_attention import RecursiveAttention
+
+_AUTO_CLASSES = {
+    "AutoModel": "IRAMModel",
+    "AutoModelForSequenceClassification": "IRAMForSequenceClassification",
+}
+
+
+class IRAMModel(WordEncoder):
+    """The encoding and attention phases (sections 5.1.1 and 5.1.2).
+
+    `last_hidden_state` is the last context layer's states, `pooler_output` is the last summary,
+    and `attentions` holds one tensor, `(batch, steps, words + steps - 1)`.
+    """
+
+    config: IRAMConfig
+    auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
+
+    def __init__(self, config: IRAMConfig) -> None:
+        super().__init__(config)
+        input_size, width = config.embedding_size + config.ngram_size, 2 * config.hidden_size
+        if config.ngram_size:
+            self.ngrams = CharNGrams(config.ngram_buckets, config.ngram_size)
+        self.input_highway = Highway(input_size)
+        self.layers = nn.ModuleList(
+            BidirectionalLayer("lstm", width if depth else input_size, config.hidden_size)
+            for depth in range(config.context_layers + config.query_layers)
+        )
+        self.dropout = nn.Dropout(config.dropout)
+        self.query_highway = Highway(width)
+        self.attention = RecursiveAttention(width, config.steps)
+        self.post_init()
+
+    def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+        vectors = super().input_vectors(input_ids)
+        if self.config.ngram_size and "char_ids" in inputs:
+            vectors["char_embeds"] = self.ngrams(inputs["char_ids"])
+        return vectors
+
+    def _spelling_vectors(self, char_ids: Tensor | None, vectors: Tensor) -> Tensor:
+        if char_ids is not None and char_ids.numel():
+            return self.ngrams(char_ids)
+        if vectors.numel():
+            warnings.warn("No char_ids were passed, so IRAM ignores spelling.", stacklevel=2)
+        return vectors.new_zeros(*vectors.shape[:2], self.config.ngram_size)
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        char_ids: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        char_embeds: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> BaseModelOutputWithPooling:
+        """
+        Args:
+            char_ids: The tokenizer's spellings, `(batch, words, characters)`.
+            char_embeds: Mean n-gram vectors to use instead, `(batch, words, ngram_size)`.
+        """
+        vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        if self.config.ngram_size:
+            if char_embeds is None:
+                char_embeds = self._spelling_vectors(char_ids, vectors)
+            vectors = torch.cat([vectors, char_embeds], dim=-1)
+
+        hidden = [vectors]
+        states = self.input_highway(self.embedding_dropout(vectors))
+        for depth, layer in enumerate(self.layers, start=1):
+            states, cell = layer(states, mask, final_cell=depth == len(self.layers))
+            if depth < len(self.layers) or not self.config.query_layers:
+                states = self.dropout(states)
+            hidden.append(states)
+
+        memory = hidden[self.config.context_layers]
+        summary, attention = self.attention(memory, mask, self.query_highway(cell))
+        wants_hidden = self.wants("output_hidden_states", output_hidden_states)
+        return BaseModelOutputWithPooling(
+            last_hidden_state=memory,
+            pooler_output=summary,
+            hidden_states=tuple(hidden[: self.config.context_layers + 1]) if wants_hidden else None,
+            attentions=(attention,) if self.wants("output_attentions", output_attentions) else None,
+        )
+
+
+class IRAMForSequenceClassification(WordPreTrainedModel):
+    """A maxout network on IRAM's last summary (section 5.1.3), with the penalty of eq. 5.3."""
+
+    config: IRAMConfig
+    auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
+    _auto_class = "AutoModelForSequenceClassification"
+
+    def __init__(self, config: IRAMConfig) -> None:
+        super().__init__(config)
+        self.model = IRAMModel(config)
+        self.dropout = nn.Dropout(config.dropout)
+        widths = [2 * config.hidden_size] + [config.maxout_size] * (config.maxout_layers - 1)
+        self.maxout = nn.ModuleList(
+            Maxout(width, config.maxout_size, config.maxout_pool) for width in widths
+        )
+        self.classifier = nn.Linear(config.maxout_size, config.num_labels)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        char_ids: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        char_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> ClassifierOutput:
+        """Takes the inputs of `IRAMModel`, and `labels` as `config.problem_type` requires."""
+        encoded = self.model(
+            input_ids=input_ids,
+            attention_mask=attention_mask,
+            char_ids=char_ids,
+            inputs_embeds=inputs_embeds,
+            char_embeds=char_embeds,
+            output_attentions=True,
+            output_hidden_states=output_hidden_states,
+            return_dict=True,
+        )
+        features = encoded.pooler_output
+        for layer in self.maxout:
+            features = layer(self.dropout(features))
+        logits = self.classifier(features)
+
+        terms = {}
+        if labels is not None:
+            overlap = attention_overlap(encoded.attentions[0].float()).mean()
+            terms["task"] = task_loss(logits, labels, self.config)
+            terms["overlap"] = self.config.overlap_weight * overlap
+
+        wants_attention = self.model.wants("output_attentions", output_attentions)
+        return ClassifierOutput(
+            loss=terms["task"] + terms["overlap"] if terms else None,
+            logits=logits,
+            hidden_states=encoded.hidden_states,
+            attentions=encoded.attentions if wants_attention else None,
+            loss_terms=terms or None,
+        )

@@ -1,0 +1,126 @@
+"""A bidirectional recurrent layer that is exact under any padding, and fast."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+_CELLS: dict[str, type[nn.RNNBase]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+_KERNELS = {"rnn": torch.rnn_tanh, "gru": torch.gru, "lstm": torch.lstm}
+_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+
+# Added to the input, forget, candidate and output gates of an LSTM, this keeps its cell as it is.
+_HOLD = (-1e4, 1e4, 0.0, 0.0)
+
+
+class BidirectionalLayer(nn.Module):
+    """One layer of a bidirectional RNN, GRU or LSTM.
+
+    Packing is the usual way to keep padding out of a recurrence, but on CPU its backward pass
+    is many times slower than the padded kernel's. So each direction reads its own copy of the
+    batch, in which a row's words come first, in that direction's order, and its padding last,
+    where it can reach no word. CUDA uses cuDNN's packed kernel on the same weights.
+    """
+
+    def __init__(self, cell: str, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.cell = cell
+        self.rnn = _CELLS[cell](input_size, hidden_size, bidirectional=True)  # type: ignore[call-arg,arg-type]
+
+    def forward(
+        self, inputs: Tensor, mask: Tensor, final_cell: bool = False
+    ) -> tuple[Tensor, Tensor | None]:
+        """
+        Args:
+            inputs: `(batch, words, input_size)`.
+            mask: True at real words, `(batch, words)`.
+            final_cell: Whether to return an LSTM's cell after each direction's last word.
+
+        Returns:
+            The states, `(batch, words, 2 * hidden_size)`, zero at padding; and the final cells,
+            `(batch, 2 * hidden_size)`, or None.
+        """
+        if inputs.size(1) == 0:
+            # The kernels refuse an empty sequence, so give them one position of padding.
+            padded = nn.functional.pad(inputs, (0, 0, 0, 1))
+            states, cells = self(padded, mask.new_zeros(len(mask), 1), final_cell)
+            return states[:, :0], cells
+        run = self.packed if inputs.is_cuda else self.padded
+        states, cells = run(inputs, mask, final_cell)
+        return states * mask.unsqueeze(-1), cells
+
+    def weights(self, reverse: bool) -> list[Tensor]:
+        """One direction's input weight, state weight, input bias and state bias."""
+        suffix = "_l0_reverse" if reverse else "_l0"
+        return [getattr(self.rnn, name + suffix) for name in _WEIGHTS]
+
+    def padded(
+        self, inputs: Tensor, mask: Tensor, final_cell: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        if final_cell:
+            # The kernel reports its cell only at the end of the batch's longest row. One more
+            # input, which is 1 at padding, holds each row's cell unchanged until then.
+            inputs = torch.cat([inputs, (~mask).unsqueeze(-1).to(inputs.dtype)], dim=-1)
+        start = inputs.new_zeros(1, inputs.size(0), self.rnn.hidden_size)
+        states, cells = [], []
+        for reverse in (False, True):
+            weights = self.weights(reverse)
+            if final_cell:
+                hold = weights[0].new_tensor(_HOLD).repeat_interleave(self.rnn.hidden_size)
+                weights[0] = torch.cat([weights[0], hold.unsqueeze(1)], dim=1)
+            slots = reading_slots(mask, reverse)
+            output, *last = _KERNELS[self.cell](
+                to_reading_order(inputs, slots),
+                (start, start) if self.cell == "lstm" else start,
+                weights,
+                True,  # has biases
+                1,  # layers
+                0.0,  # dropout
+                torch.is_grad_enabled(),  # keep what the backward pass needs
+                False,  # bidirectional
+                False,  # batch first
+            )
+            states.append(to_text_order(output, slots))
+            cells.append(last[-1][0])
+        return torch.cat(states, dim=-1), torch.cat(cells, dim=-1) if final_cell else None
+
+    def packed(
+        self, inputs: Tensor, mask: Tensor, final_cell: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        slots = reading_slots(mask, reverse=False)
+        lengths = mask.sum(1).clamp(min=1).cpu()
+        sequence = pack_padded_sequence(
+            to_reading_order(inputs, slots), lengths, enforce_sorted=False
+        )
+        # cuDNN has no backward pass in eval mode, and gradient explainers need one. The module
+        # has no dropout, so its mode changes nothing else.
+        self.rnn.train(torch.is_grad_enabled())
+        output, last = self.rnn(sequence)
+        self.rnn.train(self.training)
+        states = to_text_order(pad_packed_sequence(output, total_length=mask.size(1))[0], slots)
+        if not final_cell:
+            return states, None
+        return states, last[1].transpose(0, 1).flatten(1) * mask.any(1, keepdim=True)
+
+
+def reading_slots(mask: Tensor, reverse: bool) -> Tensor:
+    """Where each position goes in a flattened `(steps, batch)` array that has words first."""
+    real = mask.long()
+    lengths = real.sum(1, keepdim=True)
+    seen = real.cumsum(1)
+    word_step = lengths - seen if reverse else seen - 1
+    padding_step = lengths + (1 - real).cumsum(1) - 1
+    rows = torch.arange(mask.size(0), device=mask.device).unsqueeze(1)
+    return torch.where(mask, word_step, padding_step) * mask.size(0) + rows
+
+
+def to_reading_order(values: Tensor, slots: Tensor) -> Tensor:
+    """`(batch, words, width)` to `(steps, batch, width)`."""
+    flat = slots.flatten()
+    source = torch.zeros_like(flat).scatter(0, flat, torch.arange(flat.size(0), device=flat.device))
+    return values.flatten(0, 1).index_select(0, source).view(slots.size(1), slots.size(0), -1)
+
+
+def to_text_order(values: Tensor, slots: Tensor) -> Tensor:
+    """`(steps, batch, width)` back to `(batch, words, width)`."""
+    picked = values.flatten(0, 1).index_select(0, slots.flatten())
+    return picked.view(slots.size(0), slots.size(1), -1)

@@ -1,0 +1,32 @@
+"""Types for settings, and the check that holds a dataclass to them."""
+
+import dataclasses
+import math
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+# Each carries its wording and the half-open range that it allows.
+Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]
+Count = Annotated[int, "a whole number from 0 up", 0, math.inf]
+Weight = Annotated[float, "a number from 0 up", 0, math.inf]
+Share = Annotated[float, "a number from 0 to below 1", 0, 1]
+
+
+def check_settings(settings: Any, *, skip: frozenset[str] = frozenset()) -> None:
+    """Raise `ValueError` for the first field whose value its annotation rules out."""
+    for field in dataclasses.fields(settings):
+        value = getattr(settings, field.name)
+        if field.name not in skip and (wanted := _unmet(field.type, value)):
+            raise ValueError(f"{field.name} must be {wanted}, not {value!r}.")
+
+
+def _unmet(annotation: Any, value: object) -> str | None:
+    if annotation is bool:
+        return None if isinstance(value, bool) else "true or false"
+    if get_origin(annotation) is Literal:
+        choices = get_args(annotation)
+        return None if value in choices else "one of " + ", ".join(choices)
+    if get_origin(annotation) is Annotated:
+        kind, wording, low, high = get_args(annotation)
+        is_number = isinstance(value, (int, kind)) and not isinstance(value, bool)
+        return None if is_number and low <= value < high else wording
+    return None

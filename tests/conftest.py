@@ -1,0 +1,102 @@
+import functools
+import http.server
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub
+import hypothesis
+import pytest
+import torch
+
+import hf_rnn
+from hf_rnn.cli.app import main
+
+from .support import FAMILIES, QUICK, RECIPES, reviews, write_csv
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
+hypothesis.settings.load_profile("seeded")
+# The models here are too small for threads to help, and the test workers fill the cores.
+torch.set_num_threads(1)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    module = huggingface_hub.utils._cache_assets
+    monkeypatch.setattr(module, "HF_ASSETS_CACHE", tmp_path / "assets")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets. Tests that ask for it must run in CI."""
+    folder = os.environ.get("HF_RNN_DATA")
+    if not folder or not Path(folder).is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs the data sets: set HF_RNN_DATA to their folder"
+        )
+    return Path(folder)
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def reviews_csv(tmp_path_factory):
+    return write_csv(tmp_path_factory.mktemp("data") / "reviews.csv", reviews())
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, reviews_csv):
+    """A function from a family to the folder of a small model that has learnt `reviews`."""
+
+    @functools.cache
+    def folder(family="regularized-rnn"):
+        out = tmp_path_factory.mktemp("trained") / family
+        hf_rnn.train(reviews_csv, out=out, recipe=RECIPES[family], vectors="random", set=QUICK)
+        return out
+
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def serve():
+    """Start a loopback server for a request handler, and return its address."""
+    servers = []
+
+    def start(handler):
+        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

@@ -1,0 +1,121 @@
+"""Tiny models and data that the tests share."""
+
+import csv
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+import hf_rnn
+
+ROOT = Path(__file__).parent.parent
+WORDS = ["good", "bad", "film", "the", "not", "was", "plot", ".", "404", "café"]
+TEXTS = [
+    "The film was good.",
+    "",
+    "bad",
+    "Not the plot , the zebra was not good at all 17",
+    "good bad",
+]
+
+CONFIGS = {
+    "regularized-rnn": (hf_rnn.RegularizedRNNConfig, {}),
+    "iram": (
+        hf_rnn.IRAMConfig,
+        {"ngram_size": 4, "ngram_buckets": 50, "maxout_size": 6, "maxout_pool": 2},
+    ),
+}
+FAMILIES = list(CONFIGS)
+
+# Settings under which a run takes about a second.
+QUICK = {
+    "embedding_size": 16,
+    "hidden_size": 8,
+    "epochs": 1,
+    "min_steps": 60,
+    "evaluations": 2,
+    "learning_rate": 0.02,
+    "precision": "float32",
+}
+QUICK_FLAGS = [flag for key, value in QUICK.items() for flag in ("--set", f"{key}={value}")]
+RECIPES = {"regularized-rnn": "default", "iram": "iram"}
+
+
+def tiny_model(family="regularized-rnn", seed=0, **settings):
+    """An untrained model in eval mode, with weights large enough for every input to matter."""
+    config_class, own = CONFIGS[family]
+    defaults = {
+        "vocab_size": len(WORDS) + 5,
+        "embedding_size": 8,
+        "hidden_size": 4,
+        "num_labels": 3,
+    }
+    torch.manual_seed(seed)
+    model = AutoModelForSequenceClassification.from_config(
+        config_class(**defaults | own | settings)
+    )
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.normal_(std=0.6)
+    return model.eval()
+
+
+def tiny_classifier(family="regularized-rnn", seed=0, **settings):
+    model = tiny_model(family, seed, **settings)
+    spell = getattr(model.config, "ngram_size", 0) > 0
+    return hf_rnn.Classifier(model, hf_rnn.WordTokenizer(words=WORDS, spell=spell))
+
+
+def save(classifier, folder):
+    classifier.model.save_pretrained(folder)
+    classifier.tokenizer.save_pretrained(folder)
+    return folder
+
+
+def reviews(count=80, seed=0, cues=None):
+    """Rows in which one cue word decides the label and the others are filler."""
+    cues = cues or {"negative": ["bad", "awful"], "positive": ["good", "great"]}
+    generator, rows = random.Random(seed), []
+    filler = ["the", "film", "plot", "was", "cast", "and", "story", "a", "this", "very"]
+    for index in range(count):
+        label = list(cues)[index % len(cues)]
+        words = generator.choices(filler, k=generator.randint(4, 9))
+        words.insert(generator.randint(0, len(words)), generator.choice(cues[label]))
+        rows.append({"text": " ".join(words), "label": label})
+    return rows
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def write_vectors(path, words, width=6):
+    """A GloVe file in which a word's vector depends on the word alone."""
+
+    def line(word):
+        generator = random.Random(word)
+        return " ".join([word, *(f"{generator.gauss(1, 1):.4f}" for _ in range(width))]) + "\n"
+
+    path.write_text("".join(map(line, words)), encoding="utf-8")
+    return path
+
+
+def run_python(code, *arguments, cwd, **environment):
+    """Run code in a fresh, offline process, and return what it printed."""
+    settings = (
+        os.environ | {"HF_HUB_OFFLINE": "1", "HF_MODULES_CACHE": str(cwd / "modules")} | environment
+    )
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, env=settings, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
