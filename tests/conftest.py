@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+import datasets
 import huggingface_hub
 import hypothesis
 import pytest
@@ -13,7 +14,7 @@ import torch
 import hf_rnn
 from hf_rnn.cli.app import main
 
-from .support import FAMILIES, QUICK, RECIPES, reviews, write_csv
+from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, reviews, write_csv
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -28,10 +29,14 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a CUDA device")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_datasets_cache(tmp_path_factory):
+    datasets.config.HF_DATASETS_CACHE = tmp_path_factory.mktemp("datasets")
+
+
 @pytest.fixture(autouse=True)
-def _own_cache(tmp_path, monkeypatch):
-    module = huggingface_hub.utils._cache_assets
-    monkeypatch.setattr(module, "HF_ASSETS_CACHE", tmp_path / "assets")
+def _own_assets_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.utils._cache_assets, "HF_ASSETS_CACHE", tmp_path / "assets")
 
 
 @pytest.fixture(scope="session")
@@ -57,12 +62,20 @@ def reviews_csv(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, reviews_csv):
-    """A function from a family to the folder of a small model that has learnt `reviews`."""
+    """A function from a family to the folder of a small model that has learnt `reviews`.
+
+    `senses` gives the tagger that the `sense-autoencoder` classifier stands on.
+    """
 
     @functools.cache
     def folder(family="regularized-rnn"):
         out = tmp_path_factory.mktemp("trained") / family
-        hf_rnn.train(reviews_csv, out=out, recipe=RECIPES[family], vectors="random", set=QUICK)
+        if family == "senses":
+            hf_rnn.train_senses(reviews_csv, out=out, vectors="random", set=QUICK_SENSES | {"learning_rate": 1e-3})
+        elif family == "sense-autoencoder":
+            hf_rnn.train(reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200})
+        else:
+            hf_rnn.train(reviews_csv, out=out, recipe=RECIPES[family], vectors="random", set=QUICK)
         return out
 
     return folder

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, BertConfig, BertModel, BertTokenizer
 
 import hf_rnn
 
@@ -28,6 +28,10 @@ CONFIGS = {
         hf_rnn.IRAMConfig,
         {"ngram_size": 4, "ngram_buckets": 50, "maxout_size": 6, "maxout_pool": 2},
     ),
+    "sense-autoencoder": (
+        hf_rnn.SenseAutoencoderConfig,
+        {"num_senses": 12, "encoder": "neighbours", "selector": "pursuit"},
+    ),
 }
 FAMILIES = list(CONFIGS)
 
@@ -42,6 +46,12 @@ QUICK = {
     "precision": "float32",
 }
 QUICK_FLAGS = [flag for key, value in QUICK.items() for flag in ("--set", f"{key}={value}")]
+QUICK_SENSES = QUICK | {
+    "num_senses": 20,
+    "min_steps": 40,
+    "ksvd_iterations": 2,
+    "negative_samples": 0,
+}
 RECIPES = {"regularized-rnn": "default", "iram": "iram"}
 
 
@@ -119,3 +129,20 @@ def run_python(code, *arguments, cwd, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def tiny_encoder(folder, pieces):
+    """A BERT and its tokenizer, saved in a folder, to stand in for one from the Hub."""
+    entries = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *pieces]
+    tokenizer = BertTokenizer(vocab={piece: index for index, piece in enumerate(entries)})
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": 12,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 8,
+    }
+    model = BertModel(BertConfig(vocab_size=len(entries), initializer_range=0.5, **sizes)).eval()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return model, tokenizer

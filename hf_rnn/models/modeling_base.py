@@ -50,6 +50,10 @@ class WordPreTrainedModel(PreTrainedModel):
         trains = not self.config.freeze_embeddings or self.config.trainable_words > 0
         self.get_input_embeddings().requires_grad_(trains)
 
+    def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+        """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""
+        return self.base_model.input_vectors(input_ids, **inputs)
+
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
         loaded = super().from_pretrained(*args, **kwargs)
@@ -68,7 +72,7 @@ class WordEncoder(WordPreTrainedModel):
     """The start of every headless model: word ids to vectors."""
 
     _auto_class = "AutoModel"
-    _keys_to_ignore_on_load_unexpected = (r"^classifier\.", r"^maxout\.")  # type: ignore[assignment]
+    _keys_to_ignore_on_load_unexpected = (r"^(classifier|maxout|decoder|head)\.",)  # type: ignore[assignment]
 
     def __init__(self, config: WordModelConfig) -> None:
         super().__init__(config)
@@ -87,7 +91,6 @@ class WordEncoder(WordPreTrainedModel):
         self.embeddings = value
 
     def input_vectors(self, input_ids: Tensor, **_: Tensor) -> dict[str, Tensor]:
-        """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""
         # A batch of empty texts arrives as floats.
         vectors = self.embeddings(input_ids.long())
         if self.training and self.config.freeze_embeddings and self.config.trainable_words:

@@ -9,6 +9,7 @@ Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]
 Count = Annotated[int, "a whole number from 0 up", 0, math.inf]
 Weight = Annotated[float, "a number from 0 up", 0, math.inf]
 Share = Annotated[float, "a number from 0 to below 1", 0, 1]
+Chance = Annotated[float, "a number from 0 to 1", 0, math.nextafter(1, 2)]
 
 
 def check_settings(settings: Any, *, skip: frozenset[str] = frozenset()) -> None:
@@ -22,6 +23,8 @@ def check_settings(settings: Any, *, skip: frozenset[str] = frozenset()) -> None
 def _unmet(annotation: Any, value: object) -> str | None:
     if annotation is bool:
         return None if isinstance(value, bool) else "true or false"
+    if annotation is str:
+        return None if isinstance(value, str) else "a name"
     if get_origin(annotation) is Literal:
         choices = get_args(annotation)
         return None if value in choices else "one of " + ", ".join(choices)

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
 
 def word_spans(text: str, language: str) -> list[Span]:
     """The start and end of each word, as spaCy's tokenizer for `language` finds them."""
-    text = _BLANK.sub(lambda match: " " * len(match[0]), text)
+    text = blanked(text)
     if unicodedata.is_normalized("NFC", text):
         return _spacy_spans(text, language)
     # spaCy's rules know "é" but not "e" followed by an accent. Split the composed text, then
@@ -33,6 +33,11 @@ def word_spans(text: str, language: str) -> list[Span]:
         (origins[start], origins[end]) for start, end in _spacy_spans("".join(pieces), language)
     )
     return [(start, end) for start, end in spans if start < end]
+
+
+def blanked(text: str) -> str:
+    """The text at its own length, with plain spaces for everything that is no part of a word."""
+    return _BLANK.sub(lambda match: " " * len(match[0]), text)
 
 
 def normal_form(word: str) -> str:

@@ -47,7 +47,7 @@ def test_a_new_head_is_initialised_and_the_rest_is_kept(family, tmp_path):
 
 def test_overrides_are_checked_on_load(family, tmp_path):
     with pytest.raises(ValueError, match="dropout"):
-        AutoModel.from_pretrained(save(tiny_classifier(family), tmp_path), dropout=7)
+        AutoModel.from_pretrained(save(tiny_classifier(family), tmp_path), embedding_dropout=7)
 
 
 @pytest.mark.parametrize("batch_size", [1, 3])

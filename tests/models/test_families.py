@@ -91,6 +91,7 @@ def test_problem_type_is_inferred_as_stock_models_infer_it(family, labels, probl
     torch.testing.assert_close(output.loss_terms["task"], loss(output.logits, labels))
 
 
+@pytest.mark.parametrize("family", ["regularized-rnn", "iram"])
 def test_only_the_last_rows_of_a_frozen_table_train(family):
     model = tiny_model(
         family, trainable_words=2, **({"ngram_size": 0} if family == "iram" else {})
@@ -103,7 +104,7 @@ def test_only_the_last_rows_of_a_frozen_table_train(family):
     ("settings", "message"),
     [
         ({"hidden_size": 0}, "hidden_size must be a whole number"),
-        ({"dropout": 1}, "dropout must be a number from 0 to below 1"),
+        ({"embedding_dropout": 1}, "dropout must be a number from 0 to below 1"),
         ({"freeze_embeddings": "no"}, "true or false"),
         ({"format_version": 99}, "Upgrade hf_rnn"),
     ],

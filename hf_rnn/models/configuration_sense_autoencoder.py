@@ -1,0 +1,63 @@
+"""Settings of the sense autoencoder (Tutek 2022, chapter 4)."""
+
+from typing import Any, Literal
+
+from .configuration_base import WordModelConfig
+from .configuration_regularized_rnn import RegularizedRNNConfig
+from .settings import Chance, Count, Positive, Share, Weight
+
+
+class SenseAutoencoderConfig(WordModelConfig):
+    """An encoder that maps each word in context to a few entries of one shared inventory.
+
+    Args:
+        encoder: The thesis's `gru` or `transformer`, or `neighbours`, which moves a word's own
+            vector by what attention finds nearby.
+        hidden_size: Half the encoder's inner width: for the GRU, the units in each direction.
+        num_hidden_layers: Layers of the GRU or the Transformer.
+        num_senses: The size of the inventory. A sense is as wide as a word vector.
+        selector: The thesis's `gumbel`, `mh-gumbel`, `kuma` or `vqvae`, or `pursuit`.
+        senses_per_word: k. `gumbel` and `vqvae` always choose one.
+        sense_dropout: The share of the inventory that is hidden from each training batch.
+        commitment_cost: The weight of eq. 4.15, for `vqvae`.
+        decoder: `linear` or `pointer`.
+        tie_decoder: Whether the decoder's output weights are the word vectors.
+        pointer_blend: The share of the pointer decoder's probability that comes from copying.
+        teacher_forcing: The chance that it is fed the true previous word in training.
+        negative_samples: Words drawn for a sampled softmax in training; 0 for the full one.
+        reconstruction_weight: The weight of the decoder's loss.
+        classifier: `RegularizedRNNConfig` settings for the sequence classifier on top.
+    """
+
+    model_type = "sense-autoencoder"
+
+    encoder: Literal["gru", "transformer", "neighbours"] = "gru"
+    hidden_size: Positive = 150
+    num_hidden_layers: Positive = 2
+    num_senses: Positive = 2000
+    selector: Literal["gumbel", "mh-gumbel", "kuma", "vqvae", "pursuit"] = "mh-gumbel"
+    senses_per_word: Positive = 2
+    sense_dropout: Share = 0.0
+    commitment_cost: Weight = 0.25
+    decoder: Literal["linear", "pointer"] = "linear"
+    tie_decoder: bool = True
+    pointer_blend: Share = 0.5
+    teacher_forcing: Chance = 1.0
+    negative_samples: Count = 0
+    reconstruction_weight: Weight = 1.0
+    classifier: dict[str, Any] | None = None
+
+    def classifier_config(self) -> RegularizedRNNConfig:
+        """The chapter 3 classifier that reads the sense mixes in place of word vectors."""
+        settings = {"variant": "base", "hidden_size": self.hidden_size} | (self.classifier or {})
+        if settings["variant"] == "mlm":
+            raise ValueError("The mlm variant predicts words, and this classifier reads senses.")
+        fixed = {"vocab_size": 1, "embedding_size": self.embedding_size, "freeze_embeddings": True}
+        return RegularizedRNNConfig(
+            **settings | fixed, num_labels=self.num_labels, problem_type=self.problem_type
+        )
+
+    def check(self) -> None:
+        super().check()
+        if self.senses_per_word > int(self.num_senses * (1 - self.sense_dropout)):
+            raise ValueError("senses_per_word is more than the senses that sense_dropout leaves.")

@@ -1,0 +1,296 @@
+"""The sense autoencoder (Tutek 2022, chapter 4)."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+from transformers import initialization
+from transformers.utils import ModelOutput, can_return_tuple
+
+from .classification import ClassifierOutput
+from .configuration_sense_autoencoder import SenseAutoencoderConfig
+from .decoders import DECODERS
+from .modeling_base import WordEncoder, WordPreTrainedModel
+from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
+from .selectors import SELECTORS, Selection
+from .sense_encoders import ENCODERS
+
+_AUTO_CLASSES = {
+    "AutoModel": "SenseAutoencoderModel",
+    "AutoModelForPreTraining": "SenseAutoencoderForPreTraining",
+    "AutoModelForSequenceClassification": "SenseAutoencoderForSequenceClassification",
+}
+
+
+@dataclass
+class SenseOutput(ModelOutput):
+    """
+    Args:
+        last_hidden_state: The mix of each word's senses, `(batch, words, embedding_size)`.
+        sense_ids: `(batch, words, k)`.
+        sense_weights: `(batch, words, k)`. A word's sum to 1; unused slots and padding have 0.
+        hidden_states: The word vectors, the encoder's dense states, and the mixes.
+        attentions: The sense weights, which are the word's attention over the inventory.
+    """
+
+    last_hidden_state: Tensor | None = None
+    sense_ids: Tensor | None = None
+    sense_weights: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+
+
+@dataclass
+class SensePreTrainingOutput(ModelOutput):
+    """The fields of `SenseOutput`, and:
+
+    Args:
+        loss: The sum of `loss_terms`.
+        predictions: The decoder's words, `(batch, words)`. Only in eval mode.
+        generated: Its words without copying, which only the pointer decoder does.
+        loss_terms: Each weighted loss, by name.
+    """
+
+    loss: Tensor | None = None
+    predictions: Tensor | None = None
+    generated: Tensor | None = None
+    sense_ids: Tensor | None = None
+    sense_weights: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    loss_terms: dict[str, Tensor] | None = None
+
+
+class Inventory(nn.Module):
+    """The senses, `(num_senses, width)`, starting uniform on ±1 / num_senses."""
+
+    def __init__(self, count: int, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(count, width))
+
+    def reset_parameters(self) -> None:
+        initialization.uniform_(self.weight, -1 / len(self.weight), 1 / len(self.weight))
+
+
+def _spread(values: Tensor, mask: Tensor) -> Tensor:
+    """`(chosen words, width)` to `(batch, words, width)`, with zeros elsewhere."""
+    return values.new_zeros(*mask.shape, values.size(-1)).masked_scatter(mask.unsqueeze(-1), values)
+
+
+class SenseAutoencoderModel(WordEncoder):
+    """Eqs. 4.12 and 4.13: each word in context becomes a mix of at most k shared senses."""
+
+    config: SenseAutoencoderConfig
+    auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
+
+    def __init__(self, config: SenseAutoencoderConfig) -> None:
+        super().__init__(config)
+        self.encoder = ENCODERS[config.encoder](config)
+        self.inventory = Inventory(config.num_senses, config.embedding_size)
+        self.selector = SELECTORS[config.selector](config)
+        self.post_init()
+
+    def encode(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        return self.encoder(self.embedding_dropout(vectors), mask)
+
+    def select(self, states: Tensor) -> Selection:
+        """Choose senses for `(words, width)` states, from those that sense dropout leaves."""
+        senses = self.inventory.weight
+        if not (self.training and self.config.sense_dropout):
+            return self.selector(states, senses)
+        left = torch.randperm(len(senses), device=senses.device)[
+            : int(len(senses) * (1 - self.config.sense_dropout))
+        ]
+        selection = self.selector(states, senses[left])
+        return selection._replace(ids=left[selection.ids])
+
+    def describe(
+        self,
+        vectors: Tensor,
+        states: Tensor,
+        selection: Selection,
+        chosen: Tensor,
+        **asked: bool | None,
+    ) -> SenseOutput:
+        """Lay a selection for the `chosen` positions out over the batch."""
+        mixes, ids, weights = (_spread(values, chosen) for values in selection[:3])
+        wanted = {name: self.wants(name, value) for name, value in asked.items()}
+        return SenseOutput(
+            last_hidden_state=mixes,
+            sense_ids=ids,
+            sense_weights=weights,
+            hidden_states=(vectors, states, mixes) if wanted["output_hidden_states"] else None,
+            attentions=(weights,) if wanted["output_attentions"] else None,
+        )
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> SenseOutput:
+        vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        states = self.encode(vectors, mask)
+        asked = {
+            "output_attentions": output_attentions,
+            "output_hidden_states": output_hidden_states,
+        }
+        return self.describe(vectors, states, self.select(states[mask]), mask, **asked)
+
+
+class SenseAutoencoderForPreTraining(WordPreTrainedModel):
+    """The sense encoder with a decoder that reads the words back (eq. 4.14).
+
+    A word can be read back from its identity alone, so that loss never rewards reading the
+    context. Matching `targets` that vary with the context does.
+    """
+
+    config: SenseAutoencoderConfig
+    auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
+    _auto_class = "AutoModelForPreTraining"
+
+    def __init__(self, config: SenseAutoencoderConfig) -> None:
+        super().__init__(config)
+        self.model = SenseAutoencoderModel(config)
+        self.decoder = DECODERS[config.decoder](config)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        targets: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> SensePreTrainingOutput:
+        """
+        Args:
+            labels: The words to read back, `(batch, words)`, with -100 where none is scored.
+                By default `input_ids`.
+            targets: Vectors for the mixes and the dense states to point at,
+                `(batch, words, embedding_size)`, with zeros where there is none.
+        """
+        vectors, mask = self.model.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        words = input_ids if labels is None else labels
+        decodes = (
+            words is not None
+            and mask.numel() > 0
+            and (self.config.reconstruction_weight > 0 or not self.training)
+        )
+        has_target = None if targets is None else targets.any(-1) & mask
+        # Selection is the costly step, so it skips the positions that no loss looks at.
+        chosen = mask if decodes or has_target is None else has_target
+
+        states = self.model.encode(vectors, mask)
+        selection = self.model.select(states[chosen])
+        asked = {
+            "output_attentions": output_attentions,
+            "output_hidden_states": output_hidden_states,
+        }
+        senses = self.model.describe(vectors, states, selection, chosen, **asked)
+        terms, predictions, generated = dict(selection.penalties), None, None
+        if decodes and words is not None:
+            scored, table = mask & (words != -100), self.model.embeddings.weight
+            log_chances, predictions, generated = self.decoder(
+                senses.last_hidden_state, words.long().clamp(min=0), mask, table
+            )
+            terms["reconstruction"] = (
+                -self.config.reconstruction_weight
+                * log_chances[scored].sum()
+                / scored.sum().clamp(min=1)
+            )
+        if targets is not None and has_target is not None:
+            for name, ours in (("mix", senses.last_hidden_state), ("state", states)):
+                gaps = 1 - torch.cosine_similarity(
+                    ours[has_target].float(), targets[has_target], dim=-1
+                )
+                terms[name] = gaps.sum() / max(len(gaps), 1)
+        return SensePreTrainingOutput(
+            loss=torch.stack(list(terms.values())).sum() if terms else None,
+            predictions=predictions,
+            generated=generated,
+            loss_terms=terms or None,
+            **{key: value for key, value in senses.items() if key != "last_hidden_state"},
+        )
+
+
+class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
+    """The chapter 3 classifier on the mixes of a frozen sense encoder (Table 4.4)."""
+
+    config: SenseAutoencoderConfig
+    auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
+    _auto_class = "AutoModelForSequenceClassification"
+
+    def __init__(self, config: SenseAutoencoderConfig) -> None:
+        super().__init__(config)
+        self.model = SenseAutoencoderModel(config).eval()
+        self.head = RegularizedRNNForSequenceClassification(config.classifier_config())
+        self.freeze_embeddings()
+        self.post_init()
+
+    @property
+    def classifier(self) -> nn.Linear:
+        return self.head.classifier
+
+    def freeze_embeddings(self) -> None:
+        """Here the whole sense encoder plays the part of the embeddings."""
+        self.model.requires_grad_(False)
+        self.head.freeze_embeddings()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.model.eval()
+        return self
+
+    def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+        """The sense mixes: the choice of senses has no gradient to go back through."""
+        return {
+            "sense_embeds": self.model(
+                input_ids, inputs.get("attention_mask"), return_dict=True
+            ).last_hidden_state
+        }
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        sense_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        attention_override: Tensor | None = None,
+        output_contributions: bool = False,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> ClassifierOutput:
+        """Takes the chapter 3 classifier's arguments, or ready mixes as `sense_embeds`."""
+        if sense_embeds is None:
+            vectors, attention_mask = self.model.vectors_and_mask(
+                input_ids, inputs_embeds, attention_mask
+            )
+            sense_embeds = self.model(
+                inputs_embeds=vectors, attention_mask=attention_mask, return_dict=True
+            ).last_hidden_state
+        self.head.config.problem_type = self.config.problem_type
+        output = self.head(
+            inputs_embeds=sense_embeds,
+            attention_mask=attention_mask,
+            labels=labels,
+            attention_override=attention_override,
+            output_contributions=output_contributions,
+            output_attentions=self.model.wants("output_attentions", output_attentions),
+            output_hidden_states=self.model.wants("output_hidden_states", output_hidden_states),
+            return_dict=True,
+        )
+        self.config.problem_type = self.head.config.problem_type
+        return output
