@@ -1,0 +1,65 @@
+"""The form in which benchmarks are put together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..downloads import hub_dataset, local_copy
+from ..examples import Example, stratified_split
+from ..tables import read_table
+
+if TYPE_CHECKING:
+    from datasets import DatasetDict
+
+SENTIMENTS = ("negative", "positive")
+
+
+@dataclass
+class Splits:
+    labels: Sequence[str]
+    examples: dict[str, list[Example]]
+
+    def to_datasets(self) -> "DatasetDict":
+        from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
+
+        ids = {label: index for index, label in enumerate(self.labels)}
+        features = Features(text=Value("string"), label=ClassLabel(names=list(self.labels)))
+        if self.examples["train"][0].rationale is not None:
+            features["rationale_spans"] = List(List(Value("int32")))
+        splits = DatasetDict()
+        for split, examples in self.examples.items():
+            columns = {
+                "text": [example.text for example in examples],
+                "label": [ids[example.label] for example in examples],
+                "rationale_spans": [example.rationale for example in examples],
+            }
+            splits[split] = Dataset.from_dict({key: columns[key] for key in features}, features)
+        return splits
+
+
+def train_and_test(
+    local: str, repo_id: str, labels: Sequence[str] | None = None
+) -> dict[str, list[Example]]:
+    """The two splits of a Parquet pair under `HF_RNN_DATA`, or of the Hub dataset that matches it.
+
+    Args:
+        local: The pair's path, with `{}` for the split.
+        labels: The names of the numbers in `label`. Without them, names are in `label_text`.
+    """
+    paths = {split: local_copy(local.format(split)) for split in ("train", "test")}
+    remote = hub_dataset(repo_id) if None in paths.values() else {}
+    return {
+        split: [
+            Example(row["text"], labels[row["label"]] if labels else row["label_text"])
+            for row in (read_table(path).rows if path else remote[split])
+        ]
+        for split, path in paths.items()
+    }
+
+
+def with_validation(
+    labels: Sequence[str], examples: dict[str, list[Example]], share: float
+) -> Splits:
+    """Carve a fixed validation split out of the training split."""
+    train, validation = stratified_split(examples["train"], share, seed=0)
+    return Splits(labels, {"train": train, "validation": validation, "test": examples["test"]})

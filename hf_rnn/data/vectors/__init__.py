@@ -1,0 +1,30 @@
+"""Static word vectors, from whatever `--vectors` names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import encoders, files, spacy_models
+from .picking import Vectors
+
+RANDOM = "random"
+ENGLISH_DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def default_source(language: str) -> str:
+    return ENGLISH_DEFAULT if language == "en" else MULTILINGUAL_DEFAULT
+
+
+def locate(source: str | Path) -> str:
+    """The source as a checkpoint records it: a path in full, so that it is found from anywhere."""
+    path = Path(source).expanduser()
+    return str(path.resolve()) if source != RANDOM and path.exists() else str(source)
+
+
+def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
+    """The vectors that the source has for `words`, and for its `extra` most common other words."""
+    if Path(source).is_file():
+        return files.fetch(Path(source), words, extra)
+    if folder := spacy_models.vocab_folder(source):
+        return spacy_models.fetch(folder, words, extra)
+    return encoders.fetch(source, words, extra)

@@ -1,0 +1,127 @@
+"""Writing files so that a failure leaves the old one, and a spreadsheet reads text as text."""
+
+import csv
+import json
+import re
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, first_line, listing
+from .tables import Row
+
+_XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
+_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?")
+
+
+def check_destination(
+    path: Path, suffixes: Iterable[str] | None = None, source: object = None
+) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that is being read."""
+    if suffixes is not None and path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"Cannot tell what format {path} should have. End its name with one of: {listing(suffixes)}."
+        )
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if (
+        source is not None
+        and path.exists()
+        and Path(str(source)).exists()
+        and path.samefile(str(source))
+    ):
+        raise InputError(f"{path} is also the input. Name another file to write.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only if the block succeeds."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or first_line(error)}.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_table(path: Path, rows: Iterable[Row]) -> None:
+    """Write rows that all have the same keys, in the format that the file's name gives."""
+    with replacing(path) as draft:
+        WRITERS[path.suffix.lower()](draft, iter(rows))
+
+
+def _grid(rows: Iterator[Row]) -> Iterator[list[Any]]:
+    """The header, then each row's cells, with lists and objects as JSON."""
+    first = next(rows, None)
+    if first is not None:
+        yield list(first)
+        for row in chain([first], rows):
+            yield [_json(cell) if isinstance(cell, (list, dict)) else cell for cell in row.values()]
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _write_delimited(separator: str, path: Path, rows: Iterator[Row]) -> None:
+    def as_text(cell: Any) -> Any:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(
+            map(as_text, cells) for cells in _grid(rows)
+        )
+
+
+def _write_json_lines(path: Path, rows: Iterator[Row]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(_json(row) + "\n" for row in rows)
+
+
+def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def as_text(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value if getattr(value, "tzinfo", None) is None else str(value)
+        cell = WriteOnlyCell(
+            sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value.encode(errors="replace").decode())
+        )
+        cell.data_type = "s"
+        return cell
+
+    try:
+        for number, cells in enumerate(_grid(rows), start=1):
+            if number > _XLSX_ROWS or any(
+                isinstance(cell, str) and len(cell) > _XLSX_CELL for cell in cells
+            ):
+                raise InputError(
+                    f"Row {number} does not fit in an Excel sheet. Write a .csv or .jsonl file instead."
+                )
+            sheet.append([as_text(cell) for cell in cells])
+    finally:
+        book.save(path)  # This also removes openpyxl's temporary file.
+
+
+WRITERS: dict[str, Callable[[Path, Iterator[Row]], None]] = {
+    ".csv": partial(_write_delimited, ","),
+    ".tsv": partial(_write_delimited, "\t"),
+    ".jsonl": _write_json_lines,
+    ".xlsx": _write_xlsx,
+}
