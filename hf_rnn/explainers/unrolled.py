@@ -1,0 +1,123 @@
+"""The chapter 3 classifier, one time step at a time, with each operation open to a rule.
+
+Fused kernels hide their gates from autograd, so DeepLIFT and LRP cannot change how those pass
+relevance on. Here every rule leaves the values as they are and changes only the gradient.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..models.attention import masked_softmax
+from ..models.classification import margins
+
+Activation = Callable[[Tensor], Tensor]
+State = tuple[Tensor, Tensor]
+
+
+class Rules:
+    """The plain operations, with their true gradients."""
+
+    def total(self, value: Tensor, bias: Tensor | None = None) -> Tensor:
+        """The result of a weighted sum, and the part of it that is a bias."""
+        return value
+
+    def activate(self, function: Activation, value: Tensor) -> Tensor:
+        return function(value)
+
+    def gate(self, gate: Tensor, signal: Tensor) -> Tensor:
+        return gate * signal
+
+    def softmax(self, energies: Tensor, mask: Tensor) -> Tensor:
+        return masked_softmax(energies, mask)
+
+
+def unrolled_margin(
+    model: Any, vectors: Tensor, mask: Tensor, targets: Tensor, rules: Rules
+) -> Tensor:
+    """
+    Args:
+        vectors: `(..., batch, words, width)`, right-padded.
+        mask: `(batch, words)`.
+        targets: `(batch,)`.
+
+    Returns:
+        Each target's margin, `(..., batch)`.
+    """
+    encoder, config = model.base_model, model.config
+    states = vectors
+    for layer in encoder.layers:
+        states = torch.cat(
+            [_direction(layer, states, mask, reverse, rules) for reverse in (False, True)], dim=-1
+        )
+    if config.variant == "concat":
+        states = torch.cat([states, vectors], dim=-1)
+    elif config.variant == "residual":
+        states = states + vectors
+
+    energies = states
+    for module in encoder.energy:
+        energies = (
+            rules.activate(torch.tanh, energies)
+            if isinstance(module, torch.nn.Tanh)
+            else module(energies)
+        )
+    attention = rules.softmax(energies.squeeze(-1), mask)
+    summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
+
+    weights = margins(model.classifier.weight.T, config).T[targets]
+    bias = margins(model.classifier.bias, config)[targets].unsqueeze(-1)
+    return rules.total((summary * weights).sum(-1, keepdim=True) + bias, bias).squeeze(-1)
+
+
+def _direction(layer: Any, inputs: Tensor, mask: Tensor, reverse: bool, rules: Rules) -> Tensor:
+    input_weight, state_weight, input_bias, state_bias = (
+        w.detach() for w in layer.weights(reverse)
+    )
+    from_inputs = (inputs @ input_weight.T + input_bias).unbind(-2)
+    hidden = cell = inputs.new_zeros(*inputs.shape[:-2], state_weight.size(1))
+    outputs = {}
+    for position in sorted(range(len(from_inputs)), reverse=reverse):
+        from_state = hidden @ state_weight.T + state_bias
+        step = _STEPS[layer.cell](
+            rules, from_inputs[position], from_state, (input_bias, state_bias), (hidden, cell)
+        )
+        # Zero at padding, so that the backward direction starts afresh at each text's last word.
+        hidden, cell = (state * mask[:, position, None] for state in step)
+        outputs[position] = hidden
+    return torch.stack([outputs[position] for position in sorted(outputs)], dim=-2)
+
+
+def _rnn_step(
+    rules: Rules, from_input: Tensor, from_state: Tensor, biases: State, last: State
+) -> State:
+    hidden = rules.activate(torch.tanh, rules.total(from_input + from_state, biases[0] + biases[1]))
+    return hidden, last[1]
+
+
+def _gru_step(
+    rules: Rules, from_input: Tensor, from_state: Tensor, biases: State, last: State
+) -> State:
+    reset, update, _ = rules.activate(torch.sigmoid, from_input + from_state).chunk(3, -1)
+    input_part, state_part, input_bias, state_bias = (
+        x.chunk(3, -1)[2] for x in (from_input, from_state, *biases)
+    )
+    recalled = rules.gate(reset, rules.total(state_part, state_bias))
+    candidate = rules.activate(torch.tanh, rules.total(input_part + recalled, input_bias))
+    return rules.total(rules.gate(1 - update, candidate) + rules.gate(update, last[0])), last[1]
+
+
+def _lstm_step(
+    rules: Rules, from_input: Tensor, from_state: Tensor, biases: State, last: State
+) -> State:
+    summed = from_input + from_state
+    write, keep, _, read = rules.activate(torch.sigmoid, summed).chunk(4, -1)
+    bias = (biases[0] + biases[1]).chunk(4, -1)[2]
+    candidate = rules.activate(torch.tanh, rules.total(summed.chunk(4, -1)[2], bias))
+    cell = rules.total(rules.gate(keep, last[1]) + rules.gate(write, candidate))
+    return rules.gate(read, rules.activate(torch.tanh, cell)), cell
+
+
+_STEPS = {"rnn": _rnn_step, "gru": _gru_step, "lstm": _lstm_step}

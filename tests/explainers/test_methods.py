@@ -1,0 +1,124 @@
+import dataclasses
+
+import pytest
+import torch
+
+from hf_rnn.errors import InputError
+from hf_rnn.explainers import METHODS, gradients, perturbation, propagation, supported_methods
+from hf_rnn.explainers.intrinsic import roll_back
+from hf_rnn.models.classification import margins
+from tests.support import CONFIGS, TEXTS, tiny_classifier
+
+SUPPORTED = [
+    (family, name) for family, (config, _) in CONFIGS.items() for name in supported_methods(config)
+]
+TEXT = "the film was not good"
+
+
+def scores(classifier, text, method, **options):
+    return torch.tensor(
+        [word.score for word in classifier.explain(text, method=method, **options)[0].words]
+    )
+
+
+def margin_of(classifier, label, **inputs):
+    return margins(classifier.model(**inputs).logits, classifier.model.config)[0, label]
+
+
+@pytest.mark.parametrize(("family", "method"), SUPPORTED)
+def test_scores_depend_on_neither_the_batch_nor_the_size_of_a_pass(family, method, monkeypatch):
+    classifier = tiny_classifier(family)
+    alone = [scores(classifier, text, method) for text in TEXTS]
+    for module in (gradients, perturbation, propagation):
+        monkeypatch.setattr(module, "WORDS_PER_PASS", 40)
+    together = classifier.explain(TEXTS, method=method)
+    torch.testing.assert_close(
+        [torch.tensor([w.score for w in e.words]) for e in together], alone, atol=1e-4, rtol=1e-3
+    )
+    assert [explanation.label for explanation in together] == [
+        p.label for p in classifier.predict(TEXTS)
+    ]
+    assert all(weight.grad is None for weight in classifier.model.parameters())
+
+
+@pytest.mark.parametrize(("family", "method"), [pair for pair in SUPPORTED if pair[1] != "random"])
+def test_explanations_change_when_the_weights_are_randomised(family, method):
+    first, second = (
+        scores(tiny_classifier(family, seed), TEXTS[3], method, target="LABEL_0") for seed in (0, 1)
+    )
+    assert torch.corrcoef(torch.stack([first, second]))[0, 1] < 0.9
+
+
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"attention", "gradient", "random"}))
+def test_signed_methods_flip_with_the_target(method):
+    classifier = tiny_classifier(num_labels=2)
+    pro, contra = (
+        scores(classifier, TEXT, method, target=label) for label in ("LABEL_0", "LABEL_1")
+    )
+    assert pro.abs().max() > 1e-3
+    torch.testing.assert_close(pro, -contra, atol=1e-5, rtol=1e-3)
+
+
+def test_gradient_methods_cover_every_input_vector(family):
+    classifier = tiny_classifier(family)
+    vectors = classifier.model.input_vectors(**classifier.tokenizer(TEXT, return_tensors="pt"))
+    assert len(vectors) == (2 if family == "iram" else 1)
+    vectors = {name: value.detach().requires_grad_() for name, value in vectors.items()}
+    margin = margin_of(classifier, 1, **vectors)
+    slope = torch.cat(torch.autograd.grad(margin, list(vectors.values())), -1)[0]
+    baseline = margin_of(classifier, 1, **{name: 0 * value for name, value in vectors.items()})
+
+    def ours(method):
+        return scores(classifier, TEXT, method, target="LABEL_1")
+
+    torch.testing.assert_close(ours("gradient"), slope.norm(dim=-1))
+    torch.testing.assert_close(
+        ours("input_x_gradient"), (slope * torch.cat(list(vectors.values()), -1)[0]).sum(-1)
+    )
+    assert ours("integrated_gradients").sum().item() == pytest.approx(
+        (margin - baseline).item(), rel=0.05
+    )
+
+
+def test_leave_one_out_is_the_fall_in_margin_when_the_word_is_deleted(family):
+    classifier, words = tiny_classifier(family), TEXT.split()
+    shorter = [" ".join(words[:place] + words[place + 1 :]) for place in range(len(words))]
+    whole, *rest = (
+        e.margin for e in classifier.explain([TEXT, *shorter], method="random", target="LABEL_2")
+    )
+    torch.testing.assert_close(
+        scores(classifier, TEXT, "leave_one_out", target="LABEL_2"), whole - torch.tensor(rest)
+    )
+
+
+def test_lime_recovers_the_weights_of_an_additive_model(monkeypatch):
+    weights = torch.tensor([2.0, 0, -1, 0.5, 0])
+    monkeypatch.setattr(
+        perturbation, "_margins", lambda case, row, text, kept: kept.float() @ weights + 3
+    )
+    torch.testing.assert_close(scores(tiny_classifier(), TEXT, "lime"), weights, atol=0.06, rtol=0)
+
+
+def test_attention_is_rolled_back_through_the_summaries():
+    steps = torch.tensor([[[1.0, 0, 0, 0], [0, 0.5, 0.5, 0], [0, 0.2, 0.4, 0.4]]])
+    # Summary 1 is word 1, and summary 2 is half of each word.
+    torch.testing.assert_close(roll_back(steps), torch.tensor([[0.4 + 0.4 * 0.5, 0.2 + 0.4 * 0.5]]))
+
+
+def test_steps_hold_each_steps_attention_on_words_and_earlier_summaries():
+    short, _ = tiny_classifier("iram").explain(["good film", TEXT], method="attention")
+    assert [(len(step.words), len(step.summaries)) for step in short.steps] == [
+        (2, 0),
+        (2, 1),
+        (2, 2),
+    ]
+    assert [
+        sum(sum(part) for part in dataclasses.astuple(step)) for step in short.steps
+    ] == pytest.approx([1] * 3)
+    assert sum(word.attention for word in short.words) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", ["contribution", "deeplift", "lrp"])
+def test_a_method_that_iram_cannot_support_says_so(method):
+    with pytest.raises(InputError, match=f"{method} cannot explain this iram model.*leave_one_out"):
+        tiny_classifier("iram").explain(TEXT, method=method)
