@@ -1,0 +1,1 @@
+"""Running a model over data, and feeding the metrics."""

@@ -1,0 +1,114 @@
+"""The thesis's tests of a model's states: lateral leakage and vertical blockage."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..data.batching import WordInputs
+from ..explainers.case import text_generator
+from ..inference.running import Batch, map_batches
+from ..metrics.lateral_leakage import lateral_leakage
+from ..metrics.vertical_blockage import mutual_information, vocabulary_samples
+from ..models.tokenization_word import SPECIAL_TOKENS
+from ..results.audit import Estimate, Leakage, MutualInformation
+
+PERMUTATIONS = 100
+MAX_VECTORS = 1_000_000
+
+
+@dataclass(frozen=True)
+class StateAudit:
+    uniform: Leakage | None
+    permuted: Leakage | None
+    mutual_information: dict[str, MutualInformation]
+
+
+def takes_override(model: Any) -> bool:
+    return model.config.model_type != "iram"
+
+
+def audit_states(
+    model: Any, texts: Sequence[WordInputs], probabilities: np.ndarray, truth: np.ndarray
+) -> StateAudit:
+    """One pass over the texts serves both tests."""
+    ids = np.concatenate([text["input_ids"] for text in texts])
+    starts = np.cumsum([0] + [len(text["input_ids"]) for text in texts])
+    counts = np.bincount(ids, minlength=len(SPECIAL_TOKENS))
+    counts[: len(SPECIAL_TOKENS)] = 0
+    samples = vocabulary_samples(counts) if counts.any() else {}
+    collectors = {name: _Collector(ids, words) for name, words in samples.items()}
+
+    def run(batch: Batch, indices: list[int]) -> Iterator[np.ndarray | None]:
+        output = model(**batch, output_attentions=True, output_hidden_states=True)
+        for index, states, attention in zip(
+            indices, output.hidden_states[-1], output.attentions[0], strict=True
+        ):
+            length = starts[index + 1] - starts[index]
+            for collector in collectors.values():
+                collector.add(starts[index], states[:length])
+            if takes_override(model):
+                weights = perturbed_attention(
+                    attention[:length], torch.from_numpy(texts[index]["input_ids"])
+                )
+                yield probabilities_under(model, states[:length], weights).cpu().numpy()
+            else:
+                yield None
+
+    perturbed = map_batches(model, texts, run)
+    table = model.get_input_embeddings().weight.detach().float().cpu().numpy()
+    information = {name: collector.information(table) for name, collector in collectors.items()}
+    if not takes_override(model):
+        return StateAudit(None, None, information)
+    uniform, permuted = (
+        Leakage(
+            **{
+                key: Estimate(**value)
+                for key, value in lateral_leakage(probabilities, part, truth).items()
+            }
+        )
+        for part in np.split(np.stack(perturbed), [1], axis=1)  # type: ignore[arg-type]
+    )
+    return StateAudit(uniform, permuted, information)
+
+
+def perturbed_attention(attention: Tensor, input_ids: Tensor) -> Tensor:
+    """Uniform attention over a text's words, then permutations of its own, `(1 + 100, words)`."""
+    noise = torch.rand(
+        PERMUTATIONS, len(attention), generator=text_generator({"input_ids": input_ids})
+    )
+    uniform = torch.ones_like(attention) / len(attention)
+    return torch.cat([uniform.unsqueeze(0), attention[noise.argsort(1).to(attention.device)]])
+
+
+def probabilities_under(model: Any, states: Tensor, attention: Tensor) -> Tensor:
+    """What `attention_override` gives for each row of `attention`, with the states computed once."""
+    return (
+        (attention @ (states @ model.classifier.weight.T) + model.classifier.bias)
+        .float()
+        .softmax(-1)
+    )
+
+
+class _Collector:
+    """The states at up to a million occurrences of some words, in half precision."""
+
+    def __init__(self, ids: np.ndarray, words: np.ndarray) -> None:
+        found = np.flatnonzero(np.isin(ids, words))
+        self._positions = np.sort(np.random.default_rng(0).permutation(found)[:MAX_VECTORS])
+        self._ids = ids[self._positions]
+        self._states = np.empty((0, 0), np.float16)
+
+    def add(self, start: int, states: Tensor) -> None:
+        """Take what is wanted from the states of the text that begins at `start`."""
+        if not self._states.size:
+            self._states = np.empty((len(self._positions), states.size(1)), np.float16)
+        rows = slice(*np.searchsorted(self._positions, [start, start + len(states)]))
+        self._states[rows] = states[self._positions[rows] - start].half().cpu().numpy()
+
+    def information(self, table: np.ndarray) -> MutualInformation:
+        words, index = np.unique(self._ids, return_inverse=True)
+        return MutualInformation(**mutual_information(table[words], index, self._states))

@@ -1,0 +1,110 @@
+"""From texts to padded batches, and from a model's outputs back to the texts' order."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from ..data.batching import WordInputs, batches_by_length, pad
+from ..errors import InputError
+from ..models.classification import labels_compete
+from ..models.tokenization_word import WordTokenizer
+from ..models.word_splitting import Span
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Batch = dict[str, Tensor]
+
+# Larger batches are no faster on a CPU, and these bound the memory.
+_BATCH_TEXTS, _BATCH_WORDS = 256, 8192
+
+
+@dataclass(frozen=True, slots=True)
+class SplitText:
+    text: str
+    spans: list[Span]
+    inputs: WordInputs
+    truncated: bool
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans]
+
+
+def split_text(tokenizer: WordTokenizer, text: str) -> SplitText:
+    spans = tokenizer.spans(text)
+    kept = spans[: tokenizer.model_max_length] if len(spans) > tokenizer.model_max_length else spans
+    inputs = tokenizer.word_inputs([text[start:end] for start, end in kept])
+    return SplitText(text, kept, inputs, truncated=len(kept) < len(spans))
+
+
+def split_texts(tokenizer: WordTokenizer, texts: str | Iterable[str]) -> list[SplitText]:
+    split = []
+    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
+        if not isinstance(text, str):
+            raise InputError(
+                f'Text {index} is {text!r:.40}, not a string. Use "" for a missing text.'
+            )
+        split.append(split_text(tokenizer, text))
+    if cut := sum(text.truncated for text in split):
+        logger.warning(
+            "Read only the first %d words of %d of %d texts.",
+            tokenizer.model_max_length,
+            cut,
+            len(split),
+        )
+    return split
+
+
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    """No dropout and no gradients inside; the model's own mode comes back afterwards."""
+    was_training = model.training
+    if was_training:
+        model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        if was_training:
+            model.train()
+
+
+def map_batches(
+    model: Any, texts: Sequence[WordInputs], run: Callable[[Batch, list[int]], Iterable[T]]
+) -> list[T]:
+    """Call `run` on each batch and its texts' indices, and return its results in the texts' order."""
+    results: list[Any] = [None] * len(texts)
+    lengths = [len(text["input_ids"]) for text in texts]
+    with evaluating(model):
+        for group in batches_by_length(lengths, _BATCH_TEXTS, _BATCH_WORDS):
+            indices = group.tolist()
+            batch = {
+                key: value.to(model.device)
+                for key, value in pad([texts[i] for i in indices]).items()
+            }
+            for index, result in zip(indices, run(batch, indices), strict=True):
+                results[index] = result
+    return results
+
+
+def logits_of(model: Any, texts: Sequence[WordInputs]) -> Tensor:
+    """`(texts, labels)`, on the CPU."""
+    rows = map_batches(model, texts, lambda batch, _: model(**batch).logits.tolist())
+    return torch.tensor(rows).view(len(texts), model.config.num_labels)
+
+
+def probabilities(logits: Tensor, config: Any) -> Tensor:
+    """What `pipeline("text-classification")` makes of the logits."""
+    if config.problem_type == "regression":
+        return logits.double()
+    return logits.double().softmax(-1) if labels_compete(config) else logits.double().sigmoid()
+
+
+def label_list(config: Any) -> list[str]:
+    return [str(config.id2label[index]) for index in range(config.num_labels)]

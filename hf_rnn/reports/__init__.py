@@ -1,0 +1,1 @@
+"""Views of plain data: for terminals, as HTML, and as plots."""

@@ -1,0 +1,56 @@
+"""What every view of an explanation shares: its pieces, its colours, and safe text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Result = dict[str, Any]
+
+# Blue for and orange against, which stay apart under the common kinds of colour blindness.
+FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
+UNSIGNED_METHODS = ("attention", "gradient", "random")
+
+# Control characters other than tab and line feed, lone surrogates, and overrides of text direction.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
+)
+
+
+def printable(text: object) -> str:
+    """The text, with a visible mark in place of anything that could steer a terminal or a page."""
+    return _UNSAFE.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def is_signed(explanation: Result) -> bool:
+    return explanation["method"] not in UNSIGNED_METHODS
+
+
+def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:
+    return WEIGHT if not is_signed(explanation) else FOR if score >= 0 else AGAINST
+
+
+def pieces(explanation: Result) -> Iterator[tuple[str, Result | None, float]]:
+    """The whole original text in order: each word with its strength from 0 to 1, and what lies between."""
+    text, position = explanation["text"], 0
+    largest = max((abs(word["score"]) for word in explanation["words"]), default=0) or 1
+    for word in explanation["words"]:
+        yield text[position : word["start"]], None, 0.0
+        yield word["text"], word, abs(word["score"]) / largest
+        position = word["end"]
+    yield text[position:], None, 0.0
+
+
+def step_grid(explanation: Result, max_words: int) -> tuple[list[str], list[list[float | None]]]:
+    """IRAM's steps as in Figure 5.3: column names, and a row of weights per step.
+
+    The last columns are the earlier summaries, with None where one does not exist yet. Of a
+    long text only the `max_words` words with the most attention are kept, in their order.
+    """
+    steps, words = explanation["steps"], explanation["words"]
+    peaks = [max(weights) for weights in zip(*(step["words"] for step in steps), strict=True)]
+    kept = sorted(sorted(range(len(words)), key=lambda index: -peaks[index])[:max_words])
+    names = [words[index]["text"] for index in kept] + [
+        f"step {number}" for number in range(1, len(steps))
+    ]
+    rows = [[step["words"][index] for index in kept] + step["summaries"] for step in steps]
+    return names, [row + [None] * (len(names) - len(row)) for row in rows]

@@ -1,0 +1,164 @@
+"""Plots, drawn without pyplot so that no global state or window is involved."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from matplotlib.figure import Figure
+
+from .highlights import AGAINST, FOR, WEIGHT, Result, colour_of, is_signed, printable, step_grid
+
+MAX_WORDS = 40
+
+# Dollar signs stay dollar signs, and an SVG's words stay text that the viewer's fonts draw.
+_STYLE: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "hf_rnn",
+    "font.size": 10,
+}
+
+
+def explanations(results: Sequence[Result], file_format: str) -> bytes:
+    """One panel per text: IRAM's steps as in Figure 5.3, or else a bar for each word's score."""
+    with rc_context(_STYLE):
+        figure, panels = _panels([len(result["words"]) + 2 for result in results], height=2.5)
+        for axes, result in zip(panels, results, strict=True):
+            (_draw_steps if result["steps"] and result["words"] else _draw_scores)(axes, result)
+            axes.set_title(
+                f"{_short(result['label'])} ({result['score']:.0%})", loc="left", fontweight="bold"
+            )
+        return _render(figure, file_format)
+
+
+def word_probabilities(plot: Result) -> str:
+    """An SVG of the label's probability with all attention on one word (Figures 3.14 to 3.19)."""
+    with rc_context(_STYLE):
+        figure, (axes,) = _panels([MAX_WORDS * 3 // 4], height=2.4)
+        axes.axhline(plot["whole"], color="0.35", linestyle=":")
+        axes.plot(plot["alone"], marker="o", markersize=5, color=_rgb(FOR), clip_on=False)
+        axes.set(ylim=(0, 1.02), yticks=(0, 0.5, 1), ylabel=f"P({_short(plot['label'])})")
+        _name_columns(axes, plot["words"])
+        svg = _render(figure, "svg").decode()
+    return svg[svg.index("<svg") :]
+
+
+def sense_training(history: Sequence[Result], file_format: str) -> bytes:
+    """A sense model's validation figures by step, with word ranks as in Figure 4.5."""
+    panels = {
+        "Reconstruction accuracy": {"accuracy": "all", "generated_accuracy": "without copying"},
+        "Average word rank": {
+            "afr": "true (AFR)",
+            "apr": "predicted (APR)",
+            "acr": "correct (ACR)",
+        },
+        "Share of senses in use": {"senses_in_use": ""},
+        "Usage perplexity": {"usage_perplexity": ""},
+        "Cosine with the targets": {"teacher_cosine": ""},
+        "SCWS, Spearman's ρ": {"scws": ""},
+    }
+    logged = {
+        title: {key: name for key, name in lines.items() if key in history[0]}
+        for title, lines in panels.items()
+    }
+    logged = {title: lines for title, lines in logged.items() if lines}
+    with rc_context(_STYLE):
+        figure = Figure((3.1 * len(logged), 3), layout="constrained")
+        for axes, (title, lines) in zip(
+            figure.subplots(1, len(logged)), logged.items(), strict=True
+        ):
+            for (key, name), colour in zip(lines.items(), (FOR, AGAINST, WEIGHT), strict=False):
+                points = [(entry["step"], entry[key]) for entry in history]
+                axes.plot(*zip(*points, strict=True), marker=".", label=name, color=_rgb(colour))
+            axes.set(title=title, xlabel="step")
+            axes.spines[["top", "right"]].set_visible(False)
+            if len(lines) > 1:
+                axes.legend(frameon=False, fontsize=8)
+        return _render(figure, file_format)
+
+
+def _draw_scores(axes: Any, result: Result) -> None:
+    strongest = sorted(result["words"], key=lambda word: -abs(word["score"]))[:MAX_WORDS]
+    words = sorted(strongest, key=lambda word: word["start"])
+    scores = [word["score"] for word in words]
+    axes.bar(range(len(words)), scores, color=[_rgb(colour_of(result, score)) for score in scores])
+    axes.axhline(0, color="0.35", linewidth=0.8)
+    axes.set_ylabel(
+        result["method"] + (f"\nfor {_short(result['target'])}" if is_signed(result) else "")
+    )
+    _name_columns(axes, [word["text"] for word in words])
+    _note_omissions(axes, result)
+
+
+def _draw_steps(axes: Any, result: Result) -> None:
+    names, rows = step_grid(result, MAX_WORDS)
+    shades = LinearSegmentedColormap.from_list("weight", ["white", _rgb(WEIGHT)]).with_extremes(
+        bad="0.92"
+    )
+    weights = np.array(rows, dtype=float)
+    axes.imshow(weights, cmap=shades, norm=PowerNorm(0.5, 0, 1), aspect="auto")
+    for row, column in np.argwhere(weights >= 0.1):
+        weight = weights[row, column]
+        label = f"{weight:.2f}".lstrip("0")[:3]
+        axes.text(
+            column,
+            row,
+            label,
+            ha="center",
+            va="center",
+            fontsize=8,
+            color="white" if weight > 0.45 else "black",
+        )
+    if len(rows) > 1:
+        axes.axvline(len(names) - len(rows) + 0.5, color="0.35", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), [f"step {number}" for number in range(1, len(rows) + 1)])
+    _name_columns(axes, names)
+    _note_omissions(axes, result)
+
+
+def _panels(columns: Sequence[int], height: float) -> tuple[Figure, Any]:
+    width = max(1.5 + 0.3 * min(max(columns), MAX_WORDS), 5)
+    figure = Figure((width, height * len(columns)), layout="constrained")
+    return figure, figure.subplots(len(columns), squeeze=False)[:, 0]
+
+
+def _name_columns(axes: Any, names: Sequence[str]) -> None:
+    axes.set_xticks(
+        range(len(names)), map(_short, names), rotation=45, ha="right", rotation_mode="anchor"
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _note_omissions(axes: Any, result: Result) -> None:
+    if len(result["words"]) > MAX_WORDS:
+        axes.set_xlabel(f"the {MAX_WORDS} strongest of {len(result['words']):,} words")
+
+
+def _render(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        if file_format == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(
+            buffer,
+            format=file_format,
+            dpi=150,
+            metadata={"Creator": None} | _UNDATED.get(file_format, {}),
+        )
+    return buffer.getvalue()
+
+
+_UNDATED: dict[str, Any] = {"svg": {"Date": None, "Format": None, "Type": None}}
+
+
+def _rgb(colour: tuple[int, int, int]) -> tuple[float, float, float]:
+    return colour[0] / 255, colour[1] / 255, colour[2] / 255
+
+
+def _short(text: str) -> str:
+    text = printable(text)
+    return text if len(text) <= 18 else text[:17] + "…"

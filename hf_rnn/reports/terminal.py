@@ -1,0 +1,169 @@
+"""Results for a terminal. Users' text goes in as `Text`, so Rich never reads it as markup."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.color import Color
+from rich.console import Group, RenderableType
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
+
+from . import wording
+from .highlights import WEIGHT, Result, colour_of, is_signed, pieces, printable, step_grid
+
+_LISTED_WORDS, _GRID_WORDS, _MATRIX_LABELS = 5, 30, 10
+_FAINT = 0.08
+_VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random": "red"}
+
+
+def prediction(result: Result) -> str:
+    """One line: the label, its probability and the text, separated by tabs."""
+    return f"{_one_line(result['label'])}\t{result['score']:.3f}\t{_one_line(result['text'])}"
+
+
+def explanation(result: Result) -> Group:
+    """The text in colour, then the strongest words with their scores, which need no colour."""
+    heading = Text.assemble((_one_line(result["label"]), "bold"), f" {result['score']:.1%}")
+    heading.append(f"  ({result['method']})", "dim")
+    text = Text()
+    for piece, word, strength in pieces(result):
+        text.append(printable(piece), word and _shade(colour_of(result, word["score"]), strength))
+    parts: list[RenderableType] = [heading, text]
+
+    ranked = sorted(result["words"], key=lambda word: -abs(word["score"]))
+    target = _one_line(result["target"])
+    groups = (
+        {f"for {target}": 1, f"against {target}": -1} if is_signed(result) else {"most weight": 1}
+    )
+    for title, sign in groups.items():
+        words = [word for word in ranked if sign * word["score"] >= 0.005][:_LISTED_WORDS]
+        style = "+.2f" if is_signed(result) else ".2f"
+        if words:
+            listed = "  ".join(
+                f"{_one_line(word['text'])} {word['score']:{style}}" for word in words
+            )
+            parts.append(Text.assemble((f"  {title}: ", "dim"), listed))
+    if unknown := list(
+        dict.fromkeys(word["text"] for word in result["words"] if not word["known"])
+    ):
+        more = " …" * (len(unknown) > _LISTED_WORDS)
+        parts.append(
+            Text(f"  unknown words: {_one_line(' '.join(unknown[:_LISTED_WORDS]))}{more}", "dim")
+        )
+    if result["steps"] and result["words"]:
+        parts.append(_steps(result))
+    return Group(*parts, "")
+
+
+def evaluation(result: Result) -> Group:
+    summary = Text(
+        "{examples:,} texts: accuracy {accuracy:.4f}, macro-F1 {macro_f1:.4f}, "
+        "Brier {brier:.4f}, calibration error {calibration_error:.4f}".format(**result)
+    )
+    classes = table("label", "precision", "recall", "F1", "texts")
+    for label, scores in result["per_class"].items():
+        classes.add_row(
+            cell(label),
+            *(f"{scores[key]:.3f}" for key in ("precision", "recall", "f1")),
+            f"{scores['support']:,}",
+        )
+    if len(result["confusion"]) > _MATRIX_LABELS:
+        return Group(summary, classes)
+    matrix = table("true ↓ predicted →", *result["confusion"])
+    for label, row in result["confusion"].items():
+        matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
+    return Group(summary, classes, matrix)
+
+
+def audit(result: Result) -> Group:
+    found = wording.conclusion(result)
+    headline = Text(_one_line(found["headline"]), f"bold {_VERDICT_STYLES[found['verdict']]}")
+    has_rationales = any(method["rationale_auprc"] for method in result["methods"].values())
+    figures = {"sufficiency": "suff.", "tau_loo": "τ"} | (
+        {"rationale_auprc": "AUPRC"} if has_rationales else {}
+    )
+    methods = table("method", "comprehensiveness", *figures.values(), "texts", "s/text", "verdict")
+    for name, method in wording.ranked_methods(result):
+        methods.add_row(
+            cell(name),
+            "{value:.2f} [{low:.2f}, {high:.2f}]".format(**method["comprehensiveness"]),
+            *(f"{method[key]['value']:.2f}" if method[key] else "–" for key in figures),
+            str(method["comprehensiveness"]["n"]),
+            wording.seconds(method["seconds_per_text"]),
+            Text(wording.VERDICTS[method["verdict"]], _VERDICT_STYLES[method["verdict"]]),
+        )
+    lines = [
+        f"With {kind} attention: F1 drop {wording.interval(result[kind]['f1_drop'])}, "
+        f"Brier increase {wording.interval(result[kind]['brier_increase'])}"
+        for kind in ("uniform", "permuted")
+        if result[kind]
+    ]
+    lines += [
+        "Mutual information, {} words: {value:.2f} nats ({shuffled:.2f} shuffled, k = {clusters})".format(
+            name, **information
+        )
+        for name, information in result["mutual_information"].items()
+    ]
+    if result["lexicon_mass"]:
+        lines.append(
+            "Attention on opinion words: {positive:.1%} positive, {negative:.1%} negative".format(
+                **result["lexicon_mass"]
+            )
+        )
+    lines += [
+        f"Leans on for {label}: " + " ".join(word["text"] for word in words[:8])
+        for label, words in result["top_words"].items()
+        if words
+    ]
+    return Group(
+        headline,
+        cell(found["detail"]),
+        methods,
+        *map(cell, lines),
+        "",
+        evaluation(result["performance"]),
+    )
+
+
+def _steps(result: Result) -> Table:
+    """Figure 5.3 on its side, since a terminal has more rows than columns to spare."""
+    names, rows = step_grid(result, _GRID_WORDS)
+    grid = table("attention on", *(f"step {number}" for number in range(1, len(rows) + 1)))
+    first_summary = len(names) - len(rows) + 1
+    for place, (name, *weights) in enumerate(zip(names, *rows, strict=True)):
+        cells = (
+            "" if w is None else Text(f" {w:.2f} ", _shade(WEIGHT, w**0.5) or "dim")
+            for w in weights
+        )
+        grid.add_row(
+            cell(name) if place < first_summary else Text(f"summary of {name}", "italic"), *cells
+        )
+    return grid
+
+
+def _shade(colour: tuple[int, int, int], strength: float) -> Style | None:
+    """Dark text on a tint, so that it reads alike on light and dark terminals."""
+    if strength < _FAINT:
+        return None
+    tint = (255 + (channel - 255) * (0.12 + 0.68 * strength) for channel in colour)
+    return Style(color="black", bgcolor=Color.from_rgb(*tint))
+
+
+def table(*headers: str, left: Sequence[str] = ("verdict",)) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    for place, header in enumerate(headers):
+        grid.add_column(
+            cell(header),
+            justify="right" if place and header not in left else "left",
+            overflow="fold",
+        )
+    return grid
+
+
+def cell(text: str) -> Text:
+    return Text(_one_line(text))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())

@@ -1,0 +1,1 @@
+"""The dataclasses that users get back. Their fields are the keys of `--json`."""
