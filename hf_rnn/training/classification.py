@@ -1,0 +1,251 @@
+"""`hf_rnn.train`: from labelled texts to a saved classifier."""
+
+import dataclasses
+import logging
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import set_seed
+
+from ..data import vectors as vector_sources
+from ..data.columns import TextColumn
+from ..data.examples import (
+    Example,
+    label_names,
+    stratified_split,
+    warn_of_overlap,
+    with_known_labels,
+)
+from ..data.sources import Columns, Data, Source
+from ..data.tables import DEFAULT_ENCODING
+from ..errors import InputError
+from ..inference.classifier import Classifier
+from ..inference.loading import load
+from ..inference.running import label_list, logits_of
+from ..inference.scoring import score
+from ..models.tokenization_word import WordTokenizer
+from ..results.evaluation import Evaluation
+from .building import classifier_on_senses, extended_classifier, new_classifier
+from .calibration import apply_temperature, class_weights, fit_temperature
+from .corpus import Corpus
+from .output import OutputFolder
+from .recipes import DEFAULT_RECIPES, SENSES, Recipe, load_recipe, model_keys
+from .trainer import RecipeTrainer, check_seed
+
+logger = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+
+def train(
+    data: Data,
+    *,
+    out: PathLike,
+    recipe: PathLike | None = None,
+    set: Mapping[str, Any] | None = None,
+    from_: PathLike | None = None,
+    valid: Data = None,
+    vectors: PathLike | None = None,
+    language: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    text_column: TextColumn = None,
+    label_column: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> Classifier:
+    """Train a single-label classifier, save it in `out`, and return it.
+
+    Args:
+        data: A file, a folder, a benchmark, a Hub dataset, a `Dataset`, a `DatasetDict` or a
+            `DataFrame`. A test split is never read.
+        recipe: A bundled recipe's name, or a TOML file. By default `default`.
+        set: Settings that replace the recipe's.
+        from_: A model to fine-tune. It may have other labels and lack some of the words.
+        valid: Validation data. By default the data's own, or else a stratified share of it.
+        vectors: A Hub encoder, a spaCy model, a text file of vectors, or `random`.
+        language: A spaCy language code. By default `en`.
+        resume: Carry on from the last checkpoint of an unfinished run in `out`.
+        overwrite: Replace a model in `out`, once the new one is finished.
+    """
+    started = time.monotonic()
+    check_seed(seed)
+    folder = OutputFolder(out, resume=resume, overwrite=overwrite)
+    start = None if from_ is None else load(from_)
+    source = None if vectors is None else vector_sources.locate(str(vectors))
+    plan = _plan(recipe, dict(set or {}), start, source)
+    language = _language(language, start)
+
+    columns = Columns(text_column, label_column, encoding)
+    origin = Source(data, columns)
+    labels, examples, held_out = _examples(origin, valid, plan.training.valid_share, seed)
+    splitter = WordTokenizer(
+        language=language,
+        keep_punctuation=plan.training.keep_punctuation,
+        model_max_length=plan.training.max_length,
+    )
+    corpus, validation = Corpus(examples, labels, splitter), Corpus(held_out, labels, splitter)
+    if not (counts := corpus.counts()):
+        raise InputError(
+            f"{origin.name} has no words in its texts. Choose another column with --text-column."
+        )
+    if corpus.truncated:
+        logger.warning(
+            "Reading only the first %d words of %d texts.",
+            plan.training.max_length,
+            corpus.truncated,
+        )
+
+    set_seed(seed)
+    if start is None:
+        classifier = new_classifier(
+            plan, counts, labels, source or vector_sources.default_source(language), language
+        )
+    elif start.model.config.model_type == SENSES:
+        classifier = classifier_on_senses(start, plan, labels, source)
+    else:
+        classifier = extended_classifier(start, plan, counts, labels, source)
+    model = classifier.model
+    corpus.look_up(classifier.tokenizer)
+    validation.look_up(classifier.tokenizer)
+
+    with folder.guarding():
+        trainer = ClassifierTrainer(model, corpus, validation, plan, folder.work, seed)
+        logger.info(
+            "Training on %d texts with %d labels; validating on %d.",
+            len(corpus),
+            len(labels),
+            len(validation),
+        )
+        identity = [plan, seed, language, model.config.vector_source, from_, *examples, *held_out]
+        history = trainer.fit(folder, identity)
+
+        temperature = (
+            fit_temperature(trainer.validation_logits(), validation.truth)
+            if plan.training.calibrate
+            else 1.0
+        )
+        apply_temperature(model.classifier, temperature)
+        result = trainer.validation_scores()
+        record = {
+            "data": Path(origin.name).name,
+            "from": from_ and Path(from_).name,
+            "seed": seed,
+            "examples": len(corpus),
+            "best_step": trainer.kept.best_step,
+            "temperature": temperature,
+            "seconds": round(time.monotonic() - started, 1),
+            "validation": dataclasses.asdict(result),
+            "history": history,
+        }
+        if trainer.is_world_process_zero():
+            folder.finish(model, classifier.tokenizer, plan, record, {})
+            logger.info(
+                "Saved to %s. Validation: accuracy %.3f, macro-F1 %.3f.",
+                out,
+                result.accuracy,
+                result.macro_f1,
+            )
+        trainer.accelerator.wait_for_everyone()
+    return classifier
+
+
+class ClassifierTrainer(RecipeTrainer):
+    """Weights the classes, and selects on macro-F1, with the Brier score to break ties."""
+
+    def __init__(
+        self,
+        model: Any,
+        corpus: Corpus,
+        validation: Corpus,
+        recipe: Recipe,
+        folder: Path,
+        seed: int,
+    ) -> None:
+        super().__init__(model, corpus, recipe.training, folder, seed)
+        self._network, self._validation = model, validation
+        weights = class_weights(
+            corpus.truth, model.config.num_labels, recipe.training.class_weights
+        )
+        self._class_weights = weights.to(model.device)
+
+    def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
+        losses = torch.nn.functional.cross_entropy(
+            output.logits, inputs["labels"], self._class_weights, reduction="none"
+        )
+        return dict(output.loss_terms, task=losses.mean())
+
+    def validation_logits(self) -> torch.Tensor:
+        return logits_of(
+            self._network, [self._validation.text(index) for index in range(len(self._validation))]
+        )
+
+    def validation_scores(self) -> Evaluation:
+        probabilities = self.validation_logits().double().softmax(-1).numpy()
+        return score(probabilities, self._validation.truth, label_list(self._network.config))
+
+    def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
+        result = self.validation_scores()
+        figures = {"accuracy": result.accuracy, "macro_f1": result.macro_f1, "brier": result.brier}
+        return (result.macro_f1, -result.brier), figures
+
+
+def _plan(
+    recipe: PathLike | None, overrides: dict[str, Any], start: Any, source: str | None
+) -> Recipe:
+    """The recipe. A model that is fine-tuned keeps its own settings, unless they are overridden."""
+    if start is None:
+        learnt = {"freeze_embeddings": False} if source == vector_sources.RANDOM else {}
+        return load_recipe(
+            str(recipe or "default"), learnt | overrides, ["regularized-rnn", "iram"]
+        )
+    config, tokenizer = start.model.config, start.tokenizer
+    if config.model_type == SENSES:
+        family, own = (
+            "regularized-rnn",
+            {"embedding_size": config.embedding_size, "hidden_size": config.embedding_size // 2},
+        )
+    else:
+        family, own = (
+            config.model_type,
+            {key: getattr(config, key) for key in model_keys(config.model_type)},
+        )
+    own |= {
+        "keep_punctuation": tokenizer.keep_punctuation,
+        "max_length": tokenizer.model_max_length,
+    }
+    return load_recipe(str(recipe or DEFAULT_RECIPES[family]), own | overrides, [family])
+
+
+def _language(asked: str | None, start: Classifier | None) -> str:
+    if start is None:
+        return asked or "en"
+    if asked not in (None, start.tokenizer.language):
+        raise InputError(
+            f'--from names a model for "{start.tokenizer.language}". Leave out it or --language.'
+        )
+    return start.tokenizer.language
+
+
+def _examples(
+    origin: Source, valid: Data, share: float, seed: int
+) -> tuple[list[str], list[Example], list[Example]]:
+    """The labels, the training examples and the validation examples."""
+    examples = origin.training()
+    labels = label_names(examples, origin.name)
+    other = origin if valid is None else Source(valid, origin.columns)
+    held_out = other.validation()
+    if held_out is None and valid is not None:
+        held_out = other.held_out("validation" if other.splits else None)
+    if held_out is None:
+        examples, held_out = stratified_split(examples, share, seed)
+        if not held_out or not examples:
+            raise InputError(
+                f"{origin.name} has too few texts to hold any out. Add more of each label, or use --valid."
+            )
+    warn_of_overlap(examples, held_out)
+    return labels, examples, with_known_labels(held_out, labels, other.name)

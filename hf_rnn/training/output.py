@@ -1,0 +1,103 @@
+"""The output folder: checkpoints while a run lasts, and the model only once it is whole."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from ..errors import InputError, first_line
+from .recipes import Recipe
+from .weights import KEPT_FILE
+
+logger = logging.getLogger(__name__)
+
+
+class OutputFolder:
+    """A run writes under `.training` and moves the finished files up, so a model that was
+    already there survives a failed run, and other files there survive a finished one."""
+
+    def __init__(self, path: str | os.PathLike[str], *, resume: bool, overwrite: bool) -> None:
+        self.path = Path(path).expanduser()
+        self.work = self.path / ".training"
+        self._resume = resume and self.work.is_dir()
+        nearest = next(
+            folder for folder in (self.path, *self.path.absolute().parents) if folder.exists()
+        )
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is a file. Name a folder with --out.")
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"Cannot write to {nearest}. Name another folder with --out.")
+        if overwrite or self._resume or not any(self.path.glob("*")):
+            return
+        if self.work.is_dir():
+            raise InputError(
+                f"{path} holds an unfinished run. Carry on with --resume, or start again with --overwrite."
+            )
+        raise InputError(
+            f"{path} already exists. Name another folder with --out, or add --overwrite."
+        )
+
+    @contextmanager
+    def guarding(self) -> Iterator[None]:
+        """Say how to carry on if the run inside is stopped, or cannot write."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            logger.warning("Stopped. To carry on, repeat the command with --resume.")
+            raise
+        except (OSError, SafetensorError) as error:
+            raise InputError(
+                f"Could not write to {self.path}: {first_line(error)}\n"
+                "Free some space, then repeat the command with --resume."
+            ) from error
+
+    def begin(self, identity: Iterable[object]) -> None:
+        """Clear the way for the run that `identity` describes. Only the main process calls this."""
+        digest = hashlib.sha256()
+        for part in identity:
+            digest.update(ascii(part).encode())
+        stamp = self.work / "identity"
+        if self._resume and self.last_checkpoint():
+            if stamp.read_text() != digest.hexdigest():
+                raise InputError(
+                    f"The run in {self.path} had other data or settings. Repeat its command with "
+                    "--resume, or start again with --overwrite in place of it."
+                )
+            for checkpoint in self.work.glob("checkpoint-*"):
+                if not (checkpoint / KEPT_FILE).exists():
+                    shutil.rmtree(checkpoint)
+            return
+        shutil.rmtree(self.work, ignore_errors=True)
+        self.work.mkdir(parents=True)
+        stamp.write_text(digest.hexdigest())
+
+    def last_checkpoint(self) -> Path | None:
+        whole = (file.parent for file in self.work.glob(f"checkpoint-*/{KEPT_FILE}"))
+        return max(whole, key=lambda folder: int(folder.name.split("-")[1]), default=None)
+
+    def finish(
+        self,
+        model: Any,
+        tokenizer: Any,
+        recipe: Recipe,
+        record: dict[str, Any],
+        more: Mapping[str, bytes],
+    ) -> None:
+        """Save the model, with `more` files by name."""
+        draft = self.work / "finished"
+        model.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+        (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
+        (draft / "training.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        for name, content in more.items():
+            (draft / name).write_bytes(content)
+        for file in draft.iterdir():
+            file.replace(self.path / file.name)
+        shutil.rmtree(self.work)

@@ -1,0 +1,82 @@
+"""Two more sets of weights that a run keeps: their running average, and the best so far."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import TrainerCallback, TrainerState
+
+# Written after everything else, so a checkpoint that has this file is whole.
+KEPT_FILE = "kept_weights.safetensors"
+
+
+class KeptWeights(TrainerCallback):
+    """An exponential average of the trainable weights, and the average that scored best.
+
+    The decay rises from 0.1 towards `decay`, so a short run's average is not its random start.
+    """
+
+    def __init__(self, model: nn.Module, decay: float) -> None:
+        self._live = {
+            name: weight for name, weight in model.named_parameters() if weight.requires_grad
+        }
+        self._decay = decay
+        self._average = _copy(self._live)
+        self._best = _copy(self._live)
+        self._best_score: tuple[float, ...] = ()
+        self.best_step = 0
+
+    @torch.no_grad()
+    def on_step_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        decay = min(self._decay, state.global_step / (state.global_step + 9))
+        for name, weight in self._live.items():
+            self._average[name].lerp_(weight, 1 - decay)
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """The model holds the average inside this block."""
+        live = _copy(self._live)
+        _assign(self._live, self._average)
+        try:
+            yield
+        finally:
+            _assign(self._live, live)
+
+    def offer(self, score: tuple[float, ...], step: int) -> None:
+        """Keep the present average if its score is the highest yet."""
+        if score > self._best_score:
+            self._best, self._best_score, self.best_step = _copy(self._average), score, step
+
+    def use_best(self) -> None:
+        _assign(self._live, self._best)
+
+    def on_save(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if not args.should_save:
+            return
+        tensors = {f"average.{name}": weight for name, weight in self._average.items()}
+        tensors |= {f"best.{name}": weight for name, weight in self._best.items()}
+        tensors["record"] = torch.tensor([self.best_step, *self._best_score], dtype=torch.float64)
+        draft = Path(args.output_dir, f"checkpoint-{state.global_step}", "draft.safetensors")
+        save_file(tensors, draft)
+        draft.replace(draft.with_name(KEPT_FILE))
+
+    def restore(self, checkpoint: Path) -> None:
+        tensors = load_file(checkpoint / KEPT_FILE)
+        _assign(self._average, {name: tensors[f"average.{name}"] for name in self._live})
+        _assign(self._best, {name: tensors[f"best.{name}"] for name in self._live})
+        step, *score = tensors["record"].tolist()
+        self.best_step, self._best_score = int(step), tuple(score)
+
+
+def _copy(weights: dict[str, Any]) -> dict[str, Tensor]:
+    return {name: weight.detach().clone() for name, weight in weights.items()}
+
+
+@torch.no_grad()
+def _assign(targets: dict[str, Any], values: dict[str, Tensor]) -> None:
+    for name, target in targets.items():
+        target.copy_(values[name])
