@@ -1,0 +1,1 @@
+"""The `hf-rnn` command: parse, call the library, print."""

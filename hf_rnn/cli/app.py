@@ -1,0 +1,49 @@
+"""The program: its commands, its messages, and its exit status."""
+
+import logging
+import sys
+
+import transformers
+import typer
+
+from ..errors import InputError
+from ..reports.highlights import printable
+from . import predicting, scoring, senses, training
+
+app = typer.Typer(
+    help="Small text classifiers that show which words decided each prediction.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    training.train,
+    predicting.predict,
+    predicting.explain,
+    scoring.evaluate,
+    scoring.audit,
+):
+    app.command()(command)
+app.add_typer(senses.app, name="senses")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. A user's mistake ends with its message and status 2."""
+    logger, handler = logging.getLogger("hf_rnn"), _Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        app(arguments, prog_name="hf-rnn")
+    except InputError as error:
+        print(f"Error: {printable(error)}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        logger.removeHandler(handler)

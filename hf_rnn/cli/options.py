@@ -1,0 +1,84 @@
+"""Arguments and options that several commands share."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+_TABLES = "Reading tables"
+
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="A folder, a starter such as sentiment, or a Hub id.")
+]
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, a folder per label, a benchmark or a Hub dataset.",
+    ),
+]
+Texts = Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Texts, each in quotes.")]
+Input = Annotated[
+    Path | None,
+    Option("--input", metavar="FILE", help="A table, or one text a line; - for standard input."),
+]
+Split = Annotated[
+    str | None,
+    Option(metavar="NAME", help="For data with splits. By default test, or else validation."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")]
+TextColumn = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="The column of texts. Repeat it to join several.",
+        rich_help_panel=_TABLES,
+    ),
+]
+LabelColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column of labels.", rich_help_panel=_TABLES)
+]
+Encoding = Annotated[
+    str, Option(metavar="NAME", help="The file's encoding.", rich_help_panel=_TABLES)
+]
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Replace one of the recipe's settings. Repeatable."),
+]
+Vectors = Annotated[
+    str | None,
+    Option(
+        metavar="SOURCE",
+        help="A Hub encoder, a spaCy model, a GloVe-style file, or random. By default MiniLM.",
+    ),
+]
+Language = Annotated[
+    str | None,
+    Option(metavar="CODE", help="The texts' language, as spaCy names it. By default en."),
+]
+Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
+Resume = Annotated[bool, Option("--resume", help="Carry on an unfinished run.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace a model in --out once the new one is finished.")
+]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
+    """`KEY=VALUE` pairs, each value a TOML number or boolean, or else a string."""
+    settings = {}
+    for assignment in assignments or []:
+        key, equals, value = map(str.strip, assignment.partition("="))
+        if not equals:
+            raise InputError(f'--set takes KEY=VALUE, such as epochs=3, not "{assignment}".')
+        literal = "0" + value if value.startswith(".") else value.lower()
+        try:
+            settings[key] = tomllib.loads(f"value = {literal}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = value
+    return settings

@@ -1,0 +1,87 @@
+"""`hf-rnn evaluate` and `hf-rnn audit`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..data.tables import DEFAULT_ENCODING
+from ..data.writing import WRITERS, check_destination, write_bytes, write_table
+from ..inference.loading import load_classifier
+from ..reports import terminal
+from . import options
+from .streams import report
+
+
+def evaluate(
+    model: options.Model,
+    data: options.Data,
+    split: options.Split = None,
+    as_json: options.Json = False,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Score a model on labelled texts."""
+    result = load_classifier(model).evaluate(
+        data, split=split, text_column=text_column, label_column=label_column, encoding=encoding
+    )
+    report(asdict(result), terminal.evaluation, as_json)
+
+
+def audit(
+    model: options.Model,
+    data: options.Data,
+    split: options.Split = None,
+    methods: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="Run these on every explained text. By default all, the slow ones on a sample.",
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Audit a random sample of N texts.")
+    ] = None,
+    lexicon: Annotated[
+        str | None,
+        Option(
+            metavar="DIR",
+            help="A folder with positive-words.txt and negative-words.txt, or opinion_lexicon.",
+        ),
+    ] = None,
+    html: options.Html = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the per-text rows: .csv, .tsv, .jsonl or .xlsx."),
+    ] = None,
+    as_json: options.Json = False,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Test whether a model's explanations are true of it."""
+    from ..auditing.audit import audit as run_audit
+    from ..reports.html import audit_page
+
+    if html:
+        check_destination(html, source=data)
+    if out:
+        check_destination(out, WRITERS, source=data)
+    result = run_audit(
+        load_classifier(model),
+        data,
+        split=split,
+        methods=methods,
+        limit=limit,
+        lexicon=lexicon,
+        text_column=text_column,
+        label_column=label_column,
+        encoding=encoding,
+    )
+    report(asdict(result) if as_json else result._view(), terminal.audit, as_json)
+    if html:
+        write_bytes(html, audit_page(result._view()).encode())
+    if out:
+        write_table(out, result.rows)

@@ -1,0 +1,81 @@
+"""`hf-rnn senses`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from ..data.tables import DEFAULT_ENCODING
+from ..inference.loading import load_tagger
+from ..reports import terminal_senses
+from . import options
+from .streams import report
+
+app = Typer(help="Train and use models of word senses.", no_args_is_help=True)
+
+
+@app.command()
+def train(
+    corpus: Annotated[
+        str,
+        Argument(
+            metavar="CORPUS",
+            help="A text file with a paragraph a line, a folder of them, a table or a Hub dataset.",
+        ),
+    ],
+    out: options.Out,
+    recipe: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="senses, thesis-ch4, or a TOML file.")
+    ] = None,
+    settings: options.Settings = None,
+    vectors: options.Vectors = None,
+    language: options.Language = None,
+    seed: options.Seed = 0,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Train a sense model on unlabelled text."""
+    from ..training.senses.run import train_senses
+
+    train_senses(
+        corpus,
+        out=out,
+        recipe=recipe,
+        set=options.parse_settings(settings),
+        vectors=vectors,
+        language=language,
+        seed=seed,
+        resume=resume,
+        overwrite=overwrite,
+        text_column=text_column,
+        encoding=encoding,
+    )
+
+
+@app.command()
+def tag(
+    model: options.Model,
+    texts: Annotated[list[str], Argument(metavar="TEXT...", help="Texts, each in quotes.")],
+    as_json: options.Json = False,
+) -> None:
+    """List the senses of each word in context."""
+    for tagged in load_tagger(model).tag(texts):
+        report(asdict(tagged), terminal_senses.tagged_text, as_json)
+
+
+@app.command()
+def word(
+    model: options.Model,
+    word: Annotated[str, Argument(metavar="WORD")],
+    as_json: options.Json = False,
+) -> None:
+    """Show a word's senses, and the other words that share them."""
+    report(asdict(load_tagger(model).word(word)), terminal_senses.word_senses, as_json)
+
+
+@app.command()
+def evaluate(model: options.Model, as_json: options.Json = False) -> None:
+    """Score a sense model on SCWS and WiC."""
+    report(asdict(load_tagger(model).evaluate()), terminal_senses.evaluation, as_json)

@@ -1,0 +1,72 @@
+"""Where a command's texts come from, and where its results go."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from ..data.columns import text_reader
+from ..data.tables import Row, decoding, is_table, open_text, read_table
+from ..errors import InputError
+
+# Enough to fill batches of like length, and little enough to keep memory flat.
+_CHUNK_TEXTS, _CHUNK_CHARACTERS = 4096, 2_000_000
+
+
+def input_rows(
+    texts: list[str] | None, file: Path | None, text_column: list[str] | None, encoding: str
+) -> Iterator[tuple[str, Row]]:
+    """Each text, with the row that it came from."""
+    if bool(texts) == (file is not None):
+        raise InputError("Give either texts in quotes or a file with --input.")
+    if file is not None and is_table(file):
+        table = read_table(file, encoding)
+        text_of = text_reader(table, text_column)
+        return ((text_of(row), row) for row in table.rows)
+    if text_column:
+        raise InputError("--text-column needs a table as --input, such as a .csv file.")
+    return ((text, {"text": text}) for text in (texts or _lines(file or Path(), encoding)))
+
+
+def _lines(file: Path, encoding: str) -> Iterator[str]:
+    is_piped = str(file) == "-"
+    with (
+        decoding(sys.stdin.buffer, "Standard input", encoding)
+        if is_piped
+        else open_text(file, encoding) as lines
+    ):
+        yield from (line.removesuffix("\n") for line in lines)
+
+
+def in_chunks(
+    rows: Iterable[tuple[str, Row]], run: Callable[[list[str]], list[Any]]
+) -> Iterator[tuple[Any, Row]]:
+    """Run over any number of texts, a chunk at a time, and pair each result with its row."""
+    rows = iter(rows)
+    while chunk := list(_next_chunk(rows)):
+        yield from zip(run([text for text, _ in chunk]), (row for _, row in chunk), strict=True)
+
+
+def _next_chunk(rows: Iterator[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+    characters = 0
+    for count, item in enumerate(rows, start=1):
+        yield item
+        characters += len(item[0])
+        if count == _CHUNK_TEXTS or characters >= _CHUNK_CHARACTERS:
+            return
+
+
+def report(
+    result: dict[str, Any], view: Callable[[dict[str, Any]], RenderableType], as_json: bool
+) -> None:
+    """Print a result as one line of JSON, or as `view` draws it."""
+    if as_json:
+        print(json.dumps(result))
+    elif isinstance(drawn := view(result), str):
+        print(drawn)
+    else:
+        # A pipe has no width, and Rich's guess of 80 columns would fold tables.
+        Console(width=None if sys.stdout.isatty() else 120).print(drawn)

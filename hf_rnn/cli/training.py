@@ -1,0 +1,53 @@
+"""`hf-rnn train`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from ..data.tables import DEFAULT_ENCODING
+from . import options
+
+
+def train(
+    data: options.Data,
+    out: options.Out,
+    recipe: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE", help="default, iram, thesis-ch3, thesis-ch5, or a TOML file."),
+    ] = None,
+    settings: options.Settings = None,
+    from_: Annotated[
+        str | None, Option("--from", metavar="MODEL", help="A model to fine-tune.")
+    ] = None,
+    valid: Annotated[
+        str | None,
+        Option(metavar="DATA", help="Validation data. By default a tenth of DATA is held out."),
+    ] = None,
+    vectors: options.Vectors = None,
+    language: options.Language = None,
+    seed: options.Seed = 0,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Train a classifier on texts that have one label each."""
+    from ..training import classification
+
+    classification.train(
+        data,
+        out=out,
+        recipe=recipe,
+        set=options.parse_settings(settings),
+        from_=from_,
+        valid=valid,
+        vectors=vectors,
+        language=language,
+        seed=seed,
+        resume=resume,
+        overwrite=overwrite,
+        text_column=text_column,
+        label_column=label_column,
+        encoding=encoding,
+    )
