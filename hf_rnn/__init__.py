@@ -29,6 +29,8 @@ from .models.tokenization_word import WordTokenizer
 if TYPE_CHECKING:
     from .auditing.audit import audit
     from .data.benchmarks import load_benchmark
+    from .hub.exporting import export
+    from .hub.pushing import push
     from .inference.classifier import Classifier
     from .inference.loading import load
     from .inference.tagger import SenseTagger
@@ -59,8 +61,10 @@ __all__ = [
     "SenseTagger",
     "WordTokenizer",
     "audit",
+    "export",
     "load",
     "load_benchmark",
+    "push",
     "train",
     "train_senses",
 ]
@@ -74,8 +78,10 @@ _LAZY = {
     "Prediction": ".results.explanation",
     "SenseTagger": ".inference.tagger",
     "audit": ".auditing.audit",
+    "export": ".hub.exporting",
     "load": ".inference.loading",
     "load_benchmark": ".data.benchmarks",
+    "push": ".hub.pushing",
     "train": ".training.classification",
     "train_senses": ".training.senses.run",
 }

@@ -24,14 +24,14 @@ hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA device")
-
-
 @pytest.fixture(autouse=True, scope="session")
 def _own_datasets_cache(tmp_path_factory):
     datasets.config.HF_DATASETS_CACHE = tmp_path_factory.mktemp("datasets")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_hub(monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", "http://127.0.0.1:9")
 
 
 @pytest.fixture(autouse=True)
@@ -71,9 +71,13 @@ def trained(tmp_path_factory, reviews_csv):
     def folder(family="regularized-rnn"):
         out = tmp_path_factory.mktemp("trained") / family
         if family == "senses":
-            hf_rnn.train_senses(reviews_csv, out=out, vectors="random", set=QUICK_SENSES | {"learning_rate": 1e-3})
+            hf_rnn.train_senses(
+                reviews_csv, out=out, vectors="random", set=QUICK_SENSES | {"learning_rate": 1e-3}
+            )
         elif family == "sense-autoencoder":
-            hf_rnn.train(reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200})
+            hf_rnn.train(
+                reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200}
+            )
         else:
             hf_rnn.train(reviews_csv, out=out, recipe=RECIPES[family], vectors="random", set=QUICK)
         return out

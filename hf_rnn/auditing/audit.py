@@ -90,7 +90,7 @@ def audit(
         uniform=states.uniform,
         permuted=states.permuted,
         mutual_information=states.mutual_information,
-        lexicon_mass=polar and _lexicon_mass(classifier, texts, polar),
+        lexicon_mass=_lexicon_mass(classifier, texts, polar) if polar else None,
         methods=results,
         top_words=top_words(subjects, trial.scored(default).scores, labels),
         mistakes=explain_texts(

@@ -15,11 +15,12 @@ from ..errors import InputError
 from ..explainers import choose_method, supported_methods
 from ..inference.classifier import Classifier
 from ..inference.explaining import explain_texts
-from ..inference.running import SplitText, logits_of, probabilities
+from ..inference.running import SplitText, logits_of
 from ..metrics.bootstrap import mean_estimate
 from ..metrics.deletion import deletion_of_texts
 from ..metrics.rank_agreement import tau_of_text
 from ..metrics.rationale_agreement import agreement_of_text
+from ..models.classification import probabilities
 from ..results.audit import Estimate, MethodAudit, Verdict
 
 logger = logging.getLogger(__name__)

@@ -85,7 +85,7 @@ def perturbed_attention(attention: Tensor, input_ids: Tensor) -> Tensor:
 
 
 def probabilities_under(model: Any, states: Tensor, attention: Tensor) -> Tensor:
-    """What `attention_override` gives for each row of `attention`, with the states computed once."""
+    """What `attention_override` gives for each row of `attention`, from one set of states."""
     return (
         (attention @ (states @ model.classifier.weight.T) + model.classifier.bias)
         .float()

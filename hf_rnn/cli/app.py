@@ -1,6 +1,7 @@
 """The program: its commands, its messages, and its exit status."""
 
 import logging
+import os
 import sys
 
 import transformers
@@ -8,7 +9,7 @@ import typer
 
 from ..errors import InputError
 from ..reports.highlights import printable
-from . import predicting, scoring, senses, training
+from . import predicting, publishing, scoring, senses, training
 
 app = typer.Typer(
     help="Small text classifiers that show which words decided each prediction.",
@@ -22,6 +23,8 @@ for command in (
     predicting.explain,
     scoring.evaluate,
     scoring.audit,
+    publishing.push,
+    publishing.export,
 ):
     app.command()(command)
 app.add_typer(senses.app, name="senses")
@@ -36,7 +39,8 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with its message and status 2."""
     logger, handler = logging.getLogger("hf_rnn"), _Messages()
-    logger.setLevel(logging.INFO)
+    # Under `accelerate launch`, one process speaks for all.
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.addHandler(handler)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

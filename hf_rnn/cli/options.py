@@ -17,7 +17,10 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, a folder per label, a benchmark or a Hub dataset.",
+        help=(
+            "A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, a folder per label, a "
+            "benchmark or a Hub dataset."
+        ),
     ),
 ]
 Texts = Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Texts, each in quotes.")]

@@ -28,7 +28,7 @@ TextColumn = str | Sequence[str] | None
 
 def text_reader(table: Table, asked: TextColumn) -> Callable[[Row], str]:
     """A function from a row to its text. Several columns are joined by a line break."""
-    wanted: Sequence[str | None] = [asked] if isinstance(asked, str) else asked or [None]  # type: ignore[list-item]
+    wanted: Sequence[str | None] = [asked] if isinstance(asked, str) else asked or [None]
     columns = [_find(table, name, TEXT_NAMES, "--text-column") for name in wanted]
     return lambda row: "\n".join(filter(None, (_cell(table, row, column) for column in columns)))
 
@@ -68,7 +68,8 @@ def _cell(table: Table, row: Row, column: str) -> str:
         return ""
     if isinstance(value, (list, dict, bytes)):
         raise InputError(
-            f'Column "{column}" of {table.name} holds a {type(value).__name__} where one text or one '
+            f'Column "{column}" of {table.name} holds a {type(value).__name__} where one '
+            "text or one "
             "label is needed. Training and evaluation are single-label."
         )
     return str(value)

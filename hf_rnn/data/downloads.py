@@ -30,7 +30,8 @@ DOWNLOADS = {
         "66e18d4e6c9df9e9f5544572b0bfe92a39673f74ecbfc3859b46cedb2f5b2dee",
     ),
     "scws": Download(
-        "https://raw.githubusercontent.com/benathi/word2gm/56bda7d964b2/evaluation_data/SCWS/ratings.txt",
+        "https://raw.githubusercontent.com/benathi/word2gm/56bda7d964b2/"
+        "evaluation_data/ehuang_sim_wcontext/SCWS/ratings.txt",
         "b371cee6142e6be9fad9129a2b6cc7e3b945b7bc931b355051043fb438c16000",
     ),
     "wic": Download(
@@ -74,7 +75,8 @@ def download(name: str) -> Path:
     except (OSError, ValueError) as error:
         cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
         raise InputError(
-            f"Could not download {url} ({cause}). Try again, or set {DATA_VARIABLE} to a local copy."
+            f"Could not download {url} ({cause}). Try again, or set {DATA_VARIABLE} to a "
+            "local copy."
         ) from error
     return folder / ("unpacked" if unpack else name)
 
@@ -88,5 +90,6 @@ def hub_dataset(repo_id: str) -> Any:
         Exception
     ) as error:  # The Hub, the network and the dataset's own files all fail in their own ways.
         raise InputError(
-            f"{repo_id} is not a file here, and could not be loaded as a Hub dataset: {first_line(error)}"
+            f"{repo_id} is not a file here, and could not be loaded as a Hub dataset: "
+            f"{first_line(error)}"
         ) from error

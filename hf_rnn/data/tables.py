@@ -50,21 +50,22 @@ def read_table(path: Path, encoding: str = DEFAULT_ENCODING) -> Table:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     """A text file, gzipped or not, whose faults come out as `InputError`."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     with (
         _naming_faults(path),
-        (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as raw,
+        opener(path, "rb") as raw,
+        decoding(raw, str(path), encoding) as text,
     ):
-        with decoding(raw, str(path), encoding, newline) as text:
-            yield text
+        yield text
 
 
 @contextmanager
-def decoding(raw: Any, name: str, encoding: str, newline: str | None = None) -> Iterator[TextIO]:
+def decoding(raw: Any, name: str, encoding: str) -> Iterator[TextIO]:
     try:
         codec = codecs.lookup(encoding).name
-        text = io.TextIOWrapper(raw, "utf-8-sig" if codec == "utf-8" else codec, newline=newline)
+        text = io.TextIOWrapper(raw, "utf-8-sig" if codec == "utf-8" else codec)
     except LookupError as error:
         raise InputError(f'--encoding "{encoding}" is not known. Try utf-8 or cp1252.') from error
     try:
@@ -78,9 +79,10 @@ def decoding(raw: Any, name: str, encoding: str, newline: str | None = None) -> 
 
 @contextmanager
 def _naming_faults(path: Path, *also: type[Exception]) -> Iterator[None]:
+    faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *also)
     try:
         yield
-    except (OSError, EOFError, zlib.error, *also) as error:
+    except faults as error:
         raise InputError(f"Cannot read {path}: {first_line(error)}") from error
 
 
@@ -106,7 +108,8 @@ def _under_header(path: Path, lines: Iterator[tuple[int, list[Any]]]) -> Iterato
         if not all(map(_is_blank, cells[len(names) :])):
             raise InputError(
                 f"{path}, line {number}, has more cells than the {len(names)} that line "
-                f"{header_line} names ({listing(names, 4)}). The first line must be the header, with "
+                f"{header_line} names ({listing(names, 4)}). The first line must be the "
+                "header, with "
                 "no title above it, and a text that holds the separator must be in double quotes."
             )
         yield dict(zip(names, chain(cells, [None] * len(names)), strict=False))
@@ -130,10 +133,10 @@ def _cells(
     path: Path, encoding: str, separator: str, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
     with open_text(path, encoding) as file:
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
         reader = csv.reader(
             file, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
-        )  # type: ignore[arg-type]
+        )
         start = 1
         try:
             for cells in reader:

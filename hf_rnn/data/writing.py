@@ -24,7 +24,8 @@ def check_destination(
     """Refuse, before any work is done, a file that cannot be written or that is being read."""
     if suffixes is not None and path.suffix.lower() not in suffixes:
         raise InputError(
-            f"Cannot tell what format {path} should have. End its name with one of: {listing(suffixes)}."
+            f"Cannot tell what format {path} should have. End its name with one of: "
+            f"{listing(suffixes)}."
         )
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
@@ -112,7 +113,8 @@ def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
                 isinstance(cell, str) and len(cell) > _XLSX_CELL for cell in cells
             ):
                 raise InputError(
-                    f"Row {number} does not fit in an Excel sheet. Write a .csv or .jsonl file instead."
+                    f"Row {number} does not fit in an Excel sheet. Write a .csv or .jsonl "
+                    "file instead."
                 )
             sheet.append([as_text(cell) for cell in cells])
     finally:

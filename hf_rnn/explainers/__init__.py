@@ -19,6 +19,7 @@ METHODS: dict[str, Explainer] = {
     "random": perturbation.random_scores,
 }
 
+# The audit finds rolled-back attention weak on IRAM, and leave-one-out is quadratic in length.
 _DEFAULTS = {
     "regularized-rnn": "contribution",
     "iram": "integrated_gradients",
@@ -49,6 +50,7 @@ def choose_method(config: Any, name: str | None) -> tuple[str, Explainer]:
         raise InputError(f'There is no method "{name}". Choose from: {choices}.')
     if reason := _UNSUPPORTED[config.model_type].get(name):
         raise InputError(
-            f"{name} cannot explain this {config.model_type} model: {reason}. Choose from: {choices}."
+            f"{name} cannot explain this {config.model_type} model: {reason}. Choose "
+            f"from: {choices}."
         )
     return name, METHODS[name]

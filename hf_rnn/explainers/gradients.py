@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..models.classification import INTEGRATION_STEPS
 from .case import WORDS_PER_PASS, Attribution, Case
-
-INTEGRATION_STEPS = 50
 
 
 def gradient_norm(case: Case) -> Attribution:

@@ -10,12 +10,12 @@ from ..data.examples import Example, with_known_labels
 from ..data.sources import Columns, Data, Source
 from ..data.tables import DEFAULT_ENCODING
 from ..errors import InputError
-from ..models.classification import labels_compete
+from ..models.classification import labels_compete, probabilities
 from ..models.tokenization_word import WordTokenizer
 from ..results.evaluation import Evaluation
 from ..results.explanation import Explanation, Prediction
 from .explaining import explain_texts, prediction_fields
-from .running import SplitText, label_list, logits_of, probabilities, split_texts
+from .running import SplitText, label_list, logits_of, split_texts
 from .scoring import score
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from ..errors import InputError, listing
 from ..explainers import choose_method
 from ..explainers.case import Case
 from ..explainers.intrinsic import word_attention
-from ..models.classification import margins
+from ..models.classification import margins, probabilities
 from ..models.tokenization_word import WordTokenizer
 from ..results.explanation import Explanation, Step, Word
-from .running import Batch, SplitText, label_list, map_batches, probabilities
+from .running import Batch, SplitText, label_list, map_batches
 
 
 def prediction_fields(

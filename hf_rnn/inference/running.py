@@ -11,7 +11,6 @@ from torch import Tensor
 
 from ..data.batching import WordInputs, batches_by_length, pad
 from ..errors import InputError
-from ..models.classification import labels_compete
 from ..models.tokenization_word import WordTokenizer
 from ..models.word_splitting import Span
 
@@ -78,7 +77,7 @@ def evaluating(model: Any) -> Iterator[None]:
 def map_batches(
     model: Any, texts: Sequence[WordInputs], run: Callable[[Batch, list[int]], Iterable[T]]
 ) -> list[T]:
-    """Call `run` on each batch and its texts' indices, and return its results in the texts' order."""
+    """Call `run` on each batch and its texts' indices, and return its results in their order."""
     results: list[Any] = [None] * len(texts)
     lengths = [len(text["input_ids"]) for text in texts]
     with evaluating(model):
@@ -97,13 +96,6 @@ def logits_of(model: Any, texts: Sequence[WordInputs]) -> Tensor:
     """`(texts, labels)`, on the CPU."""
     rows = map_batches(model, texts, lambda batch, _: model(**batch).logits.tolist())
     return torch.tensor(rows).view(len(texts), model.config.num_labels)
-
-
-def probabilities(logits: Tensor, config: Any) -> Tensor:
-    """What `pipeline("text-classification")` makes of the logits."""
-    if config.problem_type == "regression":
-        return logits.double()
-    return logits.double().softmax(-1) if labels_compete(config) else logits.double().sigmoid()
 
 
 def label_list(config: Any) -> list[str]:

@@ -62,7 +62,8 @@ class SenseTagger:
         ids = self.tokenizer(word)["input_ids"]
         if len(ids) != 1 or ids[0] < len(SPECIAL_TOKENS):
             raise InputError(
-                f'"{word}" is not one word of this model\'s vocabulary. Try `senses tag` on a sentence.'
+                f'"{word}" is not one word of this model\'s vocabulary. Try `senses tag` '
+                "on a sentence."
             )
         vocabulary = range(len(SPECIAL_TOKENS), len(self.tokenizer))
         alone = self._senses([{"input_ids": np.array([index])} for index in vocabulary])

@@ -43,7 +43,7 @@ def rank_agreement(
 
 
 class RankAgreement(evaluate.Metric):
-    """Faithfulness: whether an explanation ranks words as a reference such as leave-one-out does."""
+    """Faithfulness: whether an explanation ranks words as leave-one-out, or another, does."""
 
     def _info(self) -> evaluate.MetricInfo:
         scores = List(Value("float64"))

@@ -7,6 +7,8 @@ from torch.nn import functional
 from transformers import PreTrainedConfig
 from transformers.utils import ModelOutput
 
+INTEGRATION_STEPS = 50
+
 
 @dataclass
 class ClassifierOutput(ModelOutput):
@@ -33,6 +35,13 @@ class ClassifierOutput(ModelOutput):
 def labels_compete(config: PreTrainedConfig) -> bool:
     """Whether the outputs go through one softmax, rather than each standing alone."""
     return config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
+
+
+def probabilities(logits: Tensor, config: PreTrainedConfig) -> Tensor:
+    """What `pipeline("text-classification")` makes of the logits."""
+    if config.problem_type == "regression":
+        return logits.double()
+    return logits.double().softmax(-1) if labels_compete(config) else logits.double().sigmoid()
 
 
 def margins(logits: Tensor, config: PreTrainedConfig) -> Tensor:

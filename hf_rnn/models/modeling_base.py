@@ -1,12 +1,16 @@
 """What all model families share: the word vectors, and saving and loading them safely."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, initialization
 
 from .configuration_base import WordModelConfig
+
+if TYPE_CHECKING:
+    # Saving copies every file that is imported like this, and importing pipelines takes seconds.
+    from .pipeline_explain import ExplainPipeline  # noqa: F401
 
 
 class VectorTransform(nn.Module):
@@ -65,6 +69,11 @@ class WordPreTrainedModel(PreTrainedModel):
         self.config.auto_map = {
             auto: f"{module}.{name}" for auto, name in self.auto_classes.items()
         }
+        self.config.__dict__.pop("custom_pipelines", None)
+        if self._auto_class == "AutoModelForSequenceClassification":
+            self.config.custom_pipelines = {
+                "explain": {"impl": "pipeline_explain.ExplainPipeline", "pt": [self._auto_class]}
+            }
         return super().save_pretrained(*args, **kwargs)
 
 
@@ -72,7 +81,7 @@ class WordEncoder(WordPreTrainedModel):
     """The start of every headless model: word ids to vectors."""
 
     _auto_class = "AutoModel"
-    _keys_to_ignore_on_load_unexpected = (r"^(classifier|maxout|decoder|head)\.",)  # type: ignore[assignment]
+    _keys_to_ignore_on_load_unexpected = (r"^(classifier|maxout|decoder|head)\.",)
 
     def __init__(self, config: WordModelConfig) -> None:
         super().__init__(config)
@@ -87,7 +96,7 @@ class WordEncoder(WordPreTrainedModel):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embeddings
 
-    def set_input_embeddings(self, value: nn.Embedding) -> None:  # type: ignore[override]
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
         self.embeddings = value
 
     def input_vectors(self, input_ids: Tensor, **_: Tensor) -> dict[str, Tensor]:

@@ -209,7 +209,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
                 / scored.sum().clamp(min=1)
             )
         if targets is not None and has_target is not None:
-            for name, ours in (("mix", senses.last_hidden_state), ("state", states)):
+            for name, ours in (("mix", senses["last_hidden_state"]), ("state", states)):
                 gaps = 1 - torch.cosine_similarity(
                     ours[has_target].float(), targets[has_target], dim=-1
                 )

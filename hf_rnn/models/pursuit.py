@@ -33,7 +33,7 @@ def choose_atoms(signals: Tensor, atoms: Tensor, count: int, signed: bool) -> Te
 
 
 def least_squares(signals: Tensor, basis: Tensor) -> Tensor:
-    """The weights, `(signals, count)`, with which each `(count, width)` basis best fits its signal."""
+    """The weights, `(signals, count)`, that best fit each `(count, width)` basis to its signal."""
     with torch.autocast(signals.device.type, enabled=False):
         basis = basis.float()
         gram = basis @ basis.mT

@@ -1,11 +1,17 @@
 """A bidirectional recurrent layer that is exact under any padding, and fast."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 _CELLS: dict[str, type[nn.RNNBase]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
-_KERNELS = {"rnn": torch.rnn_tanh, "gru": torch.gru, "lstm": torch.lstm}
+_KERNELS: dict[str, Callable[..., tuple[Tensor, ...]]] = {
+    "rnn": torch.rnn_tanh,
+    "gru": torch.gru,
+    "lstm": torch.lstm,
+}
 _WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
 # Added to the input, forget, candidate and output gates of an LSTM, this keeps its cell as it is.
@@ -25,6 +31,7 @@ class BidirectionalLayer(nn.Module):
         super().__init__()
         self.cell = cell
         self.rnn = _CELLS[cell](input_size, hidden_size, bidirectional=True)  # type: ignore[call-arg,arg-type]
+        self.register_state_dict_post_hook(_own_storage)
 
     def forward(
         self, inputs: Tensor, mask: Tensor, final_cell: bool = False
@@ -100,6 +107,15 @@ class BidirectionalLayer(nn.Module):
         if not final_cell:
             return states, None
         return states, last[1].transpose(0, 1).flatten(1) * mask.any(1, keepdim=True)
+
+
+def _own_storage(
+    module: nn.Module, state: dict[str, Tensor], prefix: str, metadata: object
+) -> None:
+    """cuDNN keeps the weights as views of one buffer, of which accelerate would save only one."""
+    for name, weight in state.items():
+        if name.startswith(prefix) and weight.untyped_storage().nbytes() > weight.nbytes:
+            state[name] = weight.clone()
 
 
 def reading_slots(mask: Tensor, reverse: bool) -> Tensor:

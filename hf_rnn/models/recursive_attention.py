@@ -43,3 +43,22 @@ class RecursiveAttention(nn.Module):
                 mask = nn.functional.pad(mask, (0, 1), value=True)
                 query = self.controller(summary, query)
         return summary, torch.stack(rows, dim=1)
+
+
+def roll_back(attention: Tensor) -> Tensor:
+    """How much of IRAM's last summary comes from each word, directly or through other summaries.
+
+        r_t = a_t[words] + Σ_{u<t} a_t[summary u] · r_u
+
+    Args:
+        attention: `(batch, steps, words + steps - 1)`.
+
+    Returns:
+        r for the last step, `(batch, words)`. It sums to 1.
+    """
+    words = attention.size(2) - attention.size(1) + 1
+    rolled: list[Tensor] = []
+    for row in attention.unbind(1):
+        through = (row[:, words + step, None] * earlier for step, earlier in enumerate(rolled))
+        rolled.append(sum(through, row[:, :words]))
+    return rolled[-1]

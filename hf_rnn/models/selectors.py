@@ -82,7 +82,7 @@ class HardKuma(nn.Module):
         initialization.zeros_(self.multiplier)
 
     def shapes(self, states: Tensor, inventory: Tensor) -> tuple[Tensor, Tensor]:
-        """a and b of every gate, `(words, senses)`. With no energy, k gates are expected to open."""
+        """a and b of every gate, `(words, senses)`. With no energy, k are expected to open."""
         first, second = _energies(self.query(states).unflatten(1, (2, -1)), inventory).unbind(1)
         one = torch.ones(())
         resting_b = (

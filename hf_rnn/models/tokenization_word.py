@@ -36,7 +36,7 @@ class WordTokenizer(PreTrainedTokenizer):
     """
 
     _auto_class = "AutoTokenizer"
-    vocab_files_names: ClassVar[dict[str, str]] = {"vocab_file": "vocab.txt"}  # type: ignore[misc]
+    vocab_files_names: ClassVar[dict[str, str]] = {"vocab_file": "vocab.txt"}
 
     def __init__(
         self,
@@ -108,7 +108,7 @@ class WordTokenizer(PreTrainedTokenizer):
     def num_special_tokens_to_add(self, pair: bool = False) -> int:
         return int(pair)
 
-    def _encode_plus(  # type: ignore[override]
+    def _encode_plus(
         self,
         text: Any,
         text_pair: Any = None,

@@ -30,7 +30,7 @@ def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:
 
 
 def pieces(explanation: Result) -> Iterator[tuple[str, Result | None, float]]:
-    """The whole original text in order: each word with its strength from 0 to 1, and what lies between."""
+    """The whole text in order: each word with its strength from 0 to 1, and what lies between."""
     text, position = explanation["text"], 0
     largest = max((abs(word["score"]) for word in explanation["words"]), default=0) or 1
     for word in explanation["words"]:

@@ -96,9 +96,9 @@ def _draw_scores(axes: Any, result: Result) -> None:
 
 def _draw_steps(axes: Any, result: Result) -> None:
     names, rows = step_grid(result, MAX_WORDS)
-    shades = LinearSegmentedColormap.from_list("weight", ["white", _rgb(WEIGHT)]).with_extremes(
-        bad="0.92"
-    )
+    shades = LinearSegmentedColormap.from_list(
+        "weight", [(1.0, 1.0, 1.0), _rgb(WEIGHT)]
+    ).with_extremes(bad="0.92")
     weights = np.array(rows, dtype=float)
     axes.imshow(weights, cmap=shades, norm=PowerNorm(0.5, 0, 1), aspect="auto")
     for row, column in np.argwhere(weights >= 0.1):

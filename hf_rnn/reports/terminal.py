@@ -28,7 +28,9 @@ def explanation(result: Result) -> Group:
     heading.append(f"  ({result['method']})", "dim")
     text = Text()
     for piece, word, strength in pieces(result):
-        text.append(printable(piece), word and _shade(colour_of(result, word["score"]), strength))
+        text.append(
+            printable(piece), _shade(colour_of(result, word["score"]), strength) if word else None
+        )
     parts: list[RenderableType] = [heading, text]
 
     ranked = sorted(result["words"], key=lambda word: -abs(word["score"]))
@@ -100,9 +102,10 @@ def audit(result: Result) -> Group:
         if result[kind]
     ]
     lines += [
-        "Mutual information, {} words: {value:.2f} nats ({shuffled:.2f} shuffled, k = {clusters})".format(
-            name, **information
-        )
+        (
+            "Mutual information, {} words: {value:.2f} nats ({shuffled:.2f} shuffled, k = "
+            "{clusters})"
+        ).format(name, **information)
         for name, information in result["mutual_information"].items()
     ]
     if result["lexicon_mass"]:

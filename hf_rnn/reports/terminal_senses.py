@@ -35,7 +35,10 @@ def evaluation(result: Result) -> Group:
         ("same_word", "same word"),
     ):
         scws.add_row(name, interval(result["scws"][pairs]), interval(result["scws_static"][pairs]))
-    note = f"{result['scws_unknown']} pairs have an unknown word. It is read as <UNK>, and its pair still counts."
+    note = (
+        f"{result['scws_unknown']} pairs have an unknown word. It is read as <UNK>, and its "
+        "pair still counts."
+    )
     wic = table("WiC", "accuracy")
     names = {
         "accuracy": "held-out pairs",

@@ -15,8 +15,12 @@ _HEADLINES = {
 }
 _REASONS = {
     "faithful": "That is clearly more than random{reference}.",
-    "weak": "That is more than random, but clearly less than integrated gradients on the same texts.",
-    "no_better_than_random": "On these texts the difference could be chance. Do not rely on the highlights.",
+    "weak": (
+        "That is more than random, but clearly less than integrated gradients on the same texts."
+    ),
+    "no_better_than_random": (
+        "On these texts the difference could be chance. Do not rely on the highlights."
+    ),
 }
 
 
@@ -30,12 +34,18 @@ def conclusion(audit: Result) -> Result:
     )
     detail = (
         f"Deleting the words that it ranks highest lowers the predicted label's probability by "
-        f"{ours['value']:.2f} on average over {ours['n']:,} texts; deleting random words lowers it by "
-        f"{methods['random']['comprehensiveness']['value']:.2f}. {_REASONS[verdict].format(reference=reference)}"
+        f"{ours['value']:.2f} on average over {ours['n']:,} texts; deleting random words "
+        "lowers it by "
+        f"{methods['random']['comprehensiveness']['value']:.2f}. "
+        f"{_REASONS[verdict].format(reference=reference)}"
     )
     faithful = [other for other, result in methods.items() if result["verdict"] == "faithful"]
     if verdict != "faithful" and faithful:
-        detail += f" Use {max(faithful, key=lambda other: methods[other]['comprehensiveness']['value'])} instead."
+        detail += (
+            " Use "
+            f"{max(faithful, key=lambda other: methods[other]['comprehensiveness']['value'])} "
+            "instead."
+        )
     return {
         "verdict": verdict,
         "headline": _HEADLINES[verdict].format(method=name),

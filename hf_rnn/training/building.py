@@ -78,7 +78,8 @@ def classifier_on_senses(
     """A new chapter 3 classifier on the frozen sense encoder of `start`, with its vocabulary."""
     if source is not None or recipe.model["variant"] == "mlm":
         raise InputError(
-            "A classifier on a sense model reads its senses, so takes neither --vectors nor variant=mlm."
+            "A classifier on a sense model reads its senses, so takes neither --vectors "
+            "nor variant=mlm."
         )
     settings = start.model.config.to_dict() | _labelling(labels) | {"classifier": recipe.model}
     model = AutoModelForSequenceClassification.from_config(FAMILIES[SENSES].from_dict(settings))

@@ -34,5 +34,5 @@ def fit_temperature(logits: Tensor, truth: np.ndarray) -> float:
 @torch.no_grad()
 def apply_temperature(output_layer: torch.nn.Linear, temperature: float) -> None:
     """Fold T into the weights, so that every way of running the model is calibrated."""
-    output_layer.weight /= temperature
-    output_layer.bias /= temperature
+    output_layer.weight.div_(temperature)
+    output_layer.bias.div_(temperature)

@@ -245,7 +245,8 @@ def _examples(
         examples, held_out = stratified_split(examples, share, seed)
         if not held_out or not examples:
             raise InputError(
-                f"{origin.name} has too few texts to hold any out. Add more of each label, or use --valid."
+                f"{origin.name} has too few texts to hold any out. Add more of each "
+                "label, or use --valid."
             )
     warn_of_overlap(examples, held_out)
     return labels, examples, with_known_labels(held_out, labels, other.name)

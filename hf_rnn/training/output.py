@@ -13,6 +13,7 @@ from typing import Any
 from safetensors import SafetensorError
 
 from ..errors import InputError, first_line
+from ..hub.cards import model_card
 from .recipes import Recipe
 from .weights import KEPT_FILE
 
@@ -38,7 +39,8 @@ class OutputFolder:
             return
         if self.work.is_dir():
             raise InputError(
-                f"{path} holds an unfinished run. Carry on with --resume, or start again with --overwrite."
+                f"{path} holds an unfinished run. Carry on with --resume, or start again "
+                "with --overwrite."
             )
         raise InputError(
             f"{path} already exists. Name another folder with --out, or add --overwrite."
@@ -96,6 +98,9 @@ class OutputFolder:
         tokenizer.save_pretrained(draft)
         (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
         (draft / "training.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        (draft / "README.md").write_text(
+            str(model_card(draft, self.path.resolve().name)), encoding="utf-8"
+        )
         for name, content in more.items():
             (draft / name).write_bytes(content)
         for file in draft.iterdir():

@@ -1,6 +1,7 @@
 """`transformers.Trainer`, set up from a recipe."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
@@ -26,6 +27,8 @@ class RecipeTrainer(Trainer):
     Subclasses say how a model is validated.
     """
 
+    control: Any
+
     def __init__(
         self, model: Any, corpus: Any, settings: Training, folder: Path, seed: int
     ) -> None:
@@ -33,8 +36,10 @@ class RecipeTrainer(Trainer):
             corpus.lengths, settings.batch_size, settings.batch_words, seed
         )
         arguments = _arguments(settings, folder, seed)
-        batches_per_epoch = math.ceil(len(self._batches) / arguments.world_size)
-        arguments.max_steps = total_steps(settings, batches_per_epoch, int(np.sum(corpus.lengths)))
+        steps_per_epoch = math.ceil(
+            len(self._batches) / (arguments.world_size * arguments.gradient_accumulation_steps)
+        )
+        arguments.max_steps = total_steps(settings, steps_per_epoch, int(np.sum(corpus.lengths)))
         arguments.eval_steps = arguments.save_steps = math.ceil(
             arguments.max_steps / settings.evaluations
         )
@@ -83,7 +88,7 @@ class RecipeTrainer(Trainer):
             self.train_dataset,
             sampler=self._batches,
             collate_fn=itemgetter(0),
-            generator=torch.Generator(),  # type: ignore[arg-type]
+            generator=torch.Generator(),
         )
         return self.accelerator.prepare(loader)
 
@@ -121,12 +126,12 @@ class RecipeTrainer(Trainer):
         return entry
 
 
-def total_steps(settings: Training, batches_per_epoch: int, words_per_epoch: int) -> int:
+def total_steps(settings: Training, steps_per_epoch: int, words_per_epoch: int) -> int:
     """`epochs`, cut to the word budget but not below one pass, then raised to `min_steps`."""
     epochs = settings.epochs
     if settings.word_budget:
         epochs = min(epochs, max(settings.word_budget / max(words_per_epoch, 1), 1))
-    return max(math.ceil(epochs * batches_per_epoch), settings.min_steps, 1)
+    return max(math.ceil(epochs * steps_per_epoch), settings.min_steps, 1)
 
 
 def check_seed(seed: int) -> None:
@@ -137,6 +142,8 @@ def check_seed(seed: int) -> None:
 def uses_bf16(precision: str) -> bool:
     if precision != "auto":
         return precision == "bf16"
+    if (launched_with := os.environ.get("ACCELERATE_MIXED_PRECISION", "no")) != "no":
+        return launched_with == "bf16"
     if torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -148,6 +155,10 @@ def _arguments(settings: Training, folder: Path, seed: int) -> TrainingArguments
         seed=seed,
         use_cpu=not torch.cuda.is_available(),
         bf16=uses_bf16(settings.precision),
+        # `accelerate launch --gradient_accumulation_steps` arrives in the environment.
+        gradient_accumulation_steps=int(
+            os.environ.get("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", settings.gradient_accumulation)
+        ),
         learning_rate=settings.learning_rate,
         lr_scheduler_type=settings.schedule,
         weight_decay=settings.weight_decay,

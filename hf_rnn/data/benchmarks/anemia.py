@@ -27,8 +27,8 @@ def anemia() -> Splits:
         if is_summary and len(kinds.get(row["HADM_ID"], ())) == 1:
             summaries[row["HADM_ID"]].append(row["TEXT"])
     examples = [
-        Example("\n".join(texts), *kinds[admission]) for admission, texts in summaries.items()
-    ]  # type: ignore[arg-type]
+        Example("\n".join(texts), kinds[admission].pop()) for admission, texts in summaries.items()
+    ]
     if not examples:
         raise InputError(
             "These MIMIC-III files have no discharge summary with ICD-9 285.1 or 285.2x."

@@ -31,7 +31,7 @@ def fetch(path: Path, words: Sequence[str], extra: int) -> Vectors:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, tuple[int, str]]]:
-    lines = (
+    lines: Iterator[tuple[int, str]] = (
         (number, line.replace("\t", " ").rstrip(" \n"))
         for number, line in enumerate(_lines(path), start=1)
         if line.strip()

@@ -49,6 +49,7 @@ class Training:
     evaluations: Positive
     batch_size: Positive
     batch_words: Positive
+    gradient_accumulation: Positive
     learning_rate: Weight
     schedule: Literal["constant", "linear"]
     amsgrad: bool
@@ -106,7 +107,8 @@ def load_recipe(
     family = own.pop("family", families[0])
     if family not in families:
         raise InputError(
-            f"The recipe {recipe} is for {family} models, and this run needs one for {' or '.join(families)} models."
+            f"The recipe {recipe} is for {family} models, and this run needs one for "
+            f"{' or '.join(families)} models."
         )
     if own.pop("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
         raise InputError(

@@ -44,7 +44,7 @@ def ksvd(signals: Tensor, atom_count: int, count: int, iterations: int, signed: 
 
 
 def _revive(atoms: Tensor, uses: Tensor, signals: Tensor, residual: Tensor) -> None:
-    """Move atoms that are hardly used, or that repeat an earlier one, to the worst-coded signals."""
+    """Move atoms that are hardly used, or that repeat another, to the worst-coded signals."""
     repeats = (atoms @ atoms.T).abs().tril(-1).amax(1) > 0.95
     idle = (repeats | (uses < uses.float().mean() / 5)).nonzero().flatten()[: len(signals)]
     atoms[idle] = normalize(signals[residual.norm(dim=1).topk(len(idle)).indices], dim=1)

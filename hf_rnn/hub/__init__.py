@@ -1,0 +1,1 @@
+"""Sharing a model: its card, the Hub, and ONNX."""

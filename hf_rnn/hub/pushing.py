@@ -1,0 +1,110 @@
+"""Putting a model on the Hub as one whole folder, in one commit."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi, get_token, snapshot_download
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import validate_repo_id
+
+from ..errors import InputError, first_line
+from ..inference.loading import load, locate
+from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
+
+_LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."
+
+
+def push(model: str | os.PathLike[str], repo_id: str, *, private: bool = False) -> str:
+    """Upload a model's weights, config, tokenizer, code and card, and return its address.
+
+    If the folder has an `audit.json` from `hf-rnn audit --json`, its figures go into the card.
+    """
+    check_upload(repo_id)
+    with tempfile.TemporaryDirectory() as scratch:
+        stage(model, Path(scratch), repo_id)
+        return upload(Path(scratch), repo_id, private=private)
+
+
+def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
+    """Fill `folder` with what is fit to publish. Nothing else in the model's folder is read."""
+    loaded, location = load(model), locate(str(model))
+    source = Path(location if os.path.isdir(location) else snapshot_download(location))
+    architectures = loaded.model.config.architectures
+    loaded.model.config.vector_source = (
+        without_path(loaded.model.config.vector_source or "") or None
+    )
+    loaded.model.save_pretrained(folder)
+    loaded.tokenizer.save_pretrained(folder)
+    # The original weights are kept: they may be in half precision, or have a decoder as well.
+    loaded.model.config.architectures = architectures
+    loaded.model.config.save_pretrained(folder)
+    for name in ("model.safetensors", "training.json", "training.png"):
+        if (source / name).exists():
+            shutil.copyfile(source / name, folder / name)
+    if (source / "recipe.toml").exists():
+        (folder / "recipe.toml").write_text(
+            public_recipe((source / "recipe.toml").read_text("utf-8")), "utf-8"
+        )
+    try:
+        (folder / "README.md").write_text(card_for_hub(source, repo_id), "utf-8")
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{source / AUDIT_FILE} is not the output of `hf-rnn audit --json`. Write it again."
+        ) from error
+
+
+def check_upload(repo_id: str) -> None:
+    """Refuse, before any work is done, an upload that cannot succeed."""
+    try:
+        validate_repo_id(repo_id)
+    except HFValidationError as error:
+        raise InputError(f'"{repo_id}" is not a repository id. Use USER/NAME.') from error
+    if get_token() is None:
+        raise InputError(f"There is no Hugging Face token. {_LOG_IN}")
+
+
+def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any) -> str:
+    api = HfApi()
+    try:
+        address = api.create_repo(repo_id, repo_type=repo_type, exist_ok=True, **creation)
+        if (
+            creation.get("private")
+            and not api.repo_info(address.repo_id, repo_type=repo_type).private
+        ):
+            raise InputError(
+                f"{repo_id} exists and is public. Make it private on the Hub, or choose "
+                "another name."
+            )
+        api.upload_folder(
+            folder_path=folder,
+            repo_id=address.repo_id,
+            repo_type=repo_type,
+            commit_message="Upload with hf_rnn",
+        )
+    except InputError:
+        raise
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        if status in (401, 403):
+            raise InputError(f"The Hub refused the token for {repo_id}. {_LOG_IN}") from error
+        if status == 404:
+            raise InputError(
+                f"The Hub does not know {repo_id}. Check the name before the slash."
+            ) from error
+        raise InputError(
+            f"The Hub answered {status}: {error.server_message or first_line(error)}. Try again."
+        ) from error
+    except ValueError as error:
+        raise InputError(
+            f"The Hub would not take the card: {first_line(error)} Mend README.md."
+        ) from error
+    except Exception as error:  # The client's network errors have no base class of their own.
+        raise InputError(
+            f"The connection to the Hub failed ({first_line(error)}). Push again; no part "
+            "of a commit is ever shown."
+        ) from error
+    return str(address)
