@@ -5,7 +5,10 @@ from hf_rnn.data.pretraining import open_corpus, pack, packed, word_counts
 from hf_rnn.data.sources import Columns
 from hf_rnn.errors import InputError
 
-TEXT = "The River bank, it seems, is -- wet! Too short. Ships sail past it in 1912.\nA third sentence stands here.\n"
+TEXT = (
+    "The River bank, it seems, is -- wet! Too short. Ships sail past it in 1912.\nA third "
+    "sentence stands here.\n"
+)
 ROWS = [
     "the river bank it seems is wet <SEP> ships sail past it in 1912",
     "a third sentence stands here",

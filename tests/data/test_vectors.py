@@ -12,7 +12,10 @@ from hf_rnn.data.vectors.space import VectorSpace
 from hf_rnn.errors import InputError
 from tests.support import tiny_encoder
 
-GLOVE = "The 9 9 9\nthe 1 2 3\n. . . 7 7 7\nat name@domain.com 8 8 8\nParis 4 5 6\n, 0 0 1\ndog 0 1 0\ncat 1 0 0\n"
+GLOVE = (
+    "The 9 9 9\nthe 1 2 3\n. . . 7 7 7\nat name@domain.com 8 8 8\nParis 4 5 6\n, 0 0 1\ndog "
+    "0 1 0\ncat 1 0 0\n"
+)
 
 
 def as_lists(found):

@@ -5,8 +5,8 @@ import torch
 
 from hf_rnn.errors import InputError
 from hf_rnn.explainers import METHODS, gradients, perturbation, propagation, supported_methods
-from hf_rnn.explainers.intrinsic import roll_back
 from hf_rnn.models.classification import margins
+from hf_rnn.models.recursive_attention import roll_back
 from tests.support import CONFIGS, TEXTS, tiny_classifier
 
 SUPPORTED = [

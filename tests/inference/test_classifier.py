@@ -159,7 +159,8 @@ def test_importing_the_package_loads_nothing_heavy_and_changes_no_setting(tmp_pa
 import logging, os, sys, torch, transformers
 from transformers import PreTrainedModel, PreTrainedTokenizer
 def settings():
-    return dict(os.environ), torch.get_num_threads(), transformers.logging.get_verbosity(), logging.root.handlers[:]
+    logs = transformers.logging.get_verbosity(), logging.root.handlers[:]
+    return dict(os.environ), torch.get_num_threads(), logs
 before = settings()
 import hf_rnn
 assert settings() == before

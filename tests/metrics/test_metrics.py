@@ -69,7 +69,7 @@ def test_leakage_with_three_classes_averages_over_the_perturbations():
         perturbed=[[a, a], [b, a], [c, c]],
         references=[0, 1, 2],
     )
-    # The first perturbation is harmless. The second leaves F1s of 2/3, 0 and 1, and one Brier score of 1.
+    # The first is harmless. The second leaves F1s of 2/3, 0 and 1, and one Brier score of 1.
     assert result["f1_drop"]["value"] == pytest.approx((1 - 5 / 9) / 2)
     assert result["brier_increase"]["value"] == pytest.approx(1 / 3 / 2)
 
@@ -146,3 +146,23 @@ def test_deletion_keeps_the_words_in_order():
         [list("abcd")], [[3, 1, 2, 4]], lambda texts: asked.extend(texts) or [[1]] * len(texts)
     )
     assert ["".join(text) for text in asked] == ["abcd", "abc", "d", "bc", "ad"]
+
+
+def test_scws_scores_both_kinds_of_pair_apart_and_drops_none():
+    inputs = {"references": [1, 2, 3, 8, 9], "same_word": [False] * 3 + [True] * 2}
+    result = compute("scws", predictions=[0.1, 0.2, 0.3, 0.9, 0.8], **inputs)
+    assert {name: figure["value"] for name, figure in result.items()} == pytest.approx(
+        {"all": 1 - 6 * 2 / (5 * 24), "different_words": 1, "same_word": -1}
+    )
+    with pytest.raises(ValueError, match="never dropped"):
+        compute("scws", predictions=[0.1, 0.2, math.nan, 0.9, 0.8], **inputs)
+
+
+def test_wic_takes_its_threshold_from_the_tuning_pairs_alone():
+    # The tuning pairs put the threshold at 0.5, though 0.25 would suit the others better.
+    inputs = {
+        "predictions": [0.1, 0.4, 0.6, 0.9, 0.2, 0.3, 0.45, 0.7],
+        "references": [0, 0, 1, 1, 0, 1, 1, 1],
+    }
+    accuracy = compute("wic", **inputs, tuning=[True] * 4 + [False] * 4)["accuracy"]
+    assert (accuracy["value"], accuracy["n"]) == (0.5, 4)

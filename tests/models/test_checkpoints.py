@@ -75,7 +75,9 @@ assert "spacy" not in sys.modules
 for folder in folders:
     for auto in (AutoModelForSequenceClassification, AutoTokenizer):
         auto.from_pretrained(folder, trust_remote_code=True).save_pretrained(folder + "-again")
-    answers = pipeline("text-classification", folder + "-again", trust_remote_code=True)(texts, batch_size=2)
+    pipeline("explain", folder + "-again", trust_remote_code=True)
+    run = pipeline("text-classification", folder + "-again", trust_remote_code=True)
+    answers = run(texts, batch_size=2)
     print(json.dumps([answer["score"] for answer in answers]))
 """
 

@@ -49,6 +49,7 @@ def test_the_folder_holds_the_settings_the_scores_and_no_pickle(trained):
         ".safetensors",
         ".toml",
         ".txt",
+        ".md",
     }
     saved = record(trained())
     assert (saved["data"], saved["examples"], saved["validation"]["examples"]) == (

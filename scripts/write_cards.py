@@ -1,0 +1,52 @@
+"""Evaluate and audit a starter, and write its card to model_cards/.
+
+python scripts/write_cards.py sentiment
+"""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import hf_rnn
+from hf_rnn.hub.cards import model_card
+from hf_rnn.inference.loading import STARTERS
+
+_VECTORS = "Its word vectors derive from spaCy's `en_core_web_lg` (CC0)"
+_SENTIMENT = (
+    "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et al. 2013), which "
+    f"come from film reviews and state no licence. It has no neutral label. {_VECTORS}."
+)
+ABOUT = {
+    "sentiment": _SENTIMENT,
+    "sentiment-iram": _SENTIMENT,
+    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0). "
+    f"{_VECTORS}, and from its teacher, `all-MiniLM-L6-v2` (Apache-2.0).",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("name", choices=ABOUT)
+    name = parser.parse_args().name
+    starter, audit = hf_rnn.load(STARTERS / name), None
+    scores: dict[tuple[str, str], dict[str, Any]]
+    if isinstance(starter, hf_rnn.Classifier):
+        audit = asdict(hf_rnn.audit(starter, "sst2"))
+        scores = {("sst2", "test"): audit["performance"]}
+    else:
+        result = starter.evaluate()
+        scores = {
+            ("scws", "test"): {"scws": result.scws.all.value},
+            ("wic", "development"): {"wic": result.wic.development.value},
+        }
+    card = model_card(
+        STARTERS / name, name, licence="apache-2.0", about=ABOUT[name], scores=scores, audit=audit
+    )
+    card.save(Path(__file__).parent.parent / "model_cards" / f"{name}.md")
+
+
+if __name__ == "__main__":
+    main()
