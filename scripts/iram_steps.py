@@ -46,10 +46,10 @@ def main() -> None:
         kind, focus = kind_and_focus([word.text.lower() for word in each.words])
         on_summaries[kind].append([sum(step.summaries) for step in each.steps])
         if kind in on_focus:
-            on_focus[kind].append([np.dot(step.words, focus) for step in each.steps])
+            on_focus[kind].append([np.average(focus, weights=step.words) for step in each.steps])
 
     for title, groups in (
-        ("the negator, or the clause after 'but'", on_focus),
+        ("the negator or the clause after 'but', as a share of that on words", on_focus),
         ("summaries", on_summaries),
     ):
         print(f"Attention on {title}: each step, then the later steps' mean minus step 1")

@@ -30,7 +30,7 @@ CONFIGS = {
     ),
     "sense-autoencoder": (
         hf_rnn.SenseAutoencoderConfig,
-        {"num_senses": 12, "encoder": "neighbours", "selector": "pursuit"},
+        {"num_senses": 12, "encoder_type": "neighbours", "selector": "pursuit"},
     ),
 }
 FAMILIES = list(CONFIGS)

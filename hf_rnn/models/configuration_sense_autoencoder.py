@@ -11,8 +11,8 @@ class SenseAutoencoderConfig(WordModelConfig):
     """An encoder that maps each word in context to a few entries of one shared inventory.
 
     Args:
-        encoder: The thesis's `gru` or `transformer`, or `neighbours`, which moves a word's own
-            vector by what attention finds nearby.
+        encoder_type: The thesis's `gru` or `transformer`, or `neighbours`, which moves a word's
+            own vector by what attention finds nearby.
         hidden_size: Half the encoder's inner width: for the GRU, the units in each direction.
         num_hidden_layers: Layers of the GRU or the Transformer.
         num_senses: The size of the inventory. A sense is as wide as a word vector.
@@ -20,7 +20,7 @@ class SenseAutoencoderConfig(WordModelConfig):
         senses_per_word: k. `gumbel` and `vqvae` always choose one.
         sense_dropout: The share of the inventory that is hidden from each training batch.
         commitment_cost: The weight of eq. 4.15, for `vqvae`.
-        decoder: `linear` or `pointer`.
+        decoder_type: `linear` or `pointer`.
         tie_decoder: Whether the decoder's output weights are the word vectors.
         pointer_blend: The share of the pointer decoder's probability that comes from copying.
         teacher_forcing: The chance that it is fed the true previous word in training.
@@ -31,7 +31,8 @@ class SenseAutoencoderConfig(WordModelConfig):
 
     model_type = "sense-autoencoder"
 
-    encoder: Literal["gru", "transformer", "neighbours"] = "gru"
+    # Not `encoder` and `decoder`: transformers takes those for nested configs.
+    encoder_type: Literal["gru", "transformer", "neighbours"] = "gru"
     hidden_size: Positive = 150
     num_hidden_layers: Positive = 2
     num_senses: Positive = 2000
@@ -39,7 +40,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     senses_per_word: Positive = 2
     sense_dropout: Share = 0.0
     commitment_cost: Weight = 0.25
-    decoder: Literal["linear", "pointer"] = "linear"
+    decoder_type: Literal["linear", "pointer"] = "linear"
     tie_decoder: bool = True
     pointer_blend: Share = 0.5
     teacher_forcing: Chance = 1.0

@@ -143,7 +143,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         if output_contributions:
             word_logits = encoded.attentions[0].unsqueeze(-1) * (states @ self.classifier.weight.T)
             contributions = margins(word_logits, self.config)
-            base = margins(self.classifier.bias, self.config).expand_as(logits)
+            base = margins(self.classifier.bias, self.config) + torch.zeros_like(logits)
 
         terms = {}
         if labels is not None:

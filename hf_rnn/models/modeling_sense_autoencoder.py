@@ -86,7 +86,7 @@ class SenseAutoencoderModel(WordEncoder):
 
     def __init__(self, config: SenseAutoencoderConfig) -> None:
         super().__init__(config)
-        self.encoder = ENCODERS[config.encoder](config)
+        self.encoder = ENCODERS[config.encoder_type](config)
         self.inventory = Inventory(config.num_senses, config.embedding_size)
         self.selector = SELECTORS[config.selector](config)
         self.post_init()
@@ -157,7 +157,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
     def __init__(self, config: SenseAutoencoderConfig) -> None:
         super().__init__(config)
         self.model = SenseAutoencoderModel(config)
-        self.decoder = DECODERS[config.decoder](config)
+        self.decoder = DECODERS[config.decoder_type](config)
         self.post_init()
 
     @can_return_tuple

@@ -155,10 +155,7 @@ def _arguments(settings: Training, folder: Path, seed: int) -> TrainingArguments
         seed=seed,
         use_cpu=not torch.cuda.is_available(),
         bf16=uses_bf16(settings.precision),
-        # `accelerate launch --gradient_accumulation_steps` arrives in the environment.
-        gradient_accumulation_steps=int(
-            os.environ.get("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", settings.gradient_accumulation)
-        ),
+        gradient_accumulation_steps=settings.gradient_accumulation,
         learning_rate=settings.learning_rate,
         lr_scheduler_type=settings.schedule,
         weight_decay=settings.weight_decay,

@@ -46,7 +46,7 @@ def test_the_output_is_the_mix_of_at_most_k_senses_and_is_deterministic(name):
 @pytest.mark.parametrize("decoder", ["linear", "pointer"])
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_padding_on_either_side_changes_nothing(encoder, decoder):
-    model = pretraining(encoder=encoder, decoder=decoder)
+    model = pretraining(encoder_type=encoder, decoder_type=decoder)
     alone = model(IDS[1:2, :3], output_hidden_states=True)
     for ids in (IDS[1:], IDS[1:].roll(2, 1)):
         padded = model(ids, output_hidden_states=True)
@@ -60,10 +60,15 @@ def test_padding_on_either_side_changes_nothing(encoder, decoder):
     "settings",
     [{"selector": name, "sense_dropout": 0.3} for name in SELECTORS]
     + [
-        {"encoder": name, "freeze_embeddings": False, "tie_decoder": False, "negative_samples": 5}
+        {
+            "encoder_type": name,
+            "freeze_embeddings": False,
+            "tie_decoder": False,
+            "negative_samples": 5,
+        }
         for name in ENCODERS
     ]
-    + [{"decoder": "pointer", "teacher_forcing": forcing} for forcing in (0.5, 1)],
+    + [{"decoder_type": "pointer", "teacher_forcing": forcing} for forcing in (0.5, 1)],
     ids=str,
 )
 def test_every_trainable_weight_gets_a_finite_gradient(settings, tmp_path):
@@ -162,7 +167,7 @@ def test_the_sampled_softmax_approaches_the_full_one():
 
 
 def test_the_pointer_blends_copying_with_generating():
-    model = pretraining(decoder="pointer", pointer_blend=0.25)
+    model = pretraining(decoder_type="pointer", pointer_blend=0.25)
     for weight in model.decoder.parameters():
         weight.data.zero_()  # Attention and the softmax are both uniform.
     output = model(torch.tensor([[5, 6, 5, 5]]))

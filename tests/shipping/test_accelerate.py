@@ -7,10 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import hf_rnn
-from tests.support import FAMILIES, QUICK, QUICK_FLAGS, QUICK_SENSES, ROOT, reviews, write_csv
+from tests.support import FAMILIES, QUICK_FLAGS, QUICK_SENSES, ROOT, reviews, write_csv
 
 
 def launch(tmp_path, *arguments):
@@ -113,7 +111,7 @@ def test_every_family_and_both_scripts_train_in_step_on_two_processes(trained, t
         )
 
 
-def test_the_command_line_takes_precision_and_accumulation_from_the_launcher(tmp_path):
+def test_the_command_line_trains_in_mixed_precision_with_accumulation(tmp_path):
     write_csv(tmp_path / "data.csv", reviews(142))
     flags = [
         *QUICK_FLAGS,
@@ -126,9 +124,11 @@ def test_the_command_line_takes_precision_and_accumulation_from_the_launcher(tmp
             "batch_size=8",
             "--set",
             "precision=auto",
+            "--set",
+            "gradient_accumulation=2",
         ),
     ]
-    options = ["--mixed_precision", "bf16", "--gradient_accumulation_steps", 2]
+    options = ["--mixed_precision", "bf16"]
     done = launch(
         tmp_path,
         *options,
@@ -147,12 +147,3 @@ def test_the_command_line_takes_precision_and_accumulation_from_the_launcher(tmp
     assert (record["examples"], record["history"][-1]["step"]) == (128, 12 * 4)
     assert record["validation"]["accuracy"] > 0.9
     assert done.stderr.count("Saved to model") == 1
-
-
-def test_accumulating_batches_halves_the_steps(reviews_csv, tmp_path):
-    settings = QUICK | {"min_steps": 0, "epochs": 3, "batch_size": 18, "gradient_accumulation": 2}
-    hf_rnn.train(reviews_csv, out=tmp_path, vectors="random", set=settings)
-    assert json.loads((tmp_path / "training.json").read_text())["history"][-1][
-        "epoch"
-    ] == pytest.approx(3)
-    assert json.loads((tmp_path / "training.json").read_text())["history"][-1]["step"] == 6

@@ -53,7 +53,7 @@ def test_each_selector_learns_to_reconstruct_within_its_sparsity(selector, k, co
     settings = {
         "selector": selector,
         "senses_per_word": k,
-        "encoder": "gru",
+        "encoder_type": "gru",
         "num_hidden_layers": 1,
         "min_steps": 150,
     }
@@ -64,7 +64,7 @@ def test_each_selector_learns_to_reconstruct_within_its_sparsity(selector, k, co
 
 
 def test_the_pointers_accuracy_is_reported_with_and_without_copying(corpus, tmp_path):
-    result = train(corpus, tmp_path, decoder="pointer", start="uniform")["validation"]
+    result = train(corpus, tmp_path, decoder_type="pointer", start="uniform")["validation"]
     assert result["copied_accuracy"] == pytest.approx(
         result["accuracy"] - result["generated_accuracy"]
     )

@@ -108,7 +108,7 @@ def measure(model: Any, text: PackedText) -> dict[str, float]:
     figures |= inventory_usage(
         joined["sense_ids"], joined["sense_weights"], model.config.num_senses
     )
-    if model.config.decoder == "pointer":
+    if model.config.decoder_type == "pointer":
         figures["generated_accuracy"] = reconstruction(ranks["words"], ranks["generated"])[
             "accuracy"
         ]
