@@ -30,7 +30,13 @@ CONFIGS = {
     ),
     "sense-autoencoder": (
         hf_rnn.SenseAutoencoderConfig,
-        {"num_senses": 12, "encoder_type": "neighbours", "selector": "pursuit"},
+        {
+            "num_senses": 12,
+            "encoder_type": "neighbours",
+            "selector": "pursuit",
+            "context_pull": 0.3,
+            "context_sharpness": 2,
+        },
     ),
 }
 FAMILIES = list(CONFIGS)

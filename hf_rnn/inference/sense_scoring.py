@@ -63,15 +63,12 @@ def mixes_of(model: Any, uses: Sequence[Use]) -> Tensor:
     """Each use's sense mix. An unknown word gets what the model makes of `<UNK>` in its place."""
 
     def run(batch: Batch, indices: list[int]) -> Iterator[Tensor]:
-        states = model.encode(
-            *model.vectors_and_mask(batch["input_ids"], None, batch["attention_mask"])
-        )
-        chosen = [
-            row[len(uses[i].before) :][: len(uses[i].word)]
-            for i, row in zip(indices, states, strict=True)
-        ]
-        mixes = model.select(torch.cat(chosen)).mix.float().cpu()
-        return (word.sum(0) for word in mixes.split([len(word) for word in chosen]))
+        vectors, mask = model.vectors_and_mask(batch["input_ids"], None, batch["attention_mask"])
+        chosen = torch.zeros_like(mask)
+        for row, index in enumerate(indices):
+            chosen[row, len(uses[index].before) :][: len(uses[index].word)] = True
+        mixes = model.choose(vectors, model.encode(vectors, mask), chosen).mix.float().cpu()
+        return (word.sum(0) for word in mixes.split(chosen.sum(1).tolist()))
 
     return torch.stack(
         map_batches(model, [{"input_ids": np.concatenate(use)} for use in uses], run)

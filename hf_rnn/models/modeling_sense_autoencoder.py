@@ -13,6 +13,7 @@ from .configuration_sense_autoencoder import SenseAutoencoderConfig
 from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
+from .pursuit import mix_of
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
 
@@ -105,6 +106,33 @@ class SenseAutoencoderModel(WordEncoder):
         selection = self.selector(states, senses[left])
         return selection._replace(ids=left[selection.ids])
 
+    def choose(self, vectors: Tensor, states: Tensor, chosen: Tensor) -> Selection:
+        """The senses at the `chosen` positions. In eval mode the context gets extra weight.
+
+        An encoder trained by regression hedges towards each word's usual meaning, so the senses
+        of "bank" shift with the context but seldom change places. With u the direction in which
+        the context has moved the state h from that of the word alone:
+
+            h ← h + pull · |h| · u        weight_i ∝ weight_i · exp(sharpness · cos(sense_i, u))
+        """
+        pull, sharpness, states = (
+            self.config.context_pull,
+            self.config.context_sharpness,
+            states[chosen],
+        )
+        if self.training or not (pull or sharpness):
+            return self.select(states)
+        alone = self.encode(vectors[chosen].unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
+        # Without any context the difference is rounding error, which must stay small.
+        shift = nn.functional.normalize(states - alone, dim=-1, eps=0.1)
+        _, ids, weights, penalties = self.select(
+            states + pull * states.norm(dim=-1, keepdim=True) * shift
+        )
+        senses = self.inventory.weight
+        agreement = (nn.functional.normalize(senses[ids], dim=-1) * shift.unsqueeze(1)).sum(-1)
+        weights = nn.functional.normalize(weights * (sharpness * agreement).exp(), p=1, dim=-1)
+        return Selection(mix_of(senses, ids, weights), ids, weights, penalties)
+
     def describe(
         self,
         vectors: Tensor,
@@ -140,7 +168,7 @@ class SenseAutoencoderModel(WordEncoder):
             "output_attentions": output_attentions,
             "output_hidden_states": output_hidden_states,
         }
-        return self.describe(vectors, states, self.select(states[mask]), mask, **asked)
+        return self.describe(vectors, states, self.choose(vectors, states, mask), mask, **asked)
 
 
 class SenseAutoencoderForPreTraining(WordPreTrainedModel):
@@ -191,7 +219,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         chosen = mask if decodes or has_target is None else has_target
 
         states = self.model.encode(vectors, mask)
-        selection = self.model.select(states[chosen])
+        selection = self.model.choose(vectors, states, chosen)
         asked = {
             "output_attentions": output_attentions,
             "output_hidden_states": output_hidden_states,

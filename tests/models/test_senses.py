@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 from sklearn.linear_model import orthogonal_mp
@@ -147,6 +149,27 @@ def test_pursuit_agrees_with_scikit_learn():
     ours = torch.zeros(30, 40).scatter(1, ids, least_squares(signals, atoms[ids]))
     theirs = orthogonal_mp(atoms.T.numpy(), signals.T.numpy(), n_nonzero_coefs=4).T
     torch.testing.assert_close(ours, torch.from_numpy(theirs).float(), atol=2e-3, rtol=0)
+
+
+def test_context_emphasis_by_hand():
+    sizes = {
+        "embedding_size": 2,
+        "num_senses": 2,
+        "context_pull": 0.2,
+        "context_sharpness": math.log(3),
+    }
+    model = pretraining(**sizes).base_model
+    model.inventory.weight.data = torch.eye(2)
+    model.encoder.forward = lambda vectors, mask: vectors
+    alone, in_context = torch.tensor([[[4.0, 0]]]), torch.tensor([[[4.0, 3]]])
+    # The context points along the second sense. The state becomes (4, 3 + 0.2 · 5), and then
+    # that sense's half of the weight is tripled.
+    selection = model.choose(alone, in_context, torch.tensor([[True]]))
+    torch.testing.assert_close(selection.mix, torch.tensor([[0.25, 0.75]]))
+    torch.testing.assert_close(
+        model.train().choose(alone, in_context, torch.tensor([[True]])).mix,
+        torch.tensor([[4 / 7, 3 / 7]]),
+    )
 
 
 def test_sense_dropout_hides_senses_but_reports_true_ids():
