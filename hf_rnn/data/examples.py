@@ -3,9 +3,10 @@
 import logging
 import random
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import InputError, listing
 from .columns import TextColumn, label_reader, text_reader
@@ -55,10 +56,11 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
         )
     spellings = defaultdict(list)
     for label in counts:
-        spellings[label.casefold()].append(label)
+        spellings[_loosely(label)].append(label)
     if clash := next((group for group in spellings.values() if len(group) > 1), None):
         raise InputError(
-            f"{name} has labels that differ only by case: {listing(clash)}. Spell them one way."
+            f"{name} has labels that differ only by case, width or a full stop: "
+            f"{listing(clash)}. Spell them one way."
         )
     return sorted(counts, key=_natural_order)
 
@@ -67,7 +69,9 @@ def with_known_labels(
     examples: Sequence[Example], labels: Sequence[str], name: str
 ) -> list[Example]:
     """The examples that a model with these labels can be scored on."""
-    known = set(labels)
+    known, loose = set(labels), {_loosely(label): label for label in labels}
+    if len(loose) == len(known):  # "Positive" can only mean "positive".
+        examples = [replace(e, label=loose.get(_loosely(e.label), e.label)) for e in examples]
     kept = [example for example in examples if example.label in known]
     if len(kept) < len(examples):
         unknown = listing(sorted({example.label for example in examples} - known))
@@ -104,6 +108,10 @@ def warn_of_overlap(train: Iterable[Example], valid: Iterable[Example]) -> None:
             "The training data repeats %s of the validation data, which flatters its scores.",
             _rows(shared),
         )
+
+
+def _loosely(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def _rows(count: int) -> str:

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import logging
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import InputError, first_line, listing
+
+logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 DEFAULT_ENCODING = "utf-8"
@@ -229,7 +232,9 @@ def _read_xlsx(path: Path, encoding: str) -> Iterator[Row]:
     import openpyxl
 
     with _naming_faults(path, zipfile.BadZipFile, KeyError), path.open("rb") as raw:
-        sheet = openpyxl.load_workbook(raw, read_only=True, data_only=True).worksheets[0]
+        sheet, *others = openpyxl.load_workbook(raw, read_only=True, data_only=True).worksheets
+        if others:
+            logger.warning('%s: reading only its first sheet, "%s".', path, sheet.title)
         sheet.reset_dimensions()  # Some programs record a wrong size.
         yield from _under_header(path, enumerate(map(list, sheet.values), start=1))
 

@@ -120,7 +120,7 @@ class SenseAutoencoderModel(WordEncoder):
             self.config.context_sharpness,
             states[chosen],
         )
-        if self.training or not (pull or sharpness):
+        if self.training or not (pull or sharpness) or not len(states):
             return self.select(states)
         alone = self.encode(vectors[chosen].unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
         # Without any context the difference is rounding error, which must stay small.

@@ -26,7 +26,7 @@ def test_numeric_labels_are_in_numeric_order():
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [("aaaa", "only one label"), (range(30), "ids or free text"), ("aAbb", "only by case: a, A")],
+    [("aaaa", "only one label"), (range(30), "ids or free text"), ("aAbb", "only by case.*: a, A")],
 )
 def test_labels_that_cannot_be_classes_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
@@ -52,6 +52,9 @@ def test_copies_of_a_text_stay_on_one_side(caplog):
 def test_labels_unknown_to_the_model_are_reported(caplog):
     assert len(with_known_labels(examples("abx"), ["a", "b"], "data")) == 2
     assert "1 row with labels that the model does not have (x)" in caplog.text
+    assert [
+        e.label for e in with_known_labels(examples(["A", "b.", "ｂ"]), ["a", "b"], "data")
+    ] == list("abb")
     with pytest.raises(InputError, match="its labels are a, b"):
         with_known_labels(examples("01"), ["a", "b"], "data")
 

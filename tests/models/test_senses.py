@@ -200,12 +200,10 @@ def test_the_pointer_blends_copying_with_generating():
 
 
 def test_targets_are_matched_only_where_there_is_one():
-    model = pretraining(reconstruction_weight=0)
+    model = pretraining(reconstruction_weight=0).train()
     senses, targets = model.base_model(IDS).last_hidden_state.detach(), torch.zeros(3, 5, 8)
     targets[0, 1], targets[1, 2] = 2 * senses[0, 1], -senses[1, 2]
-    assert model.train()(IDS, targets=targets).loss_terms["mix"].item() == pytest.approx(
-        (0 + 2) / 2
-    )
+    assert model(IDS, targets=targets).loss_terms["mix"].item() == pytest.approx((0 + 2) / 2)
 
 
 def test_the_encoder_under_a_classifier_stays_frozen_and_deterministic():
