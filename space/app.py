@@ -21,7 +21,7 @@ for wheel in Path(__file__).parent.glob("hf_rnn-*.whl"):
 import hf_rnn  # noqa: E402
 
 MAX_CHARACTERS = 2000
-DEFAULT_METHOD = "the model's default"
+DEFAULT_METHOD = "default"
 METHODS = [
     DEFAULT_METHOD,
     "contribution",
@@ -36,7 +36,7 @@ METHODS = [
     "random",
 ]
 REVIEWS = [
-    "The plot is thin, but the acting is wonderful.",
+    "A little slow, but the acting is wonderful.",
     "Not funny, not clever, and far too long.",
     "A warm, sharply written film that earns its ending.",
 ]
@@ -159,7 +159,10 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
     with gr.Tab("Explain"):
         box = text_box(REVIEWS)
         inputs = [box, *choosers()]
-        button, result = gr.Button("Explain", variant="primary"), gr.HTML(elem_id="explanation")
+        button, result = (
+            gr.Button("Explain", variant="primary"),
+            gr.HTML(padding=False, elem_id="explanation"),
+        )
         triggers = [demo.load, button.click, box.submit, inputs[1].change, inputs[2].change]
         gr.on(triggers, explain, inputs, result, api_visibility="private")
     with gr.Tab("Compare"):
@@ -171,7 +174,7 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
             for side, method in (("left", DEFAULT_METHOD), ("right", "gradient")):
                 with gr.Column():
                     inputs += choosers(method)
-                    results.append(gr.HTML(elem_id=side))
+                    results.append(gr.HTML(padding=False, elem_id=side))
         gr.on([button.click, box.submit], compare, inputs, results, api_visibility="private")
     with gr.Tab("IRAM"):
         gr.Markdown(
@@ -180,7 +183,10 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
         )
         box = text_box(REVIEWS)
         inputs = [box, gr.Dropdown(list(IRAMS), label="Model")]
-        button, result = gr.Button("Show the steps", variant="primary"), gr.HTML(elem_id="steps")
+        button, result = (
+            gr.Button("Show the steps", variant="primary"),
+            gr.HTML(padding=False, elem_id="steps"),
+        )
         gr.on([button.click, box.submit], steps, inputs, result, api_visibility="private")
     with gr.Tab("Senses"):
         gr.Markdown("Each word becomes a mix of a few shared senses, chosen by its context.")
@@ -188,7 +194,7 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
         button, tagged = gr.Button("Find the senses", variant="primary"), gr.State([])
         picker, result = (
             gr.Radio([], label="Click a word", visible=False, elem_id="words"),
-            gr.HTML(elem_id="senses"),
+            gr.HTML(padding=False, elem_id="senses"),
         )
         gr.on(
             [button.click, box.submit], tag, box, [picker, tagged, result], api_visibility="private"
@@ -201,6 +207,9 @@ if __name__ == "__main__":
     )
     demo.launch(
         theme=theme,
-        css=".gradio-container { max-width: 62rem !important; margin: auto }",
+        css=".gradio-container "
+        "{ max-width: 62rem !important; width: 100% !important; margin: auto }"
+        " #senses :is(table, tr, td, th) { border-color: var(--border-color-primary) }",
         ssr_mode=False,
+        footer_links=[],
     )

@@ -65,7 +65,7 @@ def page(tmp_path_factory):
             page.route(
                 lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort()
             )
-            expect.set_options(timeout=60_000)
+            expect.set_options(timeout=30_000)
             page.goto(f"http://127.0.0.1:{port}")
             expect(page.locator("#explanation")).to_contain_text("positive")
             yield page
@@ -111,7 +111,7 @@ def test_the_four_tabs_and_their_errors(page):
     expect(page.get_by_text("Type a text first.")).to_be_visible()
     page.reload()
 
-    submit(page, "Compare", "Compare", "The plot is thin, but the acting is wonderful.")
+    submit(page, "Compare", "Compare", "A little slow, but the acting is wonderful.")
     expect(page.locator("#left")).to_contain_text("Without wonderful")
     expect(page.locator("#left")).to_contain_text("now negative")
     expect(page.locator("#right header")).to_contain_text("gradient")
