@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import transformers
 from safetensors import SafetensorError
 
 from ..errors import InputError, first_line
@@ -49,6 +50,8 @@ class OutputFolder:
     @contextmanager
     def guarding(self) -> Iterator[None]:
         """Say how to carry on if the run inside is stopped, or cannot write."""
+        shows_bars = transformers.logging.is_progress_bar_enabled()
+        transformers.logging.disable_progress_bar()  # It would draw one at every checkpoint.
         try:
             yield
         except KeyboardInterrupt:
@@ -59,6 +62,9 @@ class OutputFolder:
                 f"Could not write to {self.path}: {first_line(error)}\n"
                 "Free some space, then repeat the command with --resume."
             ) from error
+        finally:
+            if shows_bars:
+                transformers.logging.enable_progress_bar()
 
     def begin(self, identity: Iterable[object]) -> None:
         """Clear the way for the run that `identity` describes. Only the main process calls this."""

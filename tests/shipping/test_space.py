@@ -142,3 +142,9 @@ def test_the_space_lists_the_packages_requirements_and_methods():
         "dependencies"
     ] + project["optional-dependencies"]["space"]
     assert all(f'"{name}"' in (ROOT / "space/app.py").read_text("utf-8") for name in METHODS)
+
+
+def test_without_gradio_the_app_names_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gradio", None)
+    with pytest.raises(SystemExit, match=r'pip install ".\[space\]"'):
+        runpy.run_path(str(ROOT / "space/app.py"))
