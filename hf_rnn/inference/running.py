@@ -36,10 +36,9 @@ class SplitText:
 
 
 def split_text(tokenizer: WordTokenizer, text: str) -> SplitText:
-    spans = tokenizer.spans(text)
-    kept = spans[: tokenizer.model_max_length] if len(spans) > tokenizer.model_max_length else spans
-    inputs = tokenizer.word_inputs([text[start:end] for start, end in kept])
-    return SplitText(text, kept, inputs, truncated=len(kept) < len(spans))
+    spans, truncated = tokenizer.spans_within_limits(text)
+    inputs = tokenizer.word_inputs([text[start:end] for start, end in spans])
+    return SplitText(text, spans, inputs, truncated)
 
 
 def split_texts(tokenizer: WordTokenizer, texts: str | Iterable[str]) -> list[SplitText]:

@@ -12,7 +12,7 @@ def masked_softmax(energies: Tensor, mask: Tensor) -> Tensor:
 
 def weighted_sum(weights: Tensor, states: Tensor) -> Tensor:
     """`(batch, positions)` and `(batch, positions, width)` to `(batch, width)`."""
-    return (weights.unsqueeze(-1) * states).sum(1)
+    return (weights.unsqueeze(1) @ states).squeeze(1)
 
 
 def additive_energy(width: int) -> nn.Sequential:

@@ -113,12 +113,18 @@ class WordEncoder(WordPreTrainedModel):
         """The word vectors and a boolean mask, from whichever inputs the caller gave."""
         if input_ids is not None and inputs_embeds is None:
             inputs_embeds = self.input_vectors(input_ids)["inputs_embeds"]
-            real = input_ids != self.config.pad_token_id
-        elif input_ids is None and inputs_embeds is not None:
-            real = inputs_embeds.new_ones(inputs_embeds.shape[:2], dtype=torch.bool)
-        else:
+        elif input_ids is not None or inputs_embeds is None:
             raise ValueError("Pass exactly one of input_ids and inputs_embeds.")
-        return inputs_embeds, real if attention_mask is None else attention_mask.bool()
+        return inputs_embeds, self.word_mask(input_ids, inputs_embeds, attention_mask)
+
+    def word_mask(
+        self, input_ids: Tensor | None, vectors: Tensor, attention_mask: Tensor | None
+    ) -> Tensor:
+        if attention_mask is not None:
+            return attention_mask.bool()
+        if input_ids is not None:
+            return input_ids != self.config.pad_token_id
+        return vectors.new_ones(vectors.shape[:2], dtype=torch.bool)
 
     def wants(self, output: str, asked: bool | None) -> bool:
         """Whether to return an optional output: the call decides, or else the config."""

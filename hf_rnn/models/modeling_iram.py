@@ -11,6 +11,7 @@ from transformers.utils import can_return_tuple
 from .char_ngrams import CharNGrams
 from .classification import ClassifierOutput, task_loss
 from .configuration_iram import IRAMConfig
+from .distinct_words import distinct_words
 from .highway import Highway
 from .maxout import Maxout
 from .modeling_base import WordEncoder, WordPreTrainedModel
@@ -80,16 +81,25 @@ class IRAMModel(WordEncoder):
             char_embeds: Mean n-gram vectors to use instead, `(batch, words, ngram_size)`.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        words = distinct_words(self, input_ids if char_embeds is None else None, char_ids)
+        if words:  # Up to the first recurrence, the distinct words stand in as one text.
+            vectors = words.pick(vectors)[None]
+            char_ids = None if char_ids is None else words.pick(char_ids)[None]
         if self.config.ngram_size:
             if char_embeds is None:
                 char_embeds = self._spelling_vectors(char_ids, vectors)
             vectors = torch.cat([vectors, char_embeds], dim=-1)
 
-        hidden = [vectors]
+        hidden = [words.spread(vectors[0]) if words else vectors]
         states = self.input_highway(self.embedding_dropout(vectors))
+        layer: Any
         for depth, layer in enumerate(self.layers, start=1):
-            states, cell = layer(states, mask, final_cell=depth == len(self.layers))
-            if depth < len(self.layers) or not self.config.query_layers:
+            is_last = depth == len(self.layers)
+            if words and depth == 1:
+                states, cell = layer.over_words(states[0], words, mask, is_last)
+            else:
+                states, cell = layer(states, mask, is_last)
+            if not is_last or not self.config.query_layers:
                 states = self.dropout(states)
             hidden.append(states)
 

@@ -10,6 +10,7 @@ from transformers.utils import can_return_tuple
 from .attention import ENERGIES, masked_softmax, weighted_sum
 from .classification import ClassifierOutput, margins, task_loss
 from .configuration_regularized_rnn import RegularizedRNNConfig
+from .distinct_words import distinct_words
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .penalties import tying_distance
 from .recurrent import BidirectionalLayer
@@ -39,16 +40,29 @@ class RegularizedRNNModel(WordEncoder):
         self.energy = ENERGIES[config.attention](config.state_size)
         self.post_init()
 
-    def encode(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        """The word vectors, then each layer's states; the last are those that attention reads."""
-        inputs = self.embedding_dropout(vectors)
-        hidden = [vectors]
-        for depth, layer in enumerate(self.layers):
-            hidden.append(layer(self.dropout(hidden[-1]) if depth else inputs, mask)[0])
-        if self.config.variant == "concat":
-            hidden[-1] = torch.cat([hidden[-1], inputs * mask.unsqueeze(-1)], dim=-1)
-        elif self.config.variant == "residual":
-            hidden[-1] = hidden[-1] + inputs * mask.unsqueeze(-1)
+    def encode(
+        self, vectors: Tensor, mask: Tensor, input_ids: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """The word vectors, then each layer's states; the last are those that attention reads.
+
+        Args:
+            input_ids: The ids of `vectors`. With them, a word's occurrences may share their
+                projection, and so their dropout.
+        """
+        first: Any = self.layers[0]
+        if words := distinct_words(self, input_ids):
+            inputs = self.embedding_dropout(words.pick(vectors))
+            states, _ = first.over_words(inputs, words, mask, False, len(self.embeddings.weight))
+        else:
+            inputs = self.embedding_dropout(vectors)
+            states, _ = first(inputs, mask)
+        hidden = [vectors, states]
+        for layer in self.layers[1:]:
+            hidden.append(layer(self.dropout(hidden[-1]), mask)[0])
+        if self.config.variant in ("concat", "residual"):
+            inputs = (words.spread(inputs) if words else inputs) * mask.unsqueeze(-1)
+            joins = self.config.variant == "concat"
+            hidden[-1] = torch.cat([hidden[-1], inputs], dim=-1) if joins else hidden[-1] + inputs
         return tuple(hidden)
 
     @can_return_tuple
@@ -68,7 +82,7 @@ class RegularizedRNNModel(WordEncoder):
                 as given, except that padding gets none.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        hidden = self.encode(vectors, mask)
+        hidden = self.encode(vectors, mask, input_ids)
         if attention_override is None:
             attention = masked_softmax(self.energy(hidden[-1]).squeeze(-1), mask)
         elif attention_override.shape == mask.shape:
@@ -127,16 +141,16 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             attention_override: Weights to use in place of α, `(batch, words)`.
             output_contributions: Whether to return `contributions` and `base`.
         """
-        vectors, mask = self.model.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         encoded = self.model(
-            inputs_embeds=vectors,
-            attention_mask=mask,
+            input_ids=input_ids,
+            attention_mask=attention_mask,
+            inputs_embeds=inputs_embeds,
             attention_override=attention_override,
             output_attentions=True,
-            output_hidden_states=output_hidden_states,
+            output_hidden_states=True,
             return_dict=True,
         )
-        states = encoded.last_hidden_state
+        vectors, states = encoded.hidden_states[0], encoded.last_hidden_state
         logits = self.classifier(self.dropout(encoded.pooler_output))
 
         contributions = base = None
@@ -147,6 +161,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
 
         terms = {}
         if labels is not None:
+            mask = self.model.word_mask(input_ids, vectors, attention_mask)
             terms["task"] = task_loss(logits, labels, self.config)
             if self.config.variant == "tying":
                 distance = tying_distance(states, vectors, mask, self.config.tying_norm)
@@ -158,10 +173,11 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
                 )
 
         wants_attention = self.model.wants("output_attentions", output_attentions)
+        wants_hidden = self.model.wants("output_hidden_states", output_hidden_states)
         return ClassifierOutput(
             loss=torch.stack(list(terms.values())).sum() if terms else None,
             logits=logits,
-            hidden_states=encoded.hidden_states,
+            hidden_states=encoded.hidden_states if wants_hidden else None,
             attentions=encoded.attentions if wants_attention else None,
             contributions=contributions,
             base=base,
@@ -175,7 +191,8 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         """
         chosen = chosen & mask & (input_ids != self.config.unk_token_id)
         hidden_ids = input_ids.masked_fill(chosen, self.config.mask_token_id)
-        states = self.model.encode(*self.model.vectors_and_mask(hidden_ids, None, mask))[-1]
+        vectors, _ = self.model.vectors_and_mask(hidden_ids, None, mask)
+        states = self.model.encode(vectors, mask, hidden_ids)[-1]
         logits = states[chosen] @ self.model.embeddings.weight.detach().T
         total = nn.functional.cross_entropy(
             logits.float(), input_ids[chosen].long(), reduction="sum"

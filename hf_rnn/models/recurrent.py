@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from .distinct_words import DistinctWords, ProjectionMemory
+from .stepped_lstm import stepped_lstm, with_doubled_candidate
+
 _CELLS: dict[str, type[nn.RNNBase]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 _KERNELS: dict[str, Callable[..., tuple[Tensor, ...]]] = {
     "rnn": torch.rnn_tanh,
@@ -32,6 +35,7 @@ class BidirectionalLayer(nn.Module):
         self.cell = cell
         self.rnn = _CELLS[cell](input_size, hidden_size, bidirectional=True)  # type: ignore[call-arg,arg-type]
         self.register_state_dict_post_hook(_own_storage)
+        self._memory = ProjectionMemory()
 
     def forward(
         self, inputs: Tensor, mask: Tensor, final_cell: bool = False
@@ -54,6 +58,61 @@ class BidirectionalLayer(nn.Module):
         run = self.packed if inputs.is_cuda else self.padded
         states, cells = run(inputs, mask, final_cell)
         return states * mask.unsqueeze(-1), cells
+
+    def over_words(
+        self,
+        inputs: Tensor,
+        words: DistinctWords,
+        mask: Tensor,
+        final_cell: bool = False,
+        vocab_size: int = 0,
+    ) -> tuple[Tensor, Tensor | None]:
+        """`forward` for inputs that are given once per distinct word, `(distinct, input_size)`.
+
+        Args:
+            vocab_size: If the inputs follow from the ids alone, the number of ids. Inference
+                then keeps their projections for later batches.
+        """
+        if self.cell != "lstm" or inputs.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+            return self(words.spread(inputs), mask, final_cell)
+        if vocab_size and not self.training:
+            sources = [
+                self.weights(reverse)[part] for part in (0, 2, 3) for reverse in (False, True)
+            ]
+            memory = self._memory = self._memory.fitted(vocab_size, sources)
+            table, rows = memory.table(words.ids, inputs, self.project), words.ids[words.rows]
+        else:
+            table, rows = self.project(inputs), words.rows
+        return self.stepped(table, rows, mask, final_cell)
+
+    def project(self, inputs: Tensor) -> Tensor:
+        """`(rows, input_size)` to both directions' gates, `(rows, 8 * hidden_size)`."""
+        weight, bias = self._stacked(0), self._stacked(2) + self._stacked(3)
+        return nn.functional.linear(inputs, weight.flatten(0, 1), bias.flatten())
+
+    def _stacked(self, part: int) -> Tensor:
+        both = torch.stack([self.weights(reverse)[part] for reverse in (False, True)])
+        return with_doubled_candidate(both)
+
+    def stepped(
+        self, table: Tensor, rows: Tensor, mask: Tensor, final_cell: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        (batch, steps), width = mask.shape, self.rnn.hidden_size
+        direction, text = torch.arange(2), torch.arange(batch).view(-1, 1, 1)
+        step = torch.stack([reading_steps(mask, reverse) for reverse in (False, True)], dim=-1)
+        slots = ((step * 2 + direction) * batch + text).flatten()
+        read = torch.empty_like(slots).index_copy_(
+            0, slots, (2 * rows[..., None] + direction).ravel()
+        )
+        states, cells = stepped_lstm(
+            table.view(-1, 4 * width), read.view(steps, 2, batch), self._stacked(1)
+        )
+        states = states.view(-1, width).index_select(0, slots).view(batch, steps, -1)
+        states = states.mul_(mask.unsqueeze(-1))
+        if not final_cell:
+            return states, None
+        last = cells[mask.sum(1) - 1, :, text.flatten()]
+        return states, last.flatten(1) * mask.any(1, keepdim=True) / 2
 
     def weights(self, reverse: bool) -> list[Tensor]:
         """One direction's input weight, state weight, input bias and state bias."""
@@ -118,15 +177,19 @@ def _own_storage(
             state[name] = weight.clone()
 
 
-def reading_slots(mask: Tensor, reverse: bool) -> Tensor:
-    """Where each position goes in a flattened `(steps, batch)` array that has words first."""
+def reading_steps(mask: Tensor, reverse: bool) -> Tensor:
+    """The step at which a direction reads each position, with words first and padding last."""
     real = mask.long()
     lengths = real.sum(1, keepdim=True)
     seen = real.cumsum(1)
     word_step = lengths - seen if reverse else seen - 1
-    padding_step = lengths + (1 - real).cumsum(1) - 1
+    return torch.where(mask, word_step, lengths + (1 - real).cumsum(1) - 1)
+
+
+def reading_slots(mask: Tensor, reverse: bool) -> Tensor:
+    """Where each position goes in a flattened `(steps, batch)` array."""
     rows = torch.arange(mask.size(0), device=mask.device).unsqueeze(1)
-    return torch.where(mask, word_step, padding_step) * mask.size(0) + rows
+    return reading_steps(mask, reverse) * mask.size(0) + rows
 
 
 def to_reading_order(values: Tensor, slots: Tensor) -> Tensor:

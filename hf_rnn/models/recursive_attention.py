@@ -34,7 +34,7 @@ class RecursiveAttention(nn.Module):
         """
         rows = []
         for steps_left in reversed(range(self.steps)):
-            energies = (memory * self.bilinear(query).unsqueeze(1)).sum(-1)
+            energies = (self.bilinear(query).unsqueeze(1) @ memory.transpose(1, 2)).squeeze(1)
             attention = masked_softmax(energies, mask)
             summary = self.highway(weighted_sum(attention, memory))
             rows.append(nn.functional.pad(attention, (0, steps_left)))

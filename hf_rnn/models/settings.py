@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]
 Count = Annotated[int, "a whole number from 0 up", 0, math.inf]
 Weight = Annotated[float, "a number from 0 up", 0, math.inf]
+AboveZero = Annotated[float, "a number above 0", math.nextafter(0, 1), math.inf]
 Share = Annotated[float, "a number from 0 to below 1", 0, 1]
 Chance = Annotated[float, "a number from 0 to 1", 0, math.nextafter(1, 2)]
 

@@ -1,5 +1,6 @@
 """The tokenizer of all model families: one id per word."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,9 +10,11 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
-from .word_splitting import Span, is_number, normal_form, word_spans
+from .word_splitting import Span, WordSplitter, is_number, normal_form
 
 PAD, UNK, DIGIT, MASK, SEP = SPECIAL_TOKENS = ("<PAD>", "<UNK>", "<DIGIT>", "<MASK>", "<SEP>")
+
+MAX_TEXT_CHARACTERS = 1_000_000
 
 # A spelling is a start mark, the word's code points, an end mark and zeros, cut to this width.
 SPELLING_WIDTH = 20
@@ -54,6 +57,7 @@ class WordTokenizer(PreTrainedTokenizer):
             self._entries = Path(vocab_file).read_text(encoding="utf-8").split("\n")[:-1]
         self._ids = {entry: index for index, entry in enumerate(self._entries)}
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
+        self._splitter = WordSplitter(language)
         defaults = {"pad_token": PAD, "unk_token": UNK, "mask_token": MASK, "sep_token": SEP}
         kwargs["model_input_names"] = ["input_ids", "attention_mask"] + ["char_ids"] * spell
         kwargs["split_special_tokens"] = True
@@ -79,7 +83,16 @@ class WordTokenizer(PreTrainedTokenizer):
 
     def spans(self, text: str) -> list[Span]:
         """The start and end of each word in `text`."""
-        spans = word_spans(text, self.language)
+        return self._without_punctuation(text, self._splitter.spans(text))
+
+    def spans_within_limits(self, text: str) -> tuple[list[Span], bool]:
+        """The words that a model reads, and whether the text goes on after them."""
+        head, most = text[:MAX_TEXT_CHARACTERS], self.model_max_length
+        spans = self._splitter.spans(head, most if self.keep_punctuation else math.inf)
+        spans = self._without_punctuation(head, spans)
+        return (spans[:most], True) if len(spans) > most else (spans, len(head) < len(text))
+
+    def _without_punctuation(self, text: str, spans: list[Span]) -> list[Span]:
         if self.keep_punctuation:
             return spans
         return [(start, end) for start, end in spans if any(map(str.isalnum, text[start:end]))]
@@ -87,8 +100,10 @@ class WordTokenizer(PreTrainedTokenizer):
     def word_inputs(self, words: Sequence[str]) -> dict[str, np.ndarray]:
         """The model's inputs for words as typed, each an array with one row per word."""
         forms = list(map(normal_form, words))
-        ids = map(self._convert_token_to_id_with_added_voc, forms)
-        inputs = {"input_ids": np.fromiter(ids, np.int32, len(forms))}
+        listed, otherwise = self._ids.get, self._convert_token_to_id_with_added_voc
+        inputs = {
+            "input_ids": np.array([listed(form) or otherwise(form) for form in forms], np.int32)
+        }
         if self.spell:
             # NumPy stores a fixed-width string as its code points, cut or padded with zeros.
             marked = np.array([_START + form + _END for form in forms], f"U{SPELLING_WIDTH}")

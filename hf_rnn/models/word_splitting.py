@@ -3,11 +3,17 @@
 import functools
 import importlib
 import itertools
+import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 Span = tuple[int, int]
+
+# A longer run without spaces is read in slices, since spaCy's time is quadratic in a run's length.
+MAX_WORD_CHARACTERS = 500
+_REMEMBERED_CHARACTERS = 1_000_000
 
 # HTML line breaks, whitespace, control characters, lone surrogates and zero-width spaces. Each
 # becomes as many spaces as it has characters, so offsets still point into the original.
@@ -16,14 +22,60 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
 
 
-def word_spans(text: str, language: str) -> list[Span]:
-    """The start and end of each word, as spaCy's tokenizer for `language` finds them."""
-    text = blanked(text)
+class WordSplitter(dict[str, list[Span] | None]):
+    """Finds words as spaCy's tokenizer for a language does.
+
+    spaCy treats each run of characters between spaces on its own, so this remembers the words
+    of each run that it meets. None stands for one whole word.
+    """
+
+    def __init__(self, language: str) -> None:
+        self._language, self._characters = language, 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._language,)  # A copy starts with nothing remembered.
+
+    def spans(self, text: str, limit: float = math.inf) -> list[Span]:
+        """The start and end of each word. It may stop once it has more than `limit` of them."""
+        spans: list[Span] = []
+        position = 0
+        for run in blanked(text).split(" "):
+            size = len(run)
+            pieces = self[run] if size <= MAX_WORD_CHARACTERS else self._in_slices(run)
+            if pieces is None:
+                spans.append((position, position + size))
+            else:
+                for start, end in pieces:
+                    spans.append((position + start, position + end))
+                    if len(spans) > limit:
+                        return spans
+            position += size + 1
+        return spans
+
+    def __missing__(self, run: str) -> list[Span] | None:
+        self._characters += len(run)
+        if self._characters > _REMEMBERED_CHARACTERS:
+            self._characters = 0
+            self.clear()
+            spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
+        # English leaves plain letters whole, but for its listed rules. That spares most calls.
+        is_plain = self._language == "en" and run.isascii() and run.isalpha()
+        is_whole = is_plain and run not in spacy_tokenizer("en").rules
+        pieces = self[run] = None if is_whole else _run_spans(run, self._language)
+        return pieces
+
+    def _in_slices(self, run: str) -> Iterator[Span]:
+        for offset in range(0, len(run), MAX_WORD_CHARACTERS):
+            for start, end in self.spans(run[offset : offset + MAX_WORD_CHARACTERS]):
+                yield offset + start, offset + end
+
+
+def _run_spans(text: str, language: str) -> list[Span]:
     if unicodedata.is_normalized("NFC", text):
         return _spacy_spans(text, language)
     # spaCy's rules know "é" but not "e" followed by an accent. Split the composed text, then
     # map its offsets back, one letter with its marks at a time.
-    edges = [i for i, char in enumerate(text) if not i or not _is_mark(char, text[i - 1])]
+    edges = [i for i, char in enumerate(text) if not i or not unicodedata.combining(char)]
     pieces, origins = [], []
     for start, end in itertools.pairwise([*edges, len(text)]):
         pieces.append(unicodedata.normalize("NFC", text[start:end]))
@@ -37,6 +89,8 @@ def word_spans(text: str, language: str) -> list[Span]:
 
 def blanked(text: str) -> str:
     """The text at its own length, with plain spaces for everything that is no part of a word."""
+    if text.isprintable() and "<" not in text:
+        return text
     return _BLANK.sub(lambda match: " " * len(match[0]), text)
 
 
@@ -57,10 +111,5 @@ def spacy_tokenizer(language: str) -> Any:
     return importlib.import_module("spacy").blank(language).tokenizer
 
 
-def _is_mark(char: str, before: str) -> bool:
-    return unicodedata.combining(char) > 0 and before != " "
-
-
 def _spacy_spans(text: str, language: str) -> list[Span]:
-    tokens = spacy_tokenizer(language)(text).to_array(["IDX", "LENGTH"]).tolist()
-    return [(start, start + length) for start, length in tokens if text[start] != " "]
+    return [(token.idx, token.idx + len(token)) for token in spacy_tokenizer(language)(text)]

@@ -20,7 +20,7 @@ class Prediction:
     truncated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Freezing would make each of the many words four times as slow to build.
 class Word:
     """
     Attributes:

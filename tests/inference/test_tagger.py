@@ -21,7 +21,9 @@ def tiny_tagger(**settings):
 
 
 def test_tags_are_the_models_senses_with_heads_that_agree_added_up():
-    tagger = tiny_tagger(selector="mh-gumbel", senses_per_word=6)
+    tagger = tiny_tagger(
+        selector="mh-gumbel", senses_per_word=6, context_pull=0, context_sharpness=0
+    )
     empty, tagged = tagger.tag(["", "good film"])
     output = tagger.model(torch.tensor([[5, 7]]))
     assert (empty.words, [(word.text, word.start, word.end) for word in tagged.words]) == (

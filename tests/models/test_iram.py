@@ -127,7 +127,7 @@ def test_a_words_vector_is_the_mean_of_its_ngrams():
 @pytest.mark.parametrize(("ngram_size", "differ"), [(4, True), (0, False)])
 def test_unknown_words_are_told_apart_by_spelling(ngram_size, differ):
     first, second = tiny_classifier("iram", ngram_size=ngram_size).predict(["goood", "baaad"])
-    assert (first.scores != second.scores) == differ
+    assert (first.scores != pytest.approx(second.scores, abs=1e-5)) == differ
 
 
 def test_leaving_out_char_ids_is_not_silent():

@@ -1,0 +1,96 @@
+"""An LSTM over inputs that have been through its input weights already.
+
+PyTorch's kernels project every position, which is two thirds of their work. A text repeats its
+words, so this takes a table with one projection per distinct word and steps through it by hand,
+both directions in one batched product. tanh(x) is computed as 2σ(2x) − 1, which is several
+times faster on a CPU and lets one sigmoid serve all four gates.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def with_doubled_candidate(weights: Tensor) -> Tensor:
+    """Scale `(directions, 4 * hidden, ...)` weights so that the candidate's sigmoid sees 2x."""
+    scale = weights.new_tensor([1, 1, 2, 1]).repeat_interleave(weights.size(1) // 4)
+    return weights * scale.view(-1, *[1] * (weights.dim() - 2))
+
+
+def stepped_lstm(table: Tensor, rows: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
+    """
+    Args:
+        table: Projected inputs with both biases, `(rows, 4 * hidden)`, candidate doubled.
+        rows: The row that each step reads, `(steps, directions, batch)`.
+        recurrent: State weights, `(directions, 4 * hidden, hidden)`, candidate doubled.
+
+    Returns:
+        The state and the cell after each step, each `(steps, directions, batch, hidden)`. The
+        cells are doubled.
+    """
+    return _SteppedLSTM.apply(table, rows, recurrent, torch.is_grad_enabled())
+
+
+class _SteppedLSTM(torch.autograd.Function):
+    """With i, f, s, o the gates' sigmoids and C twice the cell:
+
+    C ← f C + i (4s − 2)        u = σ(C) − ½        h = 2 o u
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, table: Tensor, rows: Tensor, recurrent: Tensor, keep: bool
+    ) -> tuple[Tensor, Tensor]:
+        steps, directions, batch = rows.shape
+        width = recurrent.size(2)
+
+        def per_step(size: int, keep: bool) -> Tensor:
+            """Unless it is kept, every step shares one buffer, which stays in the cache."""
+            buffer = table.new_empty(steps if keep else 1, directions, batch, size)
+            return buffer.expand(steps, -1, -1, -1)
+
+        gates, squashed = per_step(4 * width, keep), per_step(width, keep)
+        states, cells = (table.new_empty(steps, directions, batch, width) for _ in range(2))
+        state = cell = zero = table.new_zeros(directions, batch, width)
+        weights = recurrent.mT
+        views = (rows.flatten(1), gates.flatten(1, 2), gates, *gates.chunk(4, -1), squashed)
+        for row, flat, gate, i, f, s, o, u, new_cell, new_state in zip(
+            *views, cells, states, strict=True
+        ):
+            torch.index_select(table, 0, row, out=flat)
+            gate.baddbmm_(state, weights).sigmoid_()
+            cell = torch.mul(f, cell, out=new_cell).addcmul_(i, s, value=4).sub_(i, alpha=2)
+            torch.sigmoid(cell, out=u).sub_(0.5)
+            state = torch.addcmul(zero, o, u, value=2, out=new_state)
+        ctx.save_for_backward(rows, recurrent, gates, squashed, states, cells)
+        ctx.set_materialize_grads(False)
+        ctx.table_shape = table.shape
+        return states, cells
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor, None, Tensor, None]:
+        rows, recurrent, gates, squashed, states, cells = ctx.saved_tensors
+        d_states, d_cells = grads
+        d_table, d_recurrent = gates.new_zeros(ctx.table_shape), torch.zeros_like(recurrent)
+        zero = torch.zeros_like(states[0])
+        d_gate, d_cell = torch.zeros_like(gates[0]), zero.clone()
+        d_i, d_f, d_s, d_o = d_gate.chunk(4, -1)
+        for step in reversed(range(len(rows))):
+            (i, f, s, o), u = gates[step].chunk(4, -1), squashed[step]
+            d_state = torch.baddbmm(zero if d_states is None else d_states[step], d_gate, recurrent)
+            if d_cells is not None:
+                d_cell += d_cells[step]
+            torch.addcmul(zero, d_state, u, value=2, out=d_o)
+            # σ′(C) = ¼ − u², so ∂h/∂C = o/2 − 2 o u².
+            d_cell.addcmul_(d_state, o, value=0.5).addcmul_(d_o * o, u, value=-1)
+            torch.addcmul(zero, d_cell, s, value=4, out=d_i).sub_(d_cell, alpha=2)
+            torch.mul(d_cell, cells[step - 1] if step else zero, out=d_f)
+            torch.addcmul(zero, d_cell, i, value=4, out=d_s)
+            d_cell *= f
+            torch.ops.aten.sigmoid_backward(d_gate, gates[step], grad_input=d_gate)
+            d_table.index_add_(0, rows[step].flatten(), d_gate.flatten(0, 1))
+            if step:
+                d_recurrent.baddbmm_(d_gate.mT, states[step - 1])
+        return d_table, None, d_recurrent, None

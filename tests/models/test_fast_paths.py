@@ -1,0 +1,102 @@
+"""Work shared between a word's occurrences, against the same model run position by position."""
+
+import copy
+import pickle
+
+import pytest
+import torch
+
+from hf_rnn.models import recurrent
+
+from ..support import TEXTS, tiny_classifier
+
+CASES = [
+    ("regularized-rnn", {}),
+    ("regularized-rnn", {"variant": "concat", "num_hidden_layers": 2}),
+    ("regularized-rnn", {"variant": "residual", "cell": "gru"}),
+    ("iram", {}),
+    ("iram", {"query_layers": 0}),
+    ("iram", {"ngram_size": 0}),
+]
+# Two unknown words share an id but not a spelling.
+BATCH = [*TEXTS, "zebra quagga zebra good good"]
+
+
+def plain(model, **inputs):
+    """A hook is a sign that someone watches single positions, so it turns the sharing off."""
+    with model.get_input_embeddings().register_forward_hook(lambda *_: None):
+        return model(**inputs)
+
+
+@pytest.fixture
+def stepped_calls(monkeypatch):
+    calls, real = [], recurrent.stepped_lstm
+    monkeypatch.setattr(recurrent, "stepped_lstm", lambda *args: calls.append(1) or real(*args))
+    return calls
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize(("family", "settings"), CASES)
+def test_outputs_and_gradients_equal_the_plain_ones(family, settings, side, stepped_calls):
+    classifier = tiny_classifier(family, freeze_embeddings=False, **settings)
+    model = classifier.model.train()
+    inputs = classifier.tokenizer(BATCH, padding=True, padding_side=side, return_tensors="pt")
+    inputs.update(labels=torch.arange(len(BATCH)) % 3, output_hidden_states=True)
+
+    slow = plain(model, **inputs)
+    assert not stepped_calls
+    fast = model(**inputs)
+    assert len(stepped_calls) == (settings.get("cell") != "gru")
+
+    torch.testing.assert_close(fast.logits, slow.logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(fast.hidden_states, slow.hidden_states)
+    ours, theirs = (torch.autograd.grad(run.loss, [*model.parameters()]) for run in (fast, slow))
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    with torch.no_grad():
+        torch.testing.assert_close(model.eval()(**inputs).logits, slow.logits, atol=1e-4, rtol=1e-4)
+
+
+def train_a_step(model):
+    ids = torch.tensor([[5, 6, 7]])
+    model.train()(ids, labels=torch.tensor([0])).loss.backward()
+    torch.optim.SGD(model.parameters(), lr=1).step()
+    model.eval()
+
+
+CHANGES = {
+    "training": train_a_step,
+    "a word's vector": lambda model: model.model.embeddings.weight.data[5].neg_(),
+    "input weights": lambda model: model.model.layers[0].rnn.weight_ih_l0_reverse.data.neg_(),
+    "a bias": lambda model: model.model.layers[0].rnn.bias_hh_l0.data.add_(1),
+    "rounding through .to()": lambda model: model.to(torch.bfloat16).to(torch.float32),
+    "a new type": lambda model: model.double(),
+    "resizing": lambda model: model.resize_token_embeddings(40),
+    "loading": lambda model: model.load_state_dict(tiny_classifier(seed=1).model.state_dict()),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_remembered_projections_cannot_go_stale(change):
+    model = tiny_classifier().model
+    with torch.inference_mode():
+        model(torch.arange(15).view(3, 5))
+    CHANGES[change](model)
+    ids = torch.arange(model.config.vocab_size).view(5, -1)
+    with torch.no_grad():
+        torch.testing.assert_close(model(ids).logits, plain(model, input_ids=ids).logits)
+
+
+def test_a_word_is_projected_once_and_copies_remember_nothing(monkeypatch):
+    model, projected = tiny_classifier().model, []
+    real, size = recurrent.BidirectionalLayer.project, len(pickle.dumps(model))
+    monkeypatch.setattr(
+        recurrent.BidirectionalLayer,
+        "project",
+        lambda layer, inputs: projected.append(len(inputs)) or real(layer, inputs),
+    )
+    with torch.no_grad():
+        for ids in ([5, 6, 5, 5], [6, 7, 5, 7], [7, 6]):
+            model(torch.tensor([ids]))
+        copy.deepcopy(model)(torch.tensor([[5, 6, 7]]))
+    assert projected == [2, 1, 3]
+    assert len(pickle.dumps(model)) == pytest.approx(size, abs=100)
