@@ -72,13 +72,18 @@ Overwrite = Annotated[
 ]
 
 
+def sides(assignment: str, usage: str) -> tuple[str, str]:
+    left, equals, right = map(str.strip, assignment.partition("="))
+    if not equals:
+        raise InputError(f'{usage}, not "{assignment}".')
+    return left, right
+
+
 def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
     """`KEY=VALUE` pairs, each value a TOML number or boolean, or else a string."""
     settings = {}
     for assignment in assignments or []:
-        key, equals, value = map(str.strip, assignment.partition("="))
-        if not equals:
-            raise InputError(f'--set takes KEY=VALUE, such as epochs=3, not "{assignment}".')
+        key, value = sides(assignment, "--set takes KEY=VALUE, such as epochs=3")
         literal = "0" + value if value.startswith(".") else value.lower()
         try:
             settings[key] = tomllib.loads(f"value = {literal}")["value"]

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 
 from ..data.columns import text_reader
-from ..data.tables import Row, decoding, is_table, open_text, read_table
+from ..data.tables import Row, is_table, read_lines, read_table
 from ..errors import InputError
 
 # Enough to fill batches of like length, and little enough to keep memory flat.
@@ -28,17 +28,7 @@ def input_rows(
         return ((text_of(row), row) for row in table.rows)
     if text_column:
         raise InputError("--text-column needs a table as --input, such as a .csv file.")
-    return ((text, {"text": text}) for text in (texts or _lines(file or Path(), encoding)))
-
-
-def _lines(file: Path, encoding: str) -> Iterator[str]:
-    is_piped = str(file) == "-"
-    with (
-        decoding(sys.stdin.buffer, "Standard input", encoding)
-        if is_piped
-        else open_text(file, encoding) as lines
-    ):
-        yield from (line.removesuffix("\n") for line in lines)
+    return ((text, {"text": text}) for text in (texts or read_lines(file or Path(), encoding)))
 
 
 def in_chunks(

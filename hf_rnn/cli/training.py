@@ -7,6 +7,8 @@ from typer import Option
 from ..data.tables import DEFAULT_ENCODING
 from . import options
 
+_DISTILLING = "Distilling"
+
 
 def train(
     data: options.Data,
@@ -28,6 +30,30 @@ def train(
     seed: options.Seed = 0,
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,
+    teacher: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="A Hugging Face classifier to learn from.",
+            rich_help_panel=_DISTILLING,
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="More texts for the teacher to label: a table, or one a line.",
+            rich_help_panel=_DISTILLING,
+        ),
+    ] = None,
+    teacher_label: Annotated[
+        list[str] | None,
+        Option(
+            metavar="THEIRS=OURS",
+            help="Pair labels whose names differ. Repeatable.",
+            rich_help_panel=_DISTILLING,
+        ),
+    ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
@@ -47,6 +73,12 @@ def train(
         seed=seed,
         resume=resume,
         overwrite=overwrite,
+        teacher=teacher,
+        unlabelled=unlabelled,
+        teacher_label=dict(
+            options.sides(pair, "--teacher-label takes THEIRS=OURS, such as LABEL_1=positive")
+            for pair in teacher_label or []
+        ),
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,

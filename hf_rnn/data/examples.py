@@ -56,7 +56,7 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
         )
     spellings = defaultdict(list)
     for label in counts:
-        spellings[_loosely(label)].append(label)
+        spellings[loose_label(label)].append(label)
     if clash := next((group for group in spellings.values() if len(group) > 1), None):
         raise InputError(
             f"{name} has labels that differ only by case, width or a full stop: "
@@ -69,9 +69,9 @@ def with_known_labels(
     examples: Sequence[Example], labels: Sequence[str], name: str
 ) -> list[Example]:
     """The examples that a model with these labels can be scored on."""
-    known, loose = set(labels), {_loosely(label): label for label in labels}
+    known, loose = set(labels), {loose_label(label): label for label in labels}
     if len(loose) == len(known):  # "Positive" can only mean "positive".
-        examples = [replace(e, label=loose.get(_loosely(e.label), e.label)) for e in examples]
+        examples = [replace(e, label=loose.get(loose_label(e.label), e.label)) for e in examples]
     kept = [example for example in examples if example.label in known]
     if len(kept) < len(examples):
         unknown = listing(sorted({example.label for example in examples} - known))
@@ -110,7 +110,7 @@ def warn_of_overlap(train: Iterable[Example], valid: Iterable[Example]) -> None:
         )
 
 
-def _loosely(label: str) -> str:
+def loose_label(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 

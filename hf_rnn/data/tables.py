@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import logging
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -62,6 +63,16 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
         decoding(raw, str(path), encoding) as text,
     ):
         yield text
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """The lines of a text file, or of standard input for `-`."""
+    with (
+        decoding(sys.stdin.buffer, "Standard input", encoding)
+        if str(path) == "-"
+        else open_text(path, encoding) as lines
+    ):
+        yield from (line.removesuffix("\n") for line in lines)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import set_seed
 
 from ..data import vectors as vector_sources
@@ -25,16 +24,16 @@ from ..data.tables import DEFAULT_ENCODING
 from ..errors import InputError
 from ..inference.classifier import Classifier
 from ..inference.loading import load
-from ..inference.running import label_list, logits_of
-from ..inference.scoring import score
 from ..models.tokenization_word import WordTokenizer
-from ..results.evaluation import Evaluation
 from .building import classifier_on_senses, extended_classifier, new_classifier
-from .calibration import apply_temperature, class_weights, fit_temperature
+from .calibration import apply_temperature, fit_temperature
+from .classifier_trainer import ClassifierTrainer
 from .corpus import Corpus
+from .distillation import lessons_from, unlabelled_texts
 from .output import OutputFolder
 from .recipes import DEFAULT_RECIPES, SENSES, Recipe, load_recipe, model_keys
-from .trainer import RecipeTrainer, check_seed
+from .teacher import Teacher
+from .trainer import check_seed
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +53,9 @@ def train(
     seed: int = 0,
     resume: bool = False,
     overwrite: bool = False,
+    teacher: PathLike | None = None,
+    unlabelled: Data = None,
+    teacher_label: Mapping[str, str] | None = None,
     text_column: TextColumn = None,
     label_column: str | None = None,
     encoding: str = DEFAULT_ENCODING,
@@ -71,9 +73,14 @@ def train(
         language: A spaCy language code. By default `en`.
         resume: Carry on from the last checkpoint of an unfinished run in `out`.
         overwrite: Replace a model in `out`, once the new one is finished.
+        teacher: A Hugging Face sequence classifier to learn from, besides the labels.
+        unlabelled: More texts for the teacher to label: a list, a file with one a line, or data.
+        teacher_label: Our name for each of the teacher's labels that has another.
     """
     started = time.monotonic()
     check_seed(seed)
+    if teacher is None and (unlabelled is not None or teacher_label):
+        raise InputError("--unlabelled and --teacher-label need a --teacher.")
     folder = OutputFolder(out, resume=resume, overwrite=overwrite)
     start = None if from_ is None else load(from_)
     source = None if vectors is None else vector_sources.locate(str(vectors))
@@ -83,12 +90,19 @@ def train(
     columns = Columns(text_column, label_column, encoding)
     origin = Source(data, columns)
     labels, examples, held_out = _examples(origin, valid, plan.training.valid_share, seed)
+    lessons = None
+    if teacher is not None:
+        tutor = Teacher(str(teacher), labels, teacher_label or {})
+        extra = [] if unlabelled is None else unlabelled_texts(unlabelled, columns)
+        lessons = lessons_from(tutor, labels, examples, held_out, extra, plan.training)
+        examples = lessons.examples
     splitter = WordTokenizer(
         language=language,
         keep_punctuation=plan.training.keep_punctuation,
         model_max_length=plan.training.max_length,
     )
-    corpus, validation = Corpus(examples, labels, splitter), Corpus(held_out, labels, splitter)
+    corpus = Corpus(examples, labels, splitter, lessons.targets if lessons else None)
+    validation = Corpus(held_out, labels, splitter)
     if not (counts := corpus.counts()):
         raise InputError(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
@@ -121,19 +135,18 @@ def train(
             len(labels),
             len(validation),
         )
-        identity = [plan, seed, language, model.config.vector_source, from_, *examples, *held_out]
-        history = trainer.fit(folder, identity)
+        identity = [plan, seed, language, model.config.vector_source, from_, teacher, teacher_label]
+        history = trainer.fit(folder, [*identity, *examples, *held_out])
 
-        temperature = (
-            fit_temperature(trainer.validation_logits(), validation.truth)
-            if plan.training.calibrate
-            else 1.0
-        )
+        logits = trainer.validation_logits()
+        temperature = fit_temperature(logits, validation.truth) if plan.training.calibrate else 1.0
         apply_temperature(model.classifier, temperature)
         result = trainer.validation_scores()
+        taught = lessons.record(logits.argmax(1).numpy(), validation.truth) if lessons else None
         record = {
             "data": Path(origin.name).name,
             "from": from_ and Path(from_).name,
+            "teacher": taught,
             "seed": seed,
             "examples": len(corpus),
             "best_step": trainer.kept.best_step,
@@ -150,48 +163,15 @@ def train(
                 result.accuracy,
                 result.macro_f1,
             )
+            if taught:
+                logger.info(
+                    "It agrees with the teacher on %.1f%% of those texts. The teacher's accuracy "
+                    "there is %.3f.",
+                    100 * taught["agreement"],
+                    taught["accuracy"],
+                )
         trainer.accelerator.wait_for_everyone()
     return classifier
-
-
-class ClassifierTrainer(RecipeTrainer):
-    """Weights the classes, and selects on macro-F1, with the Brier score to break ties."""
-
-    def __init__(
-        self,
-        model: Any,
-        corpus: Corpus,
-        validation: Corpus,
-        recipe: Recipe,
-        folder: Path,
-        seed: int,
-    ) -> None:
-        super().__init__(model, corpus, recipe.training, folder, seed)
-        self._network, self._validation = model, validation
-        weights = class_weights(
-            corpus.truth, model.config.num_labels, recipe.training.class_weights
-        )
-        self._class_weights = weights.to(model.device)
-
-    def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
-        losses = torch.nn.functional.cross_entropy(
-            output.logits, inputs["labels"], self._class_weights, reduction="none"
-        )
-        return dict(output.loss_terms, task=losses.mean())
-
-    def validation_logits(self) -> torch.Tensor:
-        return logits_of(
-            self._network, [self._validation.text(index) for index in range(len(self._validation))]
-        )
-
-    def validation_scores(self) -> Evaluation:
-        probabilities = self.validation_logits().double().softmax(-1).numpy()
-        return score(probabilities, self._validation.truth, label_list(self._network.config))
-
-    def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
-        result = self.validation_scores()
-        figures = {"accuracy": result.accuracy, "macro_f1": result.macro_f1, "brier": result.brier}
-        return (result.macro_f1, -result.brier), figures
 
 
 def _plan(

@@ -19,26 +19,34 @@ class Corpus(torch.utils.data.Dataset):
 
     That takes four bytes a word whatever the model reads, spellings included, and lets the
     vocabulary be built after the splitting, which is the slow part.
+
+    Args:
+        targets: Probabilities to learn in place of the labels, `(examples, labels)`.
     """
 
     def __init__(
-        self, examples: Sequence[Example], labels: Sequence[str], splitter: WordTokenizer
+        self,
+        examples: Sequence[Example],
+        labels: Sequence[str],
+        splitter: WordTokenizer,
+        targets: np.ndarray | None = None,
     ) -> None:
         check_language(splitter.language)
         distinct: dict[str, int] = {}
         flat, self.lengths, self.truncated = array("i"), [], 0
         for example in examples:
-            spans = splitter.spans(example.text)
-            words = [example.text[start:end] for start, end in spans[: splitter.model_max_length]]
+            spans, truncated = splitter.spans_within_limits(example.text)
+            words = [example.text[start:end] for start, end in spans]
             flat.extend(distinct.setdefault(word, len(distinct)) for word in words)
             self.lengths.append(len(words))
-            self.truncated += len(words) < len(spans)
+            self.truncated += truncated
         self._distinct = list(distinct)
         self._flat = np.frombuffer(flat, dtype=np.intc)
         self._starts = np.cumsum([0, *self.lengths])
         self._inputs: WordInputs = {}
         ids = {label: index for index, label in enumerate(labels)}
         self.truth = np.array([ids[example.label] for example in examples])
+        self._answers = {"labels": self.truth} | ({} if targets is None else {"targets": targets})
 
     def counts(self) -> Counter[str]:
         counts = Counter[str]()
@@ -60,7 +68,7 @@ class Corpus(torch.utils.data.Dataset):
     def __getitem__(self, indices: list[int]) -> dict[str, torch.Tensor]:
         """A whole batch."""
         return pad([self.text(index) for index in indices]) | {
-            "labels": torch.from_numpy(self.truth[indices])
+            key: torch.from_numpy(values[indices]) for key, values in self._answers.items()
         }
 
 

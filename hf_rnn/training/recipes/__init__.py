@@ -15,7 +15,7 @@ from ...data.tables import DEFAULT_ENCODING, open_text
 from ...errors import InputError, listing
 from ...inference.loading import FAMILIES
 from ...models.configuration_base import FORMAT_VERSION
-from ...models.settings import Chance, Count, Positive, Share, Weight, check_settings
+from ...models.settings import AboveZero, Chance, Count, Positive, Share, Weight, check_settings
 
 _FOLDER = Path(__file__).parent
 SENSES = "sense-autoencoder"
@@ -64,6 +64,8 @@ class ClassifierTraining(Training):
     keep_punctuation: bool
     class_weights: Literal["none", "sqrt", "balanced"]
     calibrate: bool
+    teacher_weight: Chance
+    teacher_temperature: AboveZero
 
 
 @dataclass(frozen=True)

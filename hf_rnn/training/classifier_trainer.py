@@ -1,0 +1,55 @@
+"""The trainer of classifiers."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..inference.running import label_list, logits_of
+from ..inference.scoring import score
+from ..results.evaluation import Evaluation
+from .calibration import class_weights
+from .corpus import Corpus
+from .recipes import Recipe
+from .trainer import RecipeTrainer
+
+
+class ClassifierTrainer(RecipeTrainer):
+    """Weights the classes, and selects on macro-F1, with the Brier score to break ties."""
+
+    def __init__(
+        self,
+        model: Any,
+        corpus: Corpus,
+        validation: Corpus,
+        recipe: Recipe,
+        folder: Path,
+        seed: int,
+    ) -> None:
+        super().__init__(model, corpus, recipe.training, folder, seed)
+        self._network, self._validation = model, validation
+        weights = class_weights(
+            corpus.truth, model.config.num_labels, recipe.training.class_weights
+        )
+        self._class_weights = weights.to(model.device)
+
+    def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
+        wanted = inputs.get("targets", inputs["labels"])
+        losses = torch.nn.functional.cross_entropy(
+            output.logits, wanted, self._class_weights, reduction="none"
+        )
+        return dict(output.loss_terms, task=losses.mean())
+
+    def validation_logits(self) -> torch.Tensor:
+        return logits_of(
+            self._network, [self._validation.text(index) for index in range(len(self._validation))]
+        )
+
+    def validation_scores(self) -> Evaluation:
+        probabilities = self.validation_logits().double().softmax(-1).numpy()
+        return score(probabilities, self._validation.truth, label_list(self._network.config))
+
+    def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
+        result = self.validation_scores()
+        figures = {"accuracy": result.accuracy, "macro_f1": result.macro_f1, "brier": result.brier}
+        return (result.macro_f1, -result.brier), figures
