@@ -79,7 +79,13 @@ def trained(tmp_path_factory, reviews_csv):
                 reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200}
             )
         else:
-            hf_rnn.train(reviews_csv, out=out, recipe=RECIPES[family], vectors="random", set=QUICK)
+            hf_rnn.train(
+                reviews_csv,
+                out=out,
+                recipe=RECIPES[family],
+                vectors="random",
+                set=QUICK | {"min_steps": 100},
+            )
         return out
 
     return folder

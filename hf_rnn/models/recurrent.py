@@ -55,6 +55,10 @@ class BidirectionalLayer(nn.Module):
             padded = nn.functional.pad(inputs, (0, 0, 0, 1))
             states, cells = self(padded, mask.new_zeros(len(mask), 1), final_cell)
             return states[:, :0], cells
+        if self.cell == "lstm" and inputs.is_cpu and torch.is_autocast_enabled("cpu"):
+            # oneDNN's LSTM is slower in bf16, and fails on a CPU without it.
+            rows = torch.arange(mask.numel()).view(mask.shape)
+            return self.stepped(self.project(inputs.flatten(0, 1)), rows, mask, final_cell)
         run = self.packed if inputs.is_cuda else self.padded
         states, cells = run(inputs, mask, final_cell)
         return states * mask.unsqueeze(-1), cells
@@ -73,9 +77,9 @@ class BidirectionalLayer(nn.Module):
             vocab_size: If the inputs follow from the ids alone, the number of ids. Inference
                 then keeps their projections for later batches.
         """
-        if self.cell != "lstm" or inputs.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+        if self.cell != "lstm" or self.weights(False)[0].dtype != torch.float32:
             return self(words.spread(inputs), mask, final_cell)
-        if vocab_size and not self.training:
+        if vocab_size and not self.training and not torch.is_autocast_enabled("cpu"):
             sources = [
                 self.weights(reverse)[part] for part in (0, 2, 3) for reverse in (False, True)
             ]
@@ -105,7 +109,9 @@ class BidirectionalLayer(nn.Module):
             0, slots, (2 * rows[..., None] + direction).ravel()
         )
         states, cells = stepped_lstm(
-            table.view(-1, 4 * width), read.view(steps, 2, batch), self._stacked(1)
+            table.view(-1, 4 * width).float(),
+            read.view(steps, 2, batch),
+            self._stacked(1).to(table.dtype),
         )
         states = states.view(-1, width).index_select(0, slots).view(batch, steps, -1)
         states = states.mul_(mask.unsqueeze(-1))

@@ -23,7 +23,8 @@ def stepped_lstm(table: Tensor, rows: Tensor, recurrent: Tensor) -> tuple[Tensor
     Args:
         table: Projected inputs with both biases, `(rows, 4 * hidden)`, candidate doubled.
         rows: The row that each step reads, `(steps, directions, batch)`.
-        recurrent: State weights, `(directions, 4 * hidden, hidden)`, candidate doubled.
+        recurrent: State weights, `(directions, 4 * hidden, hidden)`, candidate doubled. Their
+            products take their precision, and all else that of `table`.
 
     Returns:
         The state and the cell after each step, each `(steps, directions, batch, hidden)`. The
@@ -59,7 +60,10 @@ class _SteppedLSTM(torch.autograd.Function):
             *views, cells, states, strict=True
         ):
             torch.index_select(table, 0, row, out=flat)
-            gate.baddbmm_(state, weights).sigmoid_()
+            if weights.dtype == gate.dtype:
+                gate.baddbmm_(state, weights).sigmoid_()
+            else:
+                gate.add_(state.to(weights.dtype).bmm(weights)).sigmoid_()
             cell = torch.mul(f, cell, out=new_cell).addcmul_(i, s, value=4).sub_(i, alpha=2)
             torch.sigmoid(cell, out=u).sub_(0.5)
             state = torch.addcmul(zero, o, u, value=2, out=new_state)
@@ -73,13 +77,16 @@ class _SteppedLSTM(torch.autograd.Function):
     def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor, None, Tensor, None]:
         rows, recurrent, gates, squashed, states, cells = ctx.saved_tensors
         d_states, d_cells = grads
-        d_table, d_recurrent = gates.new_zeros(ctx.table_shape), torch.zeros_like(recurrent)
-        zero = torch.zeros_like(states[0])
+        d_table, zero = gates.new_zeros(ctx.table_shape), torch.zeros_like(states[0])
+        # Direction first, so that one product at the end gives the state weights' gradient.
+        d_gates = recurrent.new_empty(gates.transpose(0, 1).shape)
         d_gate, d_cell = torch.zeros_like(gates[0]), zero.clone()
-        d_i, d_f, d_s, d_o = d_gate.chunk(4, -1)
+        (d_i, d_f, d_s, d_o), later = d_gate.chunk(4, -1), d_gate.to(recurrent.dtype)
         for step in reversed(range(len(rows))):
             (i, f, s, o), u = gates[step].chunk(4, -1), squashed[step]
-            d_state = torch.baddbmm(zero if d_states is None else d_states[step], d_gate, recurrent)
+            d_state = later.bmm(recurrent).to(zero.dtype)
+            if d_states is not None:
+                d_state += d_states[step]
             if d_cells is not None:
                 d_cell += d_cells[step]
             torch.addcmul(zero, d_state, u, value=2, out=d_o)
@@ -91,6 +98,7 @@ class _SteppedLSTM(torch.autograd.Function):
             d_cell *= f
             torch.ops.aten.sigmoid_backward(d_gate, gates[step], grad_input=d_gate)
             d_table.index_add_(0, rows[step].flatten(), d_gate.flatten(0, 1))
-            if step:
-                d_recurrent.baddbmm_(d_gate.mT, states[step - 1])
-        return d_table, None, d_recurrent, None
+            d_gates[:, step] = later.copy_(d_gate)
+        earlier = states[:-1].transpose(0, 1).to(recurrent.dtype).flatten(1, 2)
+        d_recurrent = [d[1:].flatten(0, 1).T @ h for d, h in zip(d_gates, earlier, strict=True)]
+        return d_table, None, torch.stack(d_recurrent), None

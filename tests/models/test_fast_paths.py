@@ -56,6 +56,24 @@ def test_outputs_and_gradients_equal_the_plain_ones(family, settings, side, step
         torch.testing.assert_close(model.eval()(**inputs).logits, slow.logits, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize(("family", "settings"), CASES)
+def test_mixed_precision_gives_nearly_the_same_gradients(family, settings):
+    classifier = tiny_classifier(family, **settings)
+    model, inputs = (
+        classifier.model.train(),
+        classifier.tokenizer(BATCH, padding=True, return_tensors="pt"),
+    )
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+
+    def gradient(bf16):
+        with torch.autocast("cpu", enabled=bf16):
+            loss = model(**inputs, labels=torch.arange(len(BATCH)) % 3).loss
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, trained)])
+
+    rough, exact = gradient(True), gradient(False)
+    assert 0 < (rough - exact).norm() < 0.1 * exact.norm()
+
+
 def train_a_step(model):
     ids = torch.tensor([[5, 6, 7]])
     model.train()(ids, labels=torch.tensor([0])).loss.backward()
