@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +14,11 @@ from ..errors import InputError
 from ..explainers import choose_method
 from ..inference.classifier import Classifier, labelled_examples, probabilities_of
 from ..inference.explaining import explain_texts
-from ..inference.running import SplitText, label_list, split_texts
+from ..inference.running import label_list, split_texts
 from ..inference.scoring import score
-from ..metrics.lexicon_mass import lexicon_mass
-from ..models.word_splitting import normal_form
 from ..results.audit import AuditReport
 from .faithfulness import Methods, Subject, Trial, asked_methods
-from .habits import top_words, word_probabilities
+from .habits import opinion_mass, top_words, word_probabilities
 from .states import audit_states, takes_override
 
 logger = logging.getLogger(__name__)
@@ -90,7 +87,7 @@ def audit(
         uniform=states.uniform,
         permuted=states.permuted,
         mutual_information=states.mutual_information,
-        lexicon_mass=_lexicon_mass(classifier, texts, polar) if polar else None,
+        lexicon_mass=opinion_mass(classifier, texts, polar) if polar else None,
         methods=results,
         top_words=top_words(subjects, trial.scored(default).scores, labels),
         mistakes=explain_texts(
@@ -106,14 +103,4 @@ def audit(
             if takes_override(model)
             else [],
         },
-    )
-
-
-def _lexicon_mass(
-    classifier: Classifier, texts: Sequence[SplitText], polar: dict[str, set[str]]
-) -> dict[str, float]:
-    explanations = explain_texts(classifier.model, classifier.tokenizer, texts, "attention", None)
-    words = [list(map(normal_form, text.words)) for text in texts]
-    return lexicon_mass(
-        words, [[word.attention for word in each.words] for each in explanations], **polar
     )

@@ -1,4 +1,4 @@
-"""What a model leans on, and where it goes most wrong."""
+"""Which words a model leans on, and what it makes of each one alone."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,10 @@ from typing import Any
 
 import torch
 
-from ..inference.running import evaluating
+from ..inference.classifier import Classifier
+from ..inference.explaining import explain_texts
+from ..inference.running import SplitText, evaluating
+from ..metrics.lexicon_mass import lexicon_mass
 from ..models.word_splitting import normal_form
 from ..results.audit import TopWord
 from .faithfulness import Subject
@@ -38,22 +41,37 @@ def top_words(
     return ranked
 
 
+def opinion_mass(
+    classifier: Classifier, texts: Sequence[SplitText], polar: dict[str, set[str]]
+) -> dict[str, float]:
+    """The share of attention on a lexicon's positive words, its negative ones, and the rest."""
+    explanations = explain_texts(classifier.model, classifier.tokenizer, texts, "attention", None)
+    words = [list(map(normal_form, text.words)) for text in texts]
+    return lexicon_mass(
+        words, [[word.attention for word in each.words] for each in explanations], **polar
+    )
+
+
 def word_probabilities(
     model: Any, subjects: Sequence[Subject], labels: list[str]
 ) -> list[dict[str, Any]]:
-    """For a few texts, the predicted label's probability with all attention on each word in turn
-    (Tutek 2022, Figures 3.14 to 3.19). Texts of a size that plots well come first."""
-    plots = []
-    for subject in sorted(subjects, key=lambda s: not 8 <= len(s.text.spans) <= _PLOTTED_WORDS)[
-        :_PLOTTED_TEXTS
-    ]:
-        ids = torch.from_numpy(subject.text.inputs["input_ids"]).unsqueeze(0).to(model.device)
-        with evaluating(model):
-            output = model(ids, output_attentions=True, output_hidden_states=True)
-            one_word = torch.eye(min(ids.size(1), _PLOTTED_WORDS), ids.size(1), device=model.device)
-            attention = torch.cat([output.attentions[0], one_word])
-            chances = probabilities_under(model, output.hidden_states[-1][0], attention)
-        whole, *alone = chances[:, labels.index(subject.predicted)].tolist()
-        words = subject.text.words[:_PLOTTED_WORDS]
-        plots.append({"label": subject.predicted, "whole": whole, "words": words, "alone": alone})
-    return plots
+    """Per-word plots of the predicted label for a few texts, first those of a size that suits."""
+    ordered = sorted(subjects, key=lambda s: not 8 <= len(s.text.spans) <= _PLOTTED_WORDS)
+    return [
+        {"label": subject.predicted}
+        | one_word_probabilities(model, subject.text, labels.index(subject.predicted))
+        for subject in ordered[:_PLOTTED_TEXTS]
+    ]
+
+
+def one_word_probabilities(model: Any, text: SplitText, label: int) -> dict[str, Any]:
+    """A label's probability for the `whole` text, and with all attention on each word `alone`
+    (Tutek 2022, Figures 3.14 to 3.19)."""
+    ids = torch.from_numpy(text.inputs["input_ids"]).unsqueeze(0).to(model.device)
+    with evaluating(model):
+        output = model(ids, output_attentions=True, output_hidden_states=True)
+        one_word = torch.eye(min(ids.size(1), _PLOTTED_WORDS), ids.size(1), device=model.device)
+        attention = torch.cat([output.attentions[0], one_word])
+        chances = probabilities_under(model, output.hidden_states[-1][0], attention)
+    whole, *alone = chances[:, label].tolist()
+    return {"whole": whole, "words": text.words[:_PLOTTED_WORDS], "alone": alone}

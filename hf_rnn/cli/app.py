@@ -31,9 +31,17 @@ app.add_typer(senses.app, name="senses")
 
 
 class _Messages(logging.Handler):
+    """A file is read in chunks, each of which would give the same warning again."""
+
+    _last_warning = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        message = printable(record.getMessage())
+        if record.levelno < logging.WARNING:
+            print(message, file=sys.stderr)
+        elif message != self._last_warning:
+            self._last_warning = message
+            print(f"Warning: {message}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -14,6 +14,8 @@ from .tables import Table
 
 logger = logging.getLogger(__name__)
 
+MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
+
 
 @dataclass(frozen=True)
 class Example:
@@ -53,6 +55,11 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
         raise InputError(
             f"{name} has {len(counts)} different labels in {len(examples)} rows, so they look like "
             "ids or free text. Choose another column with --label-column."
+        )
+    if len(counts) > MAX_LABELS:
+        raise InputError(
+            f"{name} has {len(counts):,} labels, over the limit of {MAX_LABELS:,}. Merge the rare "
+            "ones, or choose another column with --label-column."
         )
     spellings = defaultdict(list)
     for label in counts:

@@ -1,6 +1,5 @@
 """From texts to padded batches, and from a model's outputs back to the texts' order."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ import torch
 from torch import Tensor
 
 from ..data.batching import WordInputs, batches_by_length, pad
+from ..data.coverage import warn_of_truncation, warn_of_unknown_words
 from ..errors import InputError
 from ..models.tokenization_word import WordTokenizer
 from ..models.word_splitting import Span
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Batch = dict[str, Tensor]
@@ -49,13 +47,8 @@ def split_texts(tokenizer: WordTokenizer, texts: str | Iterable[str]) -> list[Sp
                 f'Text {index} is {text!r:.40}, not a string. Use "" for a missing text.'
             )
         split.append(split_text(tokenizer, text))
-    if cut := sum(text.truncated for text in split):
-        logger.warning(
-            "Read only the first %d words of %d of %d texts.",
-            tokenizer.model_max_length,
-            cut,
-            len(split),
-        )
+    warn_of_truncation(tokenizer, sum(text.truncated for text in split), len(split))
+    warn_of_unknown_words(tokenizer, [text.inputs for text in split])
     return split
 
 

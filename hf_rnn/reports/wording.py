@@ -8,6 +8,8 @@ VERDICTS = {
     "no_better_than_random": "no better than random",
 }
 
+_FEW_TEXTS = 20
+
 _HEADLINES = {
     "faithful": "The {method} explanations are faithful.",
     "weak": "The {method} explanations are weak.",
@@ -39,6 +41,8 @@ def conclusion(audit: Result) -> Result:
         f"{methods['random']['comprehensiveness']['value']:.2f}. "
         f"{_REASONS[verdict].format(reference=reference)}"
     )
+    if ours["n"] < _FEW_TEXTS:
+        detail += " So few texts prove little either way: audit more."
     faithful = [other for other, result in methods.items() if result["verdict"] == "faithful"]
     if verdict != "faithful" and faithful:
         detail += (

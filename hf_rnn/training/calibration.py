@@ -1,4 +1,4 @@
-"""Class weights, and temperature scaling (Guo et al. 2017)."""
+"""Allowances for rare classes, and temperature scaling (Guo et al. 2017)."""
 
 import math
 
@@ -14,6 +14,12 @@ def class_weights(truth: np.ndarray, classes: int, scheme: str) -> Tensor:
     """One weight per class, with a mean of 1 over the examples."""
     weights = np.maximum(np.bincount(truth, minlength=classes), 1) ** -_POWERS[scheme]
     return torch.tensor(weights / weights[truth].mean(), dtype=torch.float32)
+
+
+def log_priors(truth: np.ndarray, classes: int) -> Tensor:
+    """The log of each class's count. Added to the logits in training (Menon et al. 2021), it
+    makes a rare class win by a wider margin, which helps even once every example is learnt."""
+    return torch.from_numpy(np.maximum(np.bincount(truth, minlength=classes), 1)).log()
 
 
 def fit_temperature(logits: Tensor, truth: np.ndarray) -> float:

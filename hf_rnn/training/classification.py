@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from transformers import set_seed
 
 from ..data import vectors as vector_sources
 from ..data.columns import TextColumn
+from ..data.coverage import warn_of_truncation, warn_of_unknown_words
 from ..data.examples import (
     Example,
     label_names,
@@ -33,7 +35,7 @@ from .distillation import lessons_from, unlabelled_texts
 from .output import OutputFolder
 from .recipes import DEFAULT_RECIPES, SENSES, Recipe, load_recipe, model_keys
 from .teacher import Teacher
-from .trainer import check_seed
+from .trainer import check_seed, uses_bf16
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +86,8 @@ def train(
     folder = OutputFolder(out, resume=resume, overwrite=overwrite)
     start = None if from_ is None else load(from_)
     source = None if vectors is None else vector_sources.locate(str(vectors))
-    plan = _plan(recipe, dict(set or {}), start, source)
+    planned = partial(_plan, recipe, dict(set or {}), start, source)
+    plan = planned(0)  # Its mistakes show before any data is read.
     language = _language(language, start)
 
     columns = Columns(text_column, label_column, encoding)
@@ -92,7 +95,9 @@ def train(
     labels, examples, held_out = _examples(origin, valid, plan.training.valid_share, seed)
     lessons = None
     if teacher is not None:
-        tutor = Teacher(str(teacher), labels, teacher_label or {})
+        tutor = Teacher(
+            str(teacher), labels, teacher_label or {}, uses_bf16(plan.training.precision)
+        )
         extra = [] if unlabelled is None else unlabelled_texts(unlabelled, columns)
         lessons = lessons_from(tutor, labels, examples, held_out, extra, plan.training)
         examples = lessons.examples
@@ -107,13 +112,9 @@ def train(
         raise InputError(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
         )
-    if corpus.truncated:
-        logger.warning(
-            "Reading only the first %d words of %d texts.",
-            plan.training.max_length,
-            corpus.truncated,
-        )
+    warn_of_truncation(splitter, corpus.truncated, len(corpus))
 
+    plan = planned(counts.total() / len(corpus))
     set_seed(seed)
     if start is None:
         classifier = new_classifier(
@@ -126,6 +127,7 @@ def train(
     model = classifier.model
     corpus.look_up(classifier.tokenizer)
     validation.look_up(classifier.tokenizer)
+    warn_of_unknown_words(classifier.tokenizer, list(map(validation.text, range(len(validation)))))
 
     with folder.guarding():
         trainer = ClassifierTrainer(model, corpus, validation, plan, folder.work, seed)
@@ -175,13 +177,17 @@ def train(
 
 
 def _plan(
-    recipe: PathLike | None, overrides: dict[str, Any], start: Any, source: str | None
+    recipe: PathLike | None,
+    overrides: dict[str, Any],
+    start: Any,
+    source: str | None,
+    mean_length: float,
 ) -> Recipe:
     """The recipe. A model that is fine-tuned keeps its own settings, unless they are overridden."""
     if start is None:
         learnt = {"freeze_embeddings": False} if source == vector_sources.RANDOM else {}
         return load_recipe(
-            str(recipe or "default"), learnt | overrides, ["regularized-rnn", "iram"]
+            str(recipe or "default"), learnt | overrides, ["regularized-rnn", "iram"], mean_length
         )
     config, tokenizer = start.model.config, start.tokenizer
     if config.model_type == SENSES:
@@ -198,7 +204,9 @@ def _plan(
         "keep_punctuation": tokenizer.keep_punctuation,
         "max_length": tokenizer.model_max_length,
     }
-    return load_recipe(str(recipe or DEFAULT_RECIPES[family]), own | overrides, [family])
+    return load_recipe(
+        str(recipe or DEFAULT_RECIPES[family]), own | overrides, [family], mean_length
+    )
 
 
 def _language(asked: str | None, start: Classifier | None) -> str:

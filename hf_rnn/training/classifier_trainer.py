@@ -8,7 +8,7 @@ import torch
 from ..inference.running import label_list, logits_of
 from ..inference.scoring import score
 from ..results.evaluation import Evaluation
-from .calibration import class_weights
+from .calibration import class_weights, log_priors
 from .corpus import Corpus
 from .recipes import Recipe
 from .trainer import RecipeTrainer
@@ -32,11 +32,13 @@ class ClassifierTrainer(RecipeTrainer):
             corpus.truth, model.config.num_labels, recipe.training.class_weights
         )
         self._class_weights = weights.to(model.device)
+        priors = log_priors(corpus.truth, model.config.num_labels)
+        self._head_start = recipe.training.prior_adjustment * priors.to(model.device)
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
         wanted = inputs.get("targets", inputs["labels"])
         losses = torch.nn.functional.cross_entropy(
-            output.logits, wanted, self._class_weights, reduction="none"
+            output.logits + self._head_start, wanted, self._class_weights, reduction="none"
         )
         return dict(output.loss_terms, task=losses.mean())
 

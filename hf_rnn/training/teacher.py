@@ -31,8 +31,11 @@ _CHUNK_TEXTS = 4096  # Outputs are stored after each chunk, so a stopped run los
 class Teacher:
     """A classifier whose outputs are cached by text, and whose weights load only when needed."""
 
-    def __init__(self, source: str, labels: Sequence[str], mapping: Mapping[str, str]) -> None:
+    def __init__(
+        self, source: str, labels: Sequence[str], mapping: Mapping[str, str], bf16: bool = False
+    ) -> None:
         self.source = locate(source)
+        self._dtype = "bfloat16" if bf16 else "float32"
         self._config = self._load(AutoConfig)
         if not labels_compete(self._config):
             raise InputError(f"{source} does not choose one label of several. Use another teacher.")
@@ -41,7 +44,8 @@ class Teacher:
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         """`(texts, our labels)`. Where several of its labels are one of ours, their odds add up."""
         keys = [hashlib.sha256(text.encode(errors="surrogatepass")).digest() for text in texts]
-        cache = cached_assets_path("hf_rnn", "teachers") / f"{cache_key(self.source)}.sqlite"
+        folder = cached_assets_path("hf_rnn", "teachers", self._dtype)
+        cache = folder / f"{cache_key(self.source)}.sqlite"
         with closing(sqlite3.connect(cache, timeout=600)) as store:
             store.execute("CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, logits BLOB)")
 
@@ -74,7 +78,7 @@ class Teacher:
     def _loaded(self) -> tuple[Any, Any]:
         model, report = self._load(
             AutoModelForSequenceClassification,
-            dtype=torch.float32,
+            dtype=self._dtype,
             use_safetensors=True,
             output_loading_info=True,
         )

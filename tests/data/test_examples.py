@@ -26,7 +26,12 @@ def test_numeric_labels_are_in_numeric_order():
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [("aaaa", "only one label"), (range(30), "ids or free text"), ("aAbb", "only by case.*: a, A")],
+    [
+        ("aaaa", "only one label"),
+        (range(30), "ids or free text"),
+        ("aAbb", "only by case.*: a, A"),
+        ([*range(2001)] * 2, "limit of 2,000"),
+    ],
 )
 def test_labels_that_cannot_be_classes_are_refused(labels, message):
     with pytest.raises(InputError, match=message):

@@ -68,7 +68,20 @@ def test_truncation_is_marked_and_reported(caplog):
     classifier.tokenizer.model_max_length = 2
     short, long = classifier.explain(["good film", "good film bad"])
     assert (short.truncated, long.truncated, long.scores) == (False, True, short.scores)
-    assert "first 2 words of 1 of 2 texts" in caplog.text
+    assert "first 2 words or 1,000,000 characters of 1 of 2 texts" in caplog.text
+
+
+def test_a_huge_word_is_read_in_slices_and_a_huge_text_is_cut():
+    word, text = tiny_classifier().explain(["a" * 1_000_000, "good" + " " * 1_000_000 + "bad"])
+    assert ({len(w.text) for w in word.words}, word.words[-1].end) == ({500}, 1_000_000)
+    assert (word.truncated, text.truncated, [w.text for w in text.words]) == (False, True, ["good"])
+
+
+def test_texts_in_another_language_get_a_warning(caplog):
+    tiny_classifier().predict("The film was not good, said Zebedee Quagga")
+    assert not caplog.text
+    tiny_classifier().predict("Der Film war leider überhaupt nicht gut")
+    assert "--language" in caplog.text
 
 
 def test_a_missing_text_or_label_is_named():

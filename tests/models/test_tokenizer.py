@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_rnn import WordTokenizer
+from hf_rnn.models import word_splitting
 from tests.support import WORDS
 
 TOKENIZER = WordTokenizer(words=WORDS)
@@ -120,3 +121,21 @@ def test_settings_and_added_words_survive_saving_copying_and_pickling(tmp_path):
         pickle.loads(pickle.dumps(original)),
     ):
         assert other(text, truncation=True) == original(text, truncation=True)
+
+
+PIECES = ["can't", "cannot", "Im", "e.g.", "(", ":)", ":", ")", "5km", "U.S.", "a-b", "x", ".", "'"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " ", " ", "  "])).map("".join))
+def test_remembered_runs_split_as_spacy_splits_each(text):
+    spacy = word_splitting.spacy_tokenizer("en")
+    expected = [token.text for run in text.split() for token in spacy(run)]
+    assert [text[start:end] for start, end in TOKENIZER.spans(text)] == expected
+
+
+def test_what_is_remembered_of_runs_is_bounded(monkeypatch):
+    monkeypatch.setattr(word_splitting, "_REMEMBERED_CHARACTERS", 1000)
+    splitter = word_splitting.WordSplitter("en")
+    assert len(splitter.spans(" ".join(f"{number}!" for number in range(1000, 1500)))) == 1000
+    assert len(splitter) <= 201
+    assert "1000" not in word_splitting.spacy_tokenizer("en").vocab.strings

@@ -99,23 +99,47 @@ def test_the_best_validation_pass_is_kept_not_the_last(reviews_csv, tmp_path, mo
     assert record(tmp_path)["best_step"] == 40
 
 
-def test_class_weights_raise_the_rare_labels_probability(tmp_path):
+@pytest.mark.parametrize(
+    ("scheme", "adjustment", "chance"),
+    [("none", 0, 0.1), ("sqrt", 0, 0.25), ("balanced", 0, 0.5), ("none", 0.5, 0.25)],
+)
+def test_allowances_raise_the_rare_labels_probability(scheme, adjustment, chance, tmp_path):
     rows = [
         {"text": "the same words", "label": "rare" if n % 10 == 0 else "common"} for n in range(200)
     ]
     data = datasets.Dataset.from_list(rows)
+    settings = {"class_weights": scheme, "prior_adjustment": adjustment}
+    settings |= {"calibrate": False, "evaluations": 1, "min_steps": 120}
+    (result,) = train(data, tmp_path, valid=data, set=settings).predict("the same words")
+    assert result.scores["rare"] == pytest.approx(chance, abs=0.07)
 
-    def chance(scheme):
-        settings = {"class_weights": scheme, "calibrate": False, "evaluations": 1, "min_steps": 120}
-        return (
-            train(data, tmp_path / scheme, valid=data, set=settings)
-            .predict("the same words")[0]
-            .scores["rare"]
-        )
 
-    assert [chance("none"), chance("sqrt"), chance("balanced")] == pytest.approx(
-        [0.1, 0.25, 0.5], abs=0.07
-    )
+@pytest.mark.parametrize(
+    ("repeats", "settings", "frozen"),
+    [(1, {}, True), (20, {}, False), (20, {"freeze_embeddings": True}, True)],
+)
+def test_word_vectors_are_tuned_on_long_texts_only(repeats, settings, frozen, tmp_path):
+    rows = [row | {"text": f"{row['text']} " * repeats} for row in reviews(20)]
+    vectors = write_vectors(tmp_path / "vectors.txt", KNOWN)
+    data, out = datasets.Dataset.from_list(rows), tmp_path / "model"
+    classifier = train(data, out, vectors=vectors, set=settings | {"min_steps": 2})
+    assert classifier.model.config.freeze_embeddings is frozen
+    assert f"freeze_embeddings = {str(frozen).lower()}" in (out / "recipe.toml").read_text()
+
+
+def test_a_language_without_spaces_trains_and_explains_and_the_wrong_one_warns(tmp_path, caplog):
+    signs = {"bad": "差", "awful": "糟", "good": "好", "great": "棒"}
+    rows = [
+        row | {"text": "".join(signs.get(w, "这部电影的故事"[len(w)]) for w in row["text"].split())}
+        for row in reviews(120)
+    ]
+    data = datasets.Dataset.from_list(rows)
+    (result,) = train(data, tmp_path / "zh", language="zh").explain("电影的故事好")
+    strongest = max(result.words, key=lambda word: word.score)
+    assert (result.label, strongest.text, strongest.start) == ("positive", "好", 5)
+    assert "--language" not in caplog.text
+    train(data, tmp_path / "en", set={"min_steps": 1})
+    assert "--language" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -125,7 +149,8 @@ def test_class_weights_raise_the_rare_labels_probability(tmp_path):
 def test_other_recipes_train(recipe, settings, reviews_csv, tmp_path):
     classifier = train(reviews_csv, tmp_path, recipe=recipe, set=settings)
     assert classifier.evaluate(reviews_csv).accuracy > 0.9
-    assert classifier.predict("good") == hf_rnn.load(tmp_path).predict("good")
+    (saved,) = hf_rnn.load(tmp_path).predict("good")
+    assert classifier.predict("good")[0].scores == pytest.approx(saved.scores, abs=1e-6)
 
 
 class TestFineTuning:

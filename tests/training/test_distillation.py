@@ -48,6 +48,12 @@ def test_labels_match_by_name_in_any_case_and_order(bert):
     np.testing.assert_allclose(probabilities(Teacher(folder, LABELS, {})), expected, atol=1e-5)
 
 
+def test_a_teacher_in_bf16_is_close_and_has_a_cache_of_its_own(bert):
+    folder = bert(*LABELS)
+    rough, exact = (probabilities(Teacher(folder, LABELS, {}, bf16)) for bf16 in (True, False))
+    assert 0 < np.abs(rough - exact).max() < 0.05
+
+
 def test_mapped_labels_add_up_and_others_are_left_out(bert, caplog):
     folder = bert("1 star", "2 stars", "3 stars", "4 stars")
     mapping = {"1 star": "negative", "2 stars": "negative", "4 stars": "positive"}

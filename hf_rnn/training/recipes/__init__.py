@@ -21,6 +21,9 @@ _FOLDER = Path(__file__).parent
 SENSES = "sense-autoencoder"
 DEFAULT_RECIPES = {"regularized-rnn": "default", "iram": "iram", SENSES: "senses"}
 
+# Sentences repeat a word too seldom to improve its vector, so tuning them only overfits.
+_LONG_TEXT = 100
+
 # Config fields that the data and the vectors decide, not the recipe.
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "format_version",
@@ -63,6 +66,7 @@ class Training:
 class ClassifierTraining(Training):
     keep_punctuation: bool
     class_weights: Literal["none", "sqrt", "balanced"]
+    prior_adjustment: Weight
     calibrate: bool
     teacher_weight: Chance
     teacher_temperature: AboveZero
@@ -102,9 +106,16 @@ def model_keys(family: str) -> list[str]:
 
 
 def load_recipe(
-    recipe: str | Path, overrides: Mapping[str, Any], families: Sequence[str]
+    recipe: str | Path,
+    overrides: Mapping[str, Any],
+    families: Sequence[str],
+    mean_length: float = 0,
 ) -> Recipe:
-    """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe."""
+    """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
+
+    Args:
+        mean_length: The words in a training text, which settle `freeze_embeddings = "auto"`.
+    """
     own = _read(recipe)
     family = own.pop("family", families[0])
     if family not in families:
@@ -131,6 +142,8 @@ def load_recipe(
             raise InputError(f'The recipe {recipe} has no setting "{key}". {hint}')
 
     settings = _read(_FOLDER / f"{DEFAULT_RECIPES[family]}.toml") | own | dict(overrides)
+    if settings.get("freeze_embeddings") == "auto":
+        settings["freeze_embeddings"] = bool(mean_length < _LONG_TEXT)
     training = kind(**{key: settings[key] for key in of_training})
     try:
         check_settings(training)
