@@ -1,13 +1,8 @@
-"""Score the context-free baselines on SCWS, and measure how a sense model uses its inventory.
+"""The `senses` starter's figures, and the context-free baselines that stand beside them."""
 
-    python scripts/sense_baselines.py WIKI_FOLDER [MODEL]
-
-The baselines take `en_core_web_lg` vectors for the model's own vocabulary, centred and
-half-whitened. Plain k-SVD codes them with 5 signed atoms each, out of 2,000.
-"""
-
-import argparse
 import time
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,33 +17,39 @@ from hf_rnn.inference.sense_scoring import correlations, similarities, static_ve
 from hf_rnn.metrics.reconstruction import inventory_usage
 from hf_rnn.models.pursuit import mix_of
 from hf_rnn.models.tokenization_word import SPECIAL_TOKENS
-from hf_rnn.reports.wording import interval
 from hf_rnn.training.senses.ksvd import ksvd, sparse_codes
 from hf_rnn.training.senses.space import plain_table
 
+from .runs import VECTORS, WIKI
 
-def baselines(tagger: hf_rnn.SenseTagger) -> None:
-    first = len(SPECIAL_TOKENS)
+
+def starter() -> dict[str, Any]:
+    tagger = hf_rnn.load("senses")
+    return asdict(tagger.evaluate()) | {"usage": _usage(tagger)}
+
+
+def baselines() -> dict[str, Any]:
+    """Half-whitened vectors of the starter's words, and their codes of 5 signed atoms in 2,000."""
+    tagger, first = hf_rnn.load("senses"), len(SPECIAL_TOKENS)
     words = tagger.tokenizer.convert_ids_to_tokens(range(first, len(tagger.tokenizer)))
     torch.manual_seed(0)
-    static = plain_table(words, vectors.fetch("en_core_web_lg", words, 0), 300, whitening=0.5)
+    static = plain_table(words, vectors.fetch(VECTORS, words, 0), 300, whitening=0.5)
     started = time.perf_counter()
     atoms = ksvd(static[first:], 2000, 5, iterations=12, signed=True)
-    print(f"k-SVD over {len(words):,} words took {time.perf_counter() - started:.0f} s.")
+    seconds = time.perf_counter() - started
     coded = mix_of(atoms, *sparse_codes(static, atoms, 5, signed=True))
     pairs = scws().rows["test"]
     uses = uses_of(pairs, tagger.tokenizer)
-    for name, table in (("static vectors", static), ("plain k-SVD", coded)):
-        result = correlations(pairs, similarities(static_vectors(table, uses)))
-        print(
-            name, {kind: interval(figure and vars(figure)) for kind, figure in vars(result).items()}
-        )
+    return {"ksvd_seconds": seconds} | {
+        name: asdict(correlations(pairs, similarities(static_vectors(table, uses))))
+        for name, table in (("static", static), ("ksvd", coded))
+    }
 
 
-def usage(tagger: hf_rnn.SenseTagger, corpus: str) -> None:
-    _, held_out = open_corpus(corpus, Columns())
+def _usage(tagger: hf_rnn.SenseTagger) -> dict[str, float]:
+    _, held_out = open_corpus(WIKI, Columns())
     if held_out is None:
-        raise SystemExit(f"{corpus} has no validation file.")
+        raise SystemExit(f"{WIKI} has no validation file.")
     rows = packed(held_out, "en", 64)["words"]
     texts = [
         {"input_ids": np.array(tagger.tokenizer.convert_tokens_to_ids(row.split(" ")))}
@@ -63,23 +64,4 @@ def usage(tagger: hf_rnn.SenseTagger, corpus: str) -> None:
         ]
 
     ids, weights = map(np.concatenate, zip(*map_batches(tagger.model, texts, senses), strict=True))
-    print(
-        f"On {len(ids):,} validation words:",
-        inventory_usage(ids, weights, tagger.model.config.num_senses),
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("corpus")
-    parser.add_argument("model", nargs="?", default="senses")
-    options = parser.parse_args()
-    tagger = hf_rnn.load(options.model)
-    usage(tagger, options.corpus)
-    baselines(tagger)
-
-
-if __name__ == "__main__":
-    main()
+    return {"words": len(ids)} | inventory_usage(ids, weights, tagger.model.config.num_senses)

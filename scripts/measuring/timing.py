@@ -1,0 +1,81 @@
+"""Speeds, from raw text to finished result: contenders take turns, and medians are kept."""
+
+import random
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from .cases import Case
+from .contenders import Contender
+
+ROUNDS, SLOW_ROUNDS, LATENCY_TEXTS = 5, 3, 5
+
+
+def timed(run: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = run(*arguments)
+    return time.perf_counter() - started, result
+
+
+def typical(texts: Sequence[str], count: int) -> list[str]:
+    """`count` texts at evenly spaced quantiles of length, so a small sample is like the whole."""
+    ordered, count = sorted(texts, key=len), max(min(count, len(texts)), 1)
+    return [ordered[int((index + 0.5) * len(texts) / count)] for index in range(count)]
+
+
+def fresh_samples(case: Case) -> list[list[str]]:
+    """A warm-up sample and one for each round. No text is in two, so no cache has met it before."""
+    texts = [example.text for example in case.test + case.valid + case.train]
+    random.Random(0).shuffle(texts)
+    size = min(len(texts) // (ROUNDS + 1), 1500)
+    return [texts[index * size : (index + 1) * size] for index in range(ROUNDS + 1)]
+
+
+def speeds(
+    contenders: Mapping[str, Contender], case: Case, threads: int
+) -> dict[str, dict[str, float]]:
+    """Each contender's median figures. With several threads, only `predict` is timed."""
+    torch.set_num_threads(threads)
+    samples = fresh_samples(case)
+    length = float(np.mean([text.count(" ") + 1 for text in samples[0]]))
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def rate(run: Callable[..., Any], texts: Sequence[str], words: int) -> float:
+        """Texts of the usual length a second."""
+        chosen = typical(texts, round(words / length))
+        read = sum(text.count(" ") + 1 for text in chosen)
+        return read / length / timed(run, chosen)[0]
+
+    for turn, texts in enumerate(samples):
+        for name, contender in contenders.items():
+            if not contender.predict_words:
+                continue
+            own = figures[name] if turn else defaultdict(list)
+            own["predict"].append(rate(contender.predict, texts[0::2], contender.predict_words))
+            if threads > 1:
+                continue
+            if contender.explain and (0 < turn <= SLOW_ROUNDS or contender.explain_words > 1000):
+                own["explain"].append(rate(contender.explain, texts[1::2], contender.explain_words))
+            own["latency"] += [
+                timed(contender.predict, [text])[0] for text in typical(texts, LATENCY_TEXTS)
+            ]
+    for turn in range(SLOW_ROUNDS * (threads == 1)):
+        for name, contender in contenders.items():
+            if contender.train:
+                seconds, words = timed(contender.train, case, turn)
+                figures[name]["train"].append(words / seconds)
+    return {
+        name: {measure: statistics.median(values) for measure, values in own.items()}
+        for name, own in figures.items()
+    }
+
+
+def matrix_rate() -> float:
+    """The machine's floating-point operations a second in a large float32 product."""
+    square = torch.randn(2048, 2048)
+    return 2 * len(square) ** 3 / min(timed(torch.mm, square, square)[0] for _ in range(ROUNDS))

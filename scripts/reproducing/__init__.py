@@ -1,0 +1,1 @@
+"""The thesis's experiments: what is run, what is measured, and how it is shown."""

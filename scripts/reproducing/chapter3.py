@@ -1,0 +1,109 @@
+"""Chapter 3's grid: what each regularizer does to the states."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas
+from measuring.cases import columns, load_case
+
+import hf_rnn
+from hf_rnn.auditing.habits import one_word_probabilities, opinion_mass
+from hf_rnn.auditing.states import audit_states
+from hf_rnn.data.lexicon import load_lexicon
+from hf_rnn.inference.classifier import probabilities_of
+from hf_rnn.inference.running import label_list, split_texts
+from hf_rnn.inference.scoring import score
+from hf_rnn.metrics.bootstrap import mean_estimate
+
+from .runs import SEEDS, Grid, Run
+
+VARIANTS: dict[str, dict[str, Any]] = {
+    "base": {"variant": "base"},
+    "concat": {"variant": "concat"},
+    "residual": {"variant": "residual"},
+    "l1": {"tying_norm": "l1"},
+    "l2": {"tying_norm": "l2"},
+    "elastic": {"tying_norm": "elastic"},
+    "mlm": {"variant": "mlm"},
+}
+CELLS, DEPTHS = ("rnn", "gru", "lstm"), (1, 2, 3)
+# Each data set, and how its runs fall short of Table 3.3.
+DATA: dict[str, dict[str, Any]] = {
+    "sst-binary": {},
+    "imdb-short": {"epochs": 1, "evaluations": 2},
+    "20ng-binary": {},
+    "ag_news-binary": {},
+}
+ON_ALL_DATA = ("base", "l2", "mlm")
+SWEPT, DELTAS = ("sst2", "ag_news"), (0, 1, 3, 10, 30)
+AUDITED_TEXTS, SWEPT_TEXTS = 2000, 300
+# For the per-word plots. They were written for them, and are in no data set.
+SENTENCES = (
+    "the plot is thin , but the two leads are wonderful to watch",
+    "a dull and clumsy film that wastes a fine cast",
+)
+
+
+def key(data: str, variant: str, cell: str = "lstm", depth: int = 1, seed: int = 0) -> str:
+    return f"3/{data}/{variant}/{cell}-{depth}/{seed}"
+
+
+def run(data: str, variant: str, cell: str = "lstm", depth: int = 1, seed: int = 0) -> Run:
+    settings = VARIANTS[variant] | DATA[data] | {"cell": cell, "num_hidden_layers": depth}
+    return Run(key(data, variant, cell, depth, seed), data, "thesis-ch3", settings, seed)
+
+
+def grid() -> Grid:
+    runs = [
+        *(run(data, variant) for variant in ON_ALL_DATA for data in DATA),
+        *(run("sst-binary", variant, seed=seed) for seed in SEEDS for variant in VARIANTS),
+        *(run("sst-binary", v, c, d) for d in DEPTHS for c in CELLS for v in ("base", "l2")),
+    ]
+    sweep = {f"3/delta/{d}/{delta}": partial(swept, d, delta) for d in SWEPT for delta in DELTAS}
+    return {**{each.name: partial(states, each) for each in runs}, **sweep}
+
+
+def states(run: Run) -> dict[str, Any]:
+    """The thesis's three tests, on test data."""
+    classifier, test = hf_rnn.load(run.folder()), load_case(str(run.data)).test
+    model, tokenizer, labels = (
+        classifier.model,
+        classifier.tokenizer,
+        label_list(classifier.model.config),
+    )
+    order = np.random.default_rng(0).permutation(len(test))[:AUDITED_TEXTS]
+    raw, answers = columns([test[index] for index in order])
+    texts, truth = split_texts(tokenizer, raw), np.array(list(map(labels.index, answers)))
+    chances = probabilities_of(model, texts)
+    scores = score(chances, truth, labels)
+    figures = asdict(audit_states(model, [text.inputs for text in texts], chances, truth))
+    figures |= {
+        "accuracy": mean_estimate(chances.argmax(1) == truth),
+        "macro_f1": scores.macro_f1,
+        "brier": scores.brier,
+    }
+    if "positive" in labels:
+        figures["lexicon"] = opinion_mass(classifier, texts, load_lexicon(Path("opinion_lexicon")))
+    if run.name in (key("sst-binary", variant) for variant in VARIANTS):
+        figures["words"] = [
+            one_word_probabilities(model, text, labels.index("positive"))
+            for text in split_texts(tokenizer, SENTENCES)
+        ]
+    return figures
+
+
+def swept(data: str, delta: float) -> dict[str, Any]:
+    """The default recipe at one δ, on validation data, since users choose from these figures."""
+    settings = {"tying_weight": delta, "epochs": 5, "evaluations": 5}
+    classifier = hf_rnn.load(Run(f"3/delta/{data}/{delta}", data, "default", settings).folder())
+    valid = pandas.DataFrame(load_case(data).valid)
+    right = [result.label for result in classifier.predict(valid.text)] == valid.label
+    methods = ["attention", "contribution", "integrated_gradients"]
+    report = hf_rnn.audit(classifier, valid, methods=methods, limit=SWEPT_TEXTS)
+    return {
+        "accuracy": mean_estimate(right),
+        **{name: asdict(report.methods[name].comprehensiveness) for name in methods},
+    }

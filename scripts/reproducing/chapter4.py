@@ -1,0 +1,80 @@
+"""Chapter 4's grid: sense autoencoders at one small budget, and classifiers on their senses."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import hf_rnn
+from hf_rnn.data.benchmarks.word_pairs import scws
+from hf_rnn.inference.sense_scoring import correlations, mixes_of, similarities, uses_of
+
+from . import chapter3, sense_baselines
+from .runs import WIKI, Grid, Run, accuracy
+
+# Each selector's senses to a word, as in Table 4.2.
+SELECTORS = {"kuma": 5, "gumbel": 1, "mh-gumbel": 2, "vqvae": 1}
+STARTS = ("uniform", "ksvd")
+BEST = "mh-gumbel"
+CHANGES: dict[str, dict[str, Any]] = {
+    "transformer": {"encoder_type": "transformer"},
+    "pointer": {"decoder_type": "pointer"},
+    "no-dropout": {"sense_dropout": 0.0},
+}
+# The thesis's rate of 1e-4 is for a budget thousands of times as large.
+BUDGET = {
+    "epochs": 0.1,
+    "batch_size": 16,
+    "learning_rate": 2e-3,
+    "negative_samples": 1024,
+    "ksvd_iterations": 4,
+    "evaluations": 4,
+    "track_scws": True,
+}
+_TRACKED = ("step", "accuracy", "afr", "apr", "acr", "scws")
+
+
+def run(selector: str, start: str = "ksvd", change: str = "") -> Run:
+    chosen = {"selector": selector, "senses_per_word": SELECTORS[selector], "start": start}
+    name = f"4/senses/{selector}/{change or start}"
+    return Run(name, WIKI, "thesis-ch4", BUDGET | chosen | CHANGES.get(change, {}))
+
+
+def downstream(data: str, selector: str) -> Run:
+    """Chapter 3's base classifier, on a selector's senses or on the starter's."""
+    settings = chapter3.run(data, "base").settings
+    if selector == "starter":
+        settings = {**settings, "embedding_size": 256, "hidden_size": 128}
+    below = "senses" if selector == "starter" else run(selector)
+    return Run(f"4/downstream/{data}/{selector}", data, "thesis-ch3", settings, senses=below)
+
+
+def grid() -> Grid:
+    autoencoders = [
+        *(run(selector, start) for start in reversed(STARTS) for selector in SELECTORS),
+        *(run(BEST, change=change) for change in CHANGES),
+    ]
+    classifiers = [downstream("sst-binary", selector) for selector in (*SELECTORS, "starter")]
+    classifiers.append(downstream("imdb-short", BEST))
+    static = {
+        f"4/downstream/{d}/static": chapter3.run(d, "base") for d in ("sst-binary", "imdb-short")
+    }
+    return {
+        "4/starter": sense_baselines.starter,
+        "4/baselines": sense_baselines.baselines,
+        **{each.name: partial(autoencoder, each) for each in autoencoders},
+        **{each.name: partial(accuracy, each) for each in classifiers},
+        **{name: partial(accuracy, each) for name, each in static.items()},
+    }
+
+
+def autoencoder(run: Run) -> dict[str, Any]:
+    tagger, pairs = hf_rnn.load(run.folder()), scws().rows["test"]
+    scores = similarities(mixes_of(tagger.model, uses_of(pairs, tagger.tokenizer)))
+    record = json.loads((run.folder() / "training.json").read_text("utf-8"))
+    return {
+        "scws": asdict(correlations(pairs, scores)),
+        "words": record["words"] * run.settings["epochs"],
+        "validation": record["validation"],
+        "history": {name: [entry[name] for entry in record["history"]] for name in _TRACKED},
+    }
