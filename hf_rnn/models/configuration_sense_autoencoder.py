@@ -19,8 +19,8 @@ class SenseAutoencoderConfig(WordModelConfig):
         selector: The thesis's `gumbel`, `mh-gumbel`, `kuma` or `vqvae`, or `pursuit`.
         senses_per_word: k. `gumbel` and `vqvae` always choose one.
         sense_dropout: The share of the inventory that is hidden from each training batch.
-        context_pull: In eval mode, how much further a state is moved the way its context moved it.
-        context_sharpness: In eval mode, how strongly the senses that lie that way are favoured.
+        context_sharpness: Above zero, in eval mode, a word keeps the senses that it has alone, and
+            this is how strongly its context reweighs them.
         commitment_cost: The weight of eq. 4.15, for `vqvae`.
         decoder_type: `linear` or `pointer`.
         tie_decoder: Whether the decoder's output weights are the word vectors.
@@ -41,7 +41,6 @@ class SenseAutoencoderConfig(WordModelConfig):
     selector: Literal["gumbel", "mh-gumbel", "kuma", "vqvae", "pursuit"] = "mh-gumbel"
     senses_per_word: Positive = 2
     sense_dropout: Share = 0.0
-    context_pull: Weight = 0.0
     context_sharpness: Weight = 0.0
     commitment_cost: Weight = 0.25
     decoder_type: Literal["linear", "pointer"] = "linear"
@@ -51,6 +50,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     negative_samples: Count = 0
     reconstruction_weight: Weight = 1.0
     classifier: dict[str, Any] | None = None
+    unk_token_id: Count = 1
 
     def classifier_config(self) -> RegularizedRNNConfig:
         """The chapter 3 classifier that reads the sense mixes in place of word vectors."""

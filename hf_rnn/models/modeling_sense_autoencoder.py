@@ -107,27 +107,25 @@ class SenseAutoencoderModel(WordEncoder):
         return selection._replace(ids=left[selection.ids])
 
     def choose(self, vectors: Tensor, states: Tensor, chosen: Tensor) -> Selection:
-        """The senses at the `chosen` positions. In eval mode the context gets extra weight.
+        """The senses at the `chosen` positions. In eval mode the context may get extra weight.
 
         An encoder trained by regression hedges towards each word's usual meaning, so the senses
-        of "bank" shift with the context but seldom change places. With u the direction in which
-        the context has moved the state h from that of the word alone:
+        of "bank" shift with the context but seldom change places. With `context_sharpness`, a
+        word keeps the senses that it has alone, and the context chooses among them. With u the
+        direction in which the context has moved its state:
 
-            h ← h + pull · |h| · u        weight_i ∝ weight_i · exp(sharpness · cos(sense_i, u))
+            weight_i ∝ weight_i · exp(sharpness · cos(sense_i, u))
+
+        `<UNK>` has no senses of its own, so takes those of its state in context.
         """
-        pull, sharpness, states = (
-            self.config.context_pull,
-            self.config.context_sharpness,
-            states[chosen],
-        )
-        if self.training or not (pull or sharpness) or not len(states):
+        sharpness, vectors, states = self.config.context_sharpness, vectors[chosen], states[chosen]
+        if self.training or not sharpness or not len(states):
             return self.select(states)
-        alone = self.encode(vectors[chosen].unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
+        alone = self.encode(vectors.unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
         # Without any context the difference is rounding error, which must stay small.
         shift = nn.functional.normalize(states - alone, dim=-1, eps=0.1)
-        _, ids, weights, penalties = self.select(
-            states + pull * states.norm(dim=-1, keepdim=True) * shift
-        )
+        unknown = (vectors == self.embeddings.weight[self.config.unk_token_id]).all(1, keepdim=True)
+        _, ids, weights, penalties = self.select(torch.where(unknown, states, alone))
         senses = self.inventory.weight
         agreement = (nn.functional.normalize(senses[ids], dim=-1) * shift.unsqueeze(1)).sum(-1)
         weights = nn.functional.normalize(weights * (sharpness * agreement).exp(), p=1, dim=-1)

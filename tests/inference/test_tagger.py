@@ -21,9 +21,7 @@ def tiny_tagger(**settings):
 
 
 def test_tags_are_the_models_senses_with_heads_that_agree_added_up():
-    tagger = tiny_tagger(
-        selector="mh-gumbel", senses_per_word=6, context_pull=0, context_sharpness=0
-    )
+    tagger = tiny_tagger(selector="mh-gumbel", senses_per_word=6, context_sharpness=0)
     empty, tagged = tagger.tag(["", "good film"])
     output = tagger.model(torch.tensor([[5, 7]]))
     assert (empty.words, [(word.text, word.start, word.end) for word in tagged.words]) == (
@@ -101,6 +99,15 @@ def test_the_starter_gives_homonyms_different_top_senses(starter, word, first, s
         if each.text == word
     }
     assert len(tops) == 2
+
+
+def test_the_starter_lends_no_word_its_neighbours_senses(starter):
+    sentence = "She sat on the river bank"
+    (together,), apart = starter.tag(sentence), starter.tag(sentence.split())
+    for word, alone in zip(together.words, apart, strict=True):
+        assert {sense.id for sense in word.senses} == {sense.id for sense in alone.words[0].senses}
+    assert "woman" in together.words[0].senses[0].neighbours
+    assert "river" in together.words[-1].senses[0].neighbours
 
 
 def test_the_commands_print_the_documented_keys(cli):

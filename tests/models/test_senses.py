@@ -151,25 +151,23 @@ def test_pursuit_agrees_with_scikit_learn():
     torch.testing.assert_close(ours, torch.from_numpy(theirs).float(), atol=2e-3, rtol=0)
 
 
-def test_context_emphasis_by_hand():
-    sizes = {
-        "embedding_size": 2,
-        "num_senses": 2,
-        "context_pull": 0.2,
-        "context_sharpness": math.log(3),
-    }
-    model = pretraining(**sizes).base_model
-    model.inventory.weight.data = torch.eye(2)
+def test_context_reweighs_a_words_own_senses_by_hand():
+    sizes = {"embedding_size": 3, "num_senses": 3, "senses_per_word": 2}
+    model = pretraining(**sizes, context_sharpness=math.log(3) / 0.6).base_model
+    model.inventory.weight.data = torch.eye(3)
     model.encoder.forward = lambda vectors, mask: vectors
-    alone, in_context = torch.tensor([[[4.0, 0]]]), torch.tensor([[[4.0, 3]]])
-    # The context points along the second sense. The state becomes (4, 3 + 0.2 · 5), and then
-    # that sense's half of the weight is tripled.
-    selection = model.choose(alone, in_context, torch.tensor([[True]]))
-    torch.testing.assert_close(selection.mix, torch.tensor([[0.25, 0.75]]))
-    torch.testing.assert_close(
-        model.train().choose(alone, in_context, torch.tensor([[True]])).mix,
-        torch.tensor([[4 / 7, 3 / 7]]),
-    )
+    word, in_context = torch.tensor([[[1.0, 1, 0]]]), torch.tensor([[[1.0, 4, 4]]])
+
+    def mix():
+        return model.choose(word, in_context, torch.tensor([[True]])).mix[0].tolist()
+
+    # The context points along (0, .6, .8). That triples the second sense, and the third, which
+    # the word lacks, stays out.
+    assert mix() == pytest.approx([0.25, 0.75, 0], abs=1e-4)
+    model.embeddings.weight.data[model.config.unk_token_id] = word
+    assert mix() == pytest.approx([0, 1 / (1 + 3 ** (1 / 3)), 1 / (1 + 3 ** (-1 / 3))], abs=1e-4)
+    model.train()
+    assert mix() == pytest.approx([0, 0.5, 0.5], abs=1e-4)
 
 
 def test_sense_dropout_hides_senses_but_reports_true_ids():
