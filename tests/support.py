@@ -34,7 +34,6 @@ CONFIGS = {
             "num_senses": 12,
             "encoder_type": "neighbours",
             "selector": "pursuit",
-            "context_pull": 0.3,
             "context_sharpness": 2,
         },
     ),

@@ -6,7 +6,7 @@ import pytest
 from ..support import QUICK, QUICK_SENSES, run_python
 
 SHORT = {"min_steps": 30, "evaluations": 3}
-KUMA = {"selector": "kuma", "encoder_type": "gru", "context_pull": 0, "context_sharpness": 0}
+KUMA = {"selector": "kuma", "encoder_type": "gru", "context_sharpness": 0}
 
 
 @pytest.mark.parametrize(
