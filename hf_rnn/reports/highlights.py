@@ -9,6 +9,7 @@ Result = dict[str, Any]
 # Blue for and orange against, which stay apart under the common kinds of colour blindness.
 FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
 UNSIGNED_METHODS = ("attention", "gradient", "random")
+_SHOWN_CHARACTERS = 1000
 
 # Control characters other than tab and line feed, lone surrogates, and overrides of text direction.
 _UNSAFE = re.compile(
@@ -21,6 +22,12 @@ def printable(text: object) -> str:
     return _UNSAFE.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
+def abridged(text: str) -> str:
+    """The start of something that may be megabytes long, and how much of it is left out."""
+    hidden = len(text) - _SHOWN_CHARACTERS
+    return text if hidden <= 0 else f"{text[:_SHOWN_CHARACTERS]}… [{hidden:,} more characters] "
+
+
 def is_signed(explanation: Result) -> bool:
     return explanation["method"] not in UNSIGNED_METHODS
 
@@ -30,14 +37,14 @@ def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:
 
 
 def pieces(explanation: Result) -> Iterator[tuple[str, Result | None, float]]:
-    """The whole text in order: each word with its strength from 0 to 1, and what lies between."""
+    """The text in order: each word with its strength from 0 to 1, and what was not read."""
     text, position = explanation["text"], 0
     largest = max((abs(word["score"]) for word in explanation["words"]), default=0) or 1
     for word in explanation["words"]:
-        yield text[position : word["start"]], None, 0.0
+        yield abridged(text[position : word["start"]]), None, 0.0
         yield word["text"], word, abs(word["score"]) / largest
         position = word["end"]
-    yield text[position:], None, 0.0
+    yield abridged(text[position:]), None, 0.0
 
 
 def step_grid(explanation: Result, max_words: int) -> tuple[list[str], list[list[float | None]]]:

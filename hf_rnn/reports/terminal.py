@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from . import wording
-from .highlights import WEIGHT, Result, colour_of, is_signed, pieces, printable, step_grid
+from .highlights import WEIGHT, Result, abridged, colour_of, is_signed, pieces, printable, step_grid
 
 _LISTED_WORDS, _GRID_WORDS, _MATRIX_LABELS = 5, 30, 10
 _FAINT = 0.08
@@ -19,7 +19,8 @@ _VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random
 
 def prediction(result: Result) -> str:
     """One line: the label, its probability and the text, separated by tabs."""
-    return f"{_one_line(result['label'])}\t{result['score']:.3f}\t{_one_line(result['text'])}"
+    text = abridged(result["text"]) if result["truncated"] else result["text"]
+    return f"{_one_line(result['label'])}\t{result['score']:.3f}\t{_one_line(text)}"
 
 
 def explanation(result: Result) -> Group:

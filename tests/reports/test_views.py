@@ -67,6 +67,21 @@ def test_a_text_stays_text_in_a_plot(explanation):
     assert plots.explanations([explanation], "png").startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("text", ["good " * 20_000, "good" + " " * 90_000 + "film " * 9])
+def test_views_abridge_what_the_model_did_not_read(text):
+    classifier = tiny_classifier()
+    classifier.tokenizer.model_max_length = 5
+    explanation = dataclasses.asdict(classifier.explain(text)[0])
+    assert explanation["text"] == text
+    for view in (
+        terminal.prediction(explanation),
+        drawn(terminal.explanation(explanation), colour=False),
+        html.explanation_fragment(explanation),
+    ):
+        assert "more characters]" in " ".join(view.split())
+        assert len(view) < 10_000
+
+
 def test_the_audit_page_loads_nothing_and_shows_texts_as_text():
     classifier = tiny_classifier(num_labels=2, id2label=LABELS)
     data = datasets.Dataset.from_dict({"text": [HOSTILE[:-1]] * 2, "label": list(LABELS.values())})
