@@ -20,7 +20,13 @@ from safetensors.torch import load_file, save_file
 
 import hf_rnn
 
-SENTIMENT = {"epochs": 5, "batch_size": 64, "class_weights": "none"}
+SENTIMENT = {
+    "epochs": 5,
+    "batch_size": 64,
+    "class_weights": "none",
+    "prior_adjustment": 0.0,
+    "attention_dropout": 0.0,
+}
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": partial(hf_rnn.train, "sst2-phrases", set=SENTIMENT),
     # A smaller vocabulary makes room for IRAM's other weights.

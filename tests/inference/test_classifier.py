@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pandas
 import pytest
@@ -11,6 +12,7 @@ import hf_rnn
 from hf_rnn.errors import InputError
 from hf_rnn.inference.loading import STARTERS
 from hf_rnn.models.classification import margins
+from hf_rnn.training.recipes import load_recipe
 from tests.support import TEXTS, WORDS, run_python, save, tiny_classifier
 
 ANY_TEXT = st.lists(
@@ -160,6 +162,14 @@ def test_starters_are_small_half_precision_files_without_code(name, tmp_path):
     }
     assert hf_rnn.load(name).model.dtype == torch.float32
     assert "auto_map" in json.loads((save(hf_rnn.load(name), tmp_path) / "config.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["sentiment", "sentiment-iram", "senses"])
+def test_a_starters_recipe_leaves_no_key_to_the_defaults(name):
+    path, family = STARTERS / name / "recipe.toml", hf_rnn.load(name).model.config.model_type
+    assert tomllib.loads(load_recipe(path, {}, [family]).to_toml()) == tomllib.loads(
+        path.read_text("utf-8")
+    )
 
 
 @pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.86), ("sentiment-iram", 0.88)])
