@@ -99,6 +99,8 @@ def train(
             str(teacher), labels, teacher_label or {}, uses_bf16(plan.training.precision)
         )
         extra = [] if unlabelled is None else unlabelled_texts(unlabelled, columns)
+        if unlabelled is not None and not any(map(str.strip, extra)):
+            raise InputError("--unlabelled holds no texts. Check the file, or leave it out.")
         lessons = lessons_from(tutor, labels, examples, held_out, extra, plan.training)
         examples = lessons.examples
     splitter = WordTokenizer(

@@ -121,6 +121,7 @@ def test_a_student_learns_from_unlabelled_text_what_only_its_teacher_knows(cli, 
         (LABELS, {"teacher": "/no/such/model"}, "Could not load the teacher"),
         (LABELS, {"teacher": None, "unlabelled": ["a"]}, "need a --teacher"),
         (LABELS, {"unlabelled": "missing.txt"}, "does not exist"),
+        (LABELS, {"unlabelled": ["", " "]}, "holds no texts"),
     ],
 )
 def test_mistakes_are_named(labels, options, message, bert, reviews_csv, tmp_path):
