@@ -1,4 +1,4 @@
-"""Run the thesis's experiments at a reduced size, and draw docs/thesis.md from their figures.
+"""Run the thesis's experiments at a reduced size.
 
     python -m spacy download en_core_web_lg
     python scripts/reproduce.py [PATTERN]...
