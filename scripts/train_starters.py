@@ -25,7 +25,6 @@ SENTIMENT = {
     "batch_size": 64,
     "class_weights": "none",
     "prior_adjustment": 0.0,
-    "attention_dropout": 0.0,
 }
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": partial(hf_rnn.train, "sst2-phrases", set=SENTIMENT),

@@ -3,20 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-# A sentence may hang on one word, so hiding any would often leave it with the wrong label.
-_WORDS_LEFT = 20
-
 
 def masked_softmax(energies: Tensor, mask: Tensor) -> Tensor:
     """A distribution over the positions where `mask` is true; all zeros if there are none."""
     lowest = torch.finfo(energies.dtype).min
     return energies.masked_fill(~mask, lowest).softmax(-1) * mask
-
-
-def thinned(mask: Tensor, share: float) -> Tensor:
-    """`mask` without a random `share` of its words, or a smaller one that leaves about 20."""
-    chance = (_WORDS_LEFT / mask.sum(1, keepdim=True)).clamp(min=1 - share)
-    return mask & (torch.rand(mask.shape, device=mask.device) < chance)
 
 
 def weighted_sum(weights: Tensor, states: Tensor) -> Tensor:

@@ -14,8 +14,6 @@ class RegularizedRNNConfig(WordModelConfig):
         hidden_size: Units in *each* direction.
         num_hidden_layers: Recurrent layers.
         attention: How a state is scored.
-        attention_dropout: The share of a long text's words that training hides from attention,
-            so that the model learns all of the evidence and not just the strongest.
         dropout: Dropout between recurrent layers and on the attention summary.
         variant: `base` (nothing), `concat` (eq. 3.2), `residual` (eq. 3.3), `tying` (eq. 3.4)
             or `mlm` (eq. 3.5).
@@ -31,7 +29,6 @@ class RegularizedRNNConfig(WordModelConfig):
     hidden_size: Positive = 150
     num_hidden_layers: Positive = 1
     attention: Literal["additive", "dot"] = "additive"
-    attention_dropout: Share = 0.0
     dropout: Share = 0.0
     variant: Literal["base", "concat", "residual", "tying", "mlm"] = "tying"
     tying_norm: Literal["l1", "l2", "elastic"] = "l2"

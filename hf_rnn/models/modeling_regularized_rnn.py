@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.utils import can_return_tuple
 
-from .attention import ENERGIES, masked_softmax, thinned, weighted_sum
+from .attention import ENERGIES, masked_softmax, weighted_sum
 from .classification import ClassifierOutput, margins, task_loss
 from .configuration_regularized_rnn import RegularizedRNNConfig
 from .distinct_words import distinct_words
@@ -84,8 +84,6 @@ class RegularizedRNNModel(WordEncoder):
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         hidden = self.encode(vectors, mask, input_ids)
         if attention_override is None:
-            if self.training and self.config.attention_dropout:
-                mask = thinned(mask, self.config.attention_dropout)
             attention = masked_softmax(self.energy(hidden[-1]).squeeze(-1), mask)
         elif attention_override.shape == mask.shape:
             attention = attention_override.to(hidden[-1].dtype) * mask

@@ -10,6 +10,7 @@ from ..inference.scoring import score
 from ..results.evaluation import Evaluation
 from .calibration import class_weights, log_priors
 from .corpus import Corpus
+from .excerpts import Excerpts
 from .recipes import Recipe
 from .trainer import RecipeTrainer
 
@@ -26,7 +27,10 @@ class ClassifierTrainer(RecipeTrainer):
         folder: Path,
         seed: int,
     ) -> None:
-        super().__init__(model, corpus, recipe.training, folder, seed)
+        excerpts = Excerpts(
+            corpus, recipe.training.excerpt_share, seed, lambda: self._batches.epoch
+        )
+        super().__init__(model, excerpts, recipe.training, folder, seed)
         self._network, self._validation = model, validation
         weights = class_weights(
             corpus.truth, model.config.num_labels, recipe.training.class_weights

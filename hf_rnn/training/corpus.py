@@ -14,7 +14,7 @@ from ..models.tokenization_word import WordTokenizer
 from ..models.word_splitting import normal_form
 
 
-class Corpus(torch.utils.data.Dataset):
+class Corpus:
     """Texts split once, with each word stored as an index into a list of distinct words.
 
     That takes four bytes a word whatever the model reads, spellings included, and lets the
@@ -55,7 +55,7 @@ class Corpus(torch.utils.data.Dataset):
         return counts
 
     def look_up(self, tokenizer: WordTokenizer) -> None:
-        """Fix the ids. Items can be read only after this."""
+        """Fix the ids. Texts can be read only after this."""
         self._inputs = tokenizer.word_inputs(self._distinct)
 
     def text(self, index: int) -> WordInputs:
@@ -65,9 +65,9 @@ class Corpus(torch.utils.data.Dataset):
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def __getitem__(self, indices: list[int]) -> dict[str, torch.Tensor]:
-        """A whole batch."""
-        return pad([self.text(index) for index in indices]) | {
+    def batch(self, indices: list[int], texts: Sequence[WordInputs]) -> dict[str, torch.Tensor]:
+        """`texts`, which stand for those at `indices`, with their answers."""
+        return pad(texts) | {
             key: torch.from_numpy(values[indices]) for key, values in self._answers.items()
         }
 
@@ -81,16 +81,16 @@ class LengthGroupedBatches(torch.utils.data.Sampler[list[int]]):
     def __init__(self, lengths: Sequence[int], max_texts: int, max_words: int, seed: int) -> None:
         self._lengths = np.array(lengths)
         self._ends = np.cumsum(list(batch_sizes(sorted(lengths), max_texts, max_words)))
-        self._seed, self._epoch = seed, 0
+        self._seed, self.epoch = seed, 0
 
     def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
+        self.epoch = epoch
 
     def __len__(self) -> int:
         return len(self._ends)
 
     def __iter__(self) -> Iterator[list[int]]:
-        generator = np.random.default_rng([self._seed, self._epoch])
+        generator = np.random.default_rng([self._seed, self.epoch])
         # A little noise, or texts of rare lengths would meet in the same batch every time.
         order = np.argsort(self._lengths * generator.uniform(0.97, 1.03, len(self._lengths)))
         batches = np.split(order, self._ends[:-1])

@@ -61,14 +61,14 @@ class Default(Starter):
         return folder, json.loads((folder / "training.json").read_text("utf-8"))["seconds"]
 
     def _train(self, case: "Case", seed: int) -> int:
-        """One epoch of the real trainer on a sample, with its validation and its checkpoint."""
+        """One epoch of the real trainer on whole texts, with its validation and its checkpoint."""
         from hf_rnn.training.classifier_trainer import ClassifierTrainer
         from hf_rnn.training.corpus import Corpus
         from hf_rnn.training.recipes import load_recipe
 
         size = 80_000 * len(case.train) // sum(e.text.count(" ") + 1 for e in case.train)
         sample = random.Random(seed).sample(case.train, size)
-        once = {"epochs": 1, "min_steps": 0, "evaluations": 1}
+        once = {"epochs": 1, "min_steps": 0, "evaluations": 1, "excerpt_share": 1.0}
         recipe = load_recipe(self.folder / "recipe.toml", once, ["regularized-rnn"])
         student = hf_rnn.load(self.folder)
         corpus, validation = (

@@ -121,19 +121,3 @@ def test_attention_override_replaces_the_weights_but_gives_padding_none():
 def test_variants_that_share_the_embedding_space_need_its_width(variant):
     with pytest.raises(ValueError, match="twice hidden_size"):
         tiny_model(variant=variant, hidden_size=5)
-
-
-def test_attention_dropout_thins_long_texts_and_only_in_training():
-    model = tiny_model(attention_dropout=0.75).model
-    ids = torch.randint(5, 15, (3, 400), generator=torch.Generator().manual_seed(0))
-    mask = torch.arange(400) < torch.tensor([[400], [40], [20]])
-
-    def attended():
-        (attention,) = model(ids, mask, output_attentions=True).attentions
-        torch.testing.assert_close(attention.sum(1), torch.ones(3))
-        return (attention > 0).sum(1).float()
-
-    assert attended().tolist() == [400, 40, 20]
-    model.train()
-    counts = torch.stack([attended() for _ in range(20)]).mean(0)
-    assert counts.tolist() == pytest.approx([100, 20, 20], rel=0.1)

@@ -214,17 +214,20 @@ class TestStopping:
         ("hook", "step"), [("on_step_end", 5), ("on_step_end", 25), ("on_save", 40)]
     )
     def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
-        self, family, hook, step, stop_at, reviews_csv, tmp_path, caplog
+        self, family, hook, step, stop_at, tmp_path, caplog
     ):
+        rows = reviews()
+        rows[0]["text"] = " ".join(row["text"] for row in rows[:24:2])  # Long enough to be cut.
+        data = write_csv(tmp_path / "data.csv", rows)
         options = {"recipe": RECIPES[family], "set": {"evaluations": 3, "batch_size": 32}}
-        whole = train(reviews_csv, tmp_path / "whole", **options)
+        whole = train(data, tmp_path / "whole", **options)
         stop_at(hook, step, KeyboardInterrupt)
         with pytest.raises(KeyboardInterrupt):
-            train(reviews_csv, tmp_path / "broken", **options)
+            train(data, tmp_path / "broken", **options)
         assert "--resume" in caplog.text
         with pytest.raises(InputError, match="unfinished run"):
-            train(reviews_csv, tmp_path / "broken", **options)
-        resumed = train(reviews_csv, tmp_path / "broken", resume=True, **options)
+            train(data, tmp_path / "broken", **options)
+        resumed = train(data, tmp_path / "broken", resume=True, **options)
         torch.testing.assert_close(
             resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0
         )
@@ -240,7 +243,9 @@ class TestStopping:
     def test_an_earlier_model_survives_until_a_new_one_is_whole(
         self, stop_at, reviews_csv, tmp_path
     ):
-        before = train(reviews_csv, tmp_path).predict("good")
+        train(reviews_csv, tmp_path)
+        weights = tmp_path / "model.safetensors"
+        before = weights.read_bytes()
         (tmp_path / "notes.txt").write_text("mine")
         for options in ({}, {"resume": True}):
             with pytest.raises(InputError, match="--overwrite"):
@@ -248,8 +253,10 @@ class TestStopping:
         stop_at("on_save", 60, OSError(28, "No space left on device"))
         with pytest.raises(InputError, match="No space left"):
             train(reviews_csv, tmp_path, overwrite=True, seed=1)
-        assert hf_rnn.load(tmp_path).predict("good") == before
-        assert train(reviews_csv, tmp_path, overwrite=True, seed=1).predict("good") != before
+        assert weights.read_bytes() == before
+        assert hf_rnn.load(tmp_path).predict("good")[0].label == "positive"
+        train(reviews_csv, tmp_path, overwrite=True, seed=1)
+        assert weights.read_bytes() != before
         assert (tmp_path / "notes.txt").read_text() == "mine"
 
     def test_a_loss_that_blows_up_names_the_fix(self, reviews_csv, tmp_path):

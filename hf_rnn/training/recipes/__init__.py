@@ -65,6 +65,7 @@ class Training:
 @dataclass(frozen=True)
 class ClassifierTraining(Training):
     keep_punctuation: bool
+    excerpt_share: Chance
     class_weights: Literal["none", "sqrt", "balanced"]
     prior_adjustment: Weight
     calibrate: bool
