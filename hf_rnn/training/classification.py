@@ -187,9 +187,10 @@ def _plan(
 ) -> Recipe:
     """The recipe. A model that is fine-tuned keeps its own settings, unless they are overridden."""
     if start is None:
-        learnt = {"freeze_embeddings": False} if source == vector_sources.RANDOM else {}
+        if source == vector_sources.RANDOM:
+            overrides = {"freeze_embeddings": False, "embedding_rate": 1.0} | overrides
         return load_recipe(
-            str(recipe or "default"), learnt | overrides, ["regularized-rnn", "iram"], mean_length
+            str(recipe or "default"), overrides, ["regularized-rnn", "iram"], mean_length
         )
     config, tokenizer = start.model.config, start.tokenizer
     if config.model_type == SENSES:

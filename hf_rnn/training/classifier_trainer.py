@@ -32,12 +32,23 @@ class ClassifierTrainer(RecipeTrainer):
         )
         super().__init__(model, excerpts, recipe.training, folder, seed)
         self._network, self._validation = model, validation
+        self._table_rate = recipe.training.learning_rate * recipe.training.embedding_rate
         weights = class_weights(
             corpus.truth, model.config.num_labels, recipe.training.class_weights
         )
         self._class_weights = weights.to(model.device)
         priors = log_priors(corpus.truth, model.config.num_labels)
         self._head_start = recipe.training.prior_adjustment * priors.to(model.device)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
+        """Tuned word vectors get their own rate. New words' rows in a frozen table do not."""
+        optimizer = super().create_optimizer(*args, **kwargs)
+        table = self._network.get_input_embeddings().weight
+        if table.requires_grad and not self._network.config.freeze_embeddings:
+            for group in optimizer.param_groups:
+                group["params"] = [weights for weights in group["params"] if weights is not table]
+            optimizer.add_param_group({"params": [table], "lr": self._table_rate})
+        return optimizer
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
         wanted = inputs.get("targets", inputs["labels"])

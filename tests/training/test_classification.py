@@ -127,6 +127,26 @@ def test_word_vectors_are_tuned_on_long_texts_only(repeats, settings, frozen, tm
     assert f"freeze_embeddings = {str(frozen).lower()}" in (out / "recipe.toml").read_text()
 
 
+@pytest.mark.parametrize("family", RECIPES)
+@pytest.mark.parametrize(("source", "share"), [("file", 0.25), ("random", 1)])
+def test_pretrained_vectors_are_tuned_more_slowly(family, source, share, tmp_path):
+    vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
+    data, one_step = datasets.Dataset.from_list(reviews(20)), {"epochs": 0, "min_steps": 1}
+    settings = one_step | {"freeze_embeddings": False, "average_decay": 0.0, "calibrate": False}
+    options = {"vectors": vectors, "recipe": RECIPES[family]}
+    before, after = (
+        train(data, tmp_path / str(rate), set=settings | {"learning_rate": rate}, **options).model
+        for rate in (0.0, 0.02)
+    )
+    moved = {
+        name: (weights - before.get_parameter(name)).abs().max().item()
+        for name, weights in after.named_parameters()
+    }
+    # Adam's first step moves a weight by the learning rate, whatever the size of its gradient.
+    assert moved["model.embeddings.weight"] == pytest.approx(0.02 * share, rel=0.01)
+    assert moved["classifier.weight"] == pytest.approx(0.02, rel=0.01)
+
+
 def test_a_language_without_spaces_trains_and_explains_and_the_wrong_one_warns(tmp_path, caplog):
     signs = {"bad": "差", "awful": "糟", "good": "好", "great": "棒"}
     rows = [

@@ -66,6 +66,7 @@ class Training:
 class ClassifierTraining(Training):
     keep_punctuation: bool
     excerpt_share: Chance
+    embedding_rate: Weight
     class_weights: Literal["none", "sqrt", "balanced"]
     prior_adjustment: Weight
     calibrate: bool
