@@ -87,7 +87,7 @@ def train(
     start = None if from_ is None else load(from_)
     source = None if vectors is None else vector_sources.locate(str(vectors))
     planned = partial(_plan, recipe, dict(set or {}), start, source)
-    plan = planned(0)  # Its mistakes show before any data is read.
+    plan = planned()  # Its mistakes show before any data is read.
     language = _language(language, start)
 
     columns = Columns(text_column, label_column, encoding)
@@ -116,7 +116,7 @@ def train(
         )
     warn_of_truncation(splitter, corpus.truncated, len(corpus))
 
-    plan = planned(counts.total() / len(corpus))
+    plan = planned(counts.total(), len(corpus))
     set_seed(seed)
     if start is None:
         classifier = new_classifier(
@@ -183,14 +183,15 @@ def _plan(
     overrides: dict[str, Any],
     start: Any,
     source: str | None,
-    mean_length: float,
+    words: int = 0,
+    texts: int = 1,
 ) -> Recipe:
     """The recipe. A model that is fine-tuned keeps its own settings, unless they are overridden."""
     if start is None:
         if source == vector_sources.RANDOM:
             overrides = {"freeze_embeddings": False, "embedding_rate": 1.0} | overrides
         return load_recipe(
-            str(recipe or "default"), overrides, ["regularized-rnn", "iram"], mean_length
+            str(recipe or "default"), overrides, ["regularized-rnn", "iram"], words, texts
         )
     config, tokenizer = start.model.config, start.tokenizer
     if config.model_type == SENSES:
@@ -208,7 +209,7 @@ def _plan(
         "max_length": tokenizer.model_max_length,
     }
     return load_recipe(
-        str(recipe or DEFAULT_RECIPES[family]), own | overrides, [family], mean_length
+        str(recipe or DEFAULT_RECIPES[family]), own | overrides, [family], words, texts
     )
 
 

@@ -128,8 +128,13 @@ def test_word_vectors_are_tuned_on_long_texts_only(repeats, settings, frozen, tm
 
 
 @pytest.mark.parametrize("family", RECIPES)
-@pytest.mark.parametrize(("source", "share"), [("file", 0.25), ("random", 1)])
-def test_pretrained_vectors_are_tuned_more_slowly(family, source, share, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "many", "share"), [("file", 50, 0.25), ("file", 5000, 1), ("random", 50, 1)]
+)
+def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
+    family, source, many, share, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hf_rnn.training.recipes._MANY_WORDS", many)
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
     data, one_step = datasets.Dataset.from_list(reviews(20)), {"epochs": 0, "min_steps": 1}
     settings = one_step | {"freeze_embeddings": False, "average_decay": 0.0, "calibrate": False}

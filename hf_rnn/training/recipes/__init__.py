@@ -23,6 +23,8 @@ DEFAULT_RECIPES = {"regularized-rnn": "default", "iram": "iram", SENSES: "senses
 
 # Sentences repeat a word too seldom to improve its vector, so tuning them only overfits.
 _LONG_TEXT = 100
+# So many words take so many steps that, at the full rate, vectors lose what they came with.
+_MANY_WORDS, _SLOW_RATE = 2_000_000, 0.25
 
 # Config fields that the data and the vectors decide, not the recipe.
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
@@ -111,12 +113,13 @@ def load_recipe(
     recipe: str | Path,
     overrides: Mapping[str, Any],
     families: Sequence[str],
-    mean_length: float = 0,
+    words: int = 0,
+    texts: int = 1,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
-        mean_length: The words in a training text, which settle `freeze_embeddings = "auto"`.
+        words: With `texts`, the size of the training data, which settles the "auto" settings.
     """
     own = _read(recipe)
     family = own.pop("family", families[0])
@@ -145,7 +148,9 @@ def load_recipe(
 
     settings = _read(_FOLDER / f"{DEFAULT_RECIPES[family]}.toml") | own | dict(overrides)
     if settings.get("freeze_embeddings") == "auto":
-        settings["freeze_embeddings"] = bool(mean_length < _LONG_TEXT)
+        settings["freeze_embeddings"] = words < _LONG_TEXT * texts
+    if settings.get("embedding_rate") == "auto":
+        settings["embedding_rate"] = _SLOW_RATE if words >= _MANY_WORDS else 1.0
     training = kind(**{key: settings[key] for key in of_training})
     try:
         check_settings(training)
