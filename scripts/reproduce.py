@@ -4,8 +4,9 @@
     python scripts/reproduce.py [PATTERN]...
 
 A pattern picks entries by name, as `3/*` or `5/full/*` does; `--list` shows the names. Models go to
-runs/thesis and figures to results/thesis.json. Whatever that file has is skipped, and a stopped
-run is resumed. Chapter 4 reads the text files in `$HF_RNN_DATA/wiki`.
+runs/thesis, figures to results/thesis.json and a table to docs/audit.md. Whatever the results file
+has is skipped, and a stopped run is resumed. Chapter 4 reads the text files in
+`$HF_RNN_DATA/wiki`.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from fnmatch import filter as matching
 
 from measuring.records import Results
 from reproducing import chapter3, chapter4, chapter5
+from reproducing.report import report
 
 
 def main() -> None:
@@ -32,6 +34,8 @@ def main() -> None:
             print(name, "done" if name in results.entries else "", sep="\t")
         else:
             results.fill(name, grid[name])
+    if not options.list:
+        report(results.entries)
 
 
 if __name__ == "__main__":
