@@ -109,6 +109,9 @@ class OutputFolder:
         )
         for name, content in more.items():
             (draft / name).write_bytes(content)
+        # safetensors writes for the owner alone, which would shut out a server's account.
+        for file in draft.glob("*.safetensors"):
+            shutil.copymode(draft / "config.json", file)
         for file in draft.iterdir():
             file.replace(self.path / file.name)
         shutil.rmtree(self.work)

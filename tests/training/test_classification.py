@@ -42,6 +42,12 @@ def test_a_trained_model_finds_the_word_that_decides(family, trained):
     )
 
 
+def test_the_weights_are_as_readable_as_any_new_file(trained, tmp_path):
+    (tmp_path / "new").touch()
+    modes = {file.stat().st_mode for file in trained("regularized-rnn").iterdir()}
+    assert modes == {(tmp_path / "new").stat().st_mode}
+
+
 def test_the_folder_holds_the_settings_the_scores_and_no_pickle(trained):
     assert {file.suffix for file in trained().iterdir()} == {
         ".json",
