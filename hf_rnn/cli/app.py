@@ -3,10 +3,12 @@
 import logging
 import os
 import sys
+from typing import Annotated
 
 import transformers
 import typer
 
+from .. import __version__
 from ..errors import InputError
 from ..reports.highlights import printable
 from . import predicting, publishing, scoring, senses, training
@@ -28,6 +30,15 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(senses.app, name="senses")
+
+
+@app.callback(invoke_without_command=True)
+def _program(
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
+    if version:
+        print(f"hf-rnn {__version__}")
+        raise typer.Exit
 
 
 class _Messages(logging.Handler):

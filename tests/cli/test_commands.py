@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+from importlib.metadata import version
 
 import openpyxl
 import pytest
@@ -25,6 +26,11 @@ def test_train_then_explain(cli, reviews_csv, tmp_path):
     assert (outcome.status, outcome.out) == (0, "")
     assert "Loss: task" in outcome.err
     assert "for positive: great +" in cli("explain", tmp_path / "model", "The cast was great.").out
+
+
+def test_the_version_is_the_installed_one(cli):
+    outcome = cli("--version")
+    assert (outcome.status, outcome.out) == (0, f"hf-rnn {version('hf_rnn')}\n")
 
 
 def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):

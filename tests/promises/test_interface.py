@@ -57,10 +57,9 @@ def result_keys():
 
 
 def commands(name, command):
-    if hasattr(command, "commands"):
-        for word, below in command.commands.items():
-            yield from commands(f"{name} {word}", below)
-    else:
+    for word, below in getattr(command, "commands", {}).items():
+        yield from commands(f"{name} {word}", below)
+    if command.params:
         yield " ".join([name, *(option for each in command.params for option in each.opts)])
 
 
