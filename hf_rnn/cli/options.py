@@ -8,8 +8,6 @@ from typer import Argument, Option
 
 from ..errors import InputError
 
-_TABLES = "Reading tables"
-
 Model = Annotated[
     str, Argument(metavar="MODEL", help="A folder, a starter such as sentiment, or a Hub id.")
 ]
@@ -23,7 +21,7 @@ Data = Annotated[
         ),
     ),
 ]
-Texts = Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Texts, each in quotes.")]
+Texts = Annotated[list[str] | None, Argument(metavar="TEXT", help="Texts, each in quotes.")]
 Input = Annotated[
     Path | None,
     Option("--input", metavar="FILE", help="A table, or one text a line; - for standard input."),
@@ -35,19 +33,10 @@ Split = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")]
 TextColumn = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME",
-        help="The column of texts. Repeat it to join several.",
-        rich_help_panel=_TABLES,
-    ),
+    list[str] | None, Option(metavar="NAME", help="The column of texts. Repeat it to join several.")
 ]
-LabelColumn = Annotated[
-    str | None, Option(metavar="NAME", help="The column of labels.", rich_help_panel=_TABLES)
-]
-Encoding = Annotated[
-    str, Option(metavar="NAME", help="The file's encoding.", rich_help_panel=_TABLES)
-]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The file's encoding.")]
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")]
 Settings = Annotated[

@@ -16,7 +16,7 @@ def push(
     ],
     private: Annotated[bool, Option("--private", help="Keep the repository private.")] = False,
 ) -> None:
-    """Upload a model to the Hugging Face Hub, with its tokenizer, code and card."""
+    """Upload a model, its code and its card to the Hugging Face Hub."""
     print(pushing.push(model, repo_id, private=private))
 
 

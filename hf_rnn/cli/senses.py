@@ -57,7 +57,7 @@ def train(
 @app.command()
 def tag(
     model: options.Model,
-    texts: Annotated[list[str], Argument(metavar="TEXT...", help="Texts, each in quotes.")],
+    texts: Annotated[list[str], Argument(metavar="TEXT", help="Texts, each in quotes.")],
     as_json: options.Json = False,
 ) -> None:
     """List the senses of each word in context."""

@@ -7,8 +7,6 @@ from typer import Option
 from ..data.tables import DEFAULT_ENCODING
 from . import options
 
-_DISTILLING = "Distilling"
-
 
 def train(
     data: options.Data,
@@ -35,7 +33,6 @@ def train(
         Option(
             metavar="MODEL",
             help="A Hugging Face classifier to learn from.",
-            rich_help_panel=_DISTILLING,
         ),
     ] = None,
     unlabelled: Annotated[
@@ -43,7 +40,6 @@ def train(
         Option(
             metavar="FILE",
             help="More texts for the teacher to label: a table, or one a line.",
-            rich_help_panel=_DISTILLING,
         ),
     ] = None,
     teacher_label: Annotated[
@@ -51,7 +47,6 @@ def train(
         Option(
             metavar="THEIRS=OURS",
             help="Pair labels whose names differ. Repeatable.",
-            rich_help_panel=_DISTILLING,
         ),
     ] = None,
     text_column: options.TextColumn = None,
