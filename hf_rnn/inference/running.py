@@ -17,8 +17,8 @@ from ..models.word_splitting import Span
 T = TypeVar("T")
 Batch = dict[str, Tensor]
 
-# Larger batches are no faster on a CPU, and these bound the memory.
-_BATCH_TEXTS, _BATCH_WORDS = 256, 8192
+# More texts add padding, and fewer words leave the longest texts too few to a step.
+_BATCH_TEXTS, _BATCH_WORDS = 128, 16384
 
 
 @dataclass(frozen=True, slots=True)

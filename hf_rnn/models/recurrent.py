@@ -112,6 +112,7 @@ class BidirectionalLayer(nn.Module):
             table.view(-1, 4 * width).float(),
             read.view(steps, 2, batch),
             self._stacked(1).to(table.dtype),
+            final_cell,
         )
         states = states.view(-1, width).index_select(0, slots).view(batch, steps, -1)
         states = states.mul_(mask.unsqueeze(-1))

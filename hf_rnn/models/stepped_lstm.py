@@ -6,6 +6,8 @@ both directions in one batched product. tanh(x) is computed as 2σ(2x) − 1, wh
 times faster on a CPU and lets one sigmoid serve all four gates.
 """
 
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import torch
@@ -18,19 +20,22 @@ def with_doubled_candidate(weights: Tensor) -> Tensor:
     return weights * scale.view(-1, *[1] * (weights.dim() - 2))
 
 
-def stepped_lstm(table: Tensor, rows: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
+def stepped_lstm(
+    table: Tensor, rows: Tensor, recurrent: Tensor, every_cell: bool
+) -> tuple[Tensor, Tensor]:
     """
     Args:
         table: Projected inputs with both biases, `(rows, 4 * hidden)`, candidate doubled.
         rows: The row that each step reads, `(steps, directions, batch)`.
         recurrent: State weights, `(directions, 4 * hidden, hidden)`, candidate doubled. Their
             products take their precision, and all else that of `table`.
+        every_cell: Whether the cells are wanted. If not, the last may be all that is returned.
 
     Returns:
         The state and the cell after each step, each `(steps, directions, batch, hidden)`. The
         cells are doubled.
     """
-    return _SteppedLSTM.apply(table, rows, recurrent, torch.is_grad_enabled())
+    return _SteppedLSTM.apply(table, rows, recurrent, every_cell, torch.is_grad_enabled())
 
 
 class _SteppedLSTM(torch.autograd.Function):
@@ -41,23 +46,26 @@ class _SteppedLSTM(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, table: Tensor, rows: Tensor, recurrent: Tensor, keep: bool
+        ctx: Any, table: Tensor, rows: Tensor, recurrent: Tensor, every_cell: bool, keep: bool
     ) -> tuple[Tensor, Tensor]:
         steps, directions, batch = rows.shape
         width = recurrent.size(2)
 
-        def per_step(size: int, keep: bool) -> Tensor:
-            """Unless it is kept, every step shares one buffer, which stays in the cache."""
-            buffer = table.new_empty(steps if keep else 1, directions, batch, size)
-            return buffer.expand(steps, -1, -1, -1)
+        def buffer(size: int, kept: bool) -> Tensor:
+            """Unless it is kept, every step shares one, which stays in the cache."""
+            return table.new_empty(steps if kept else 1, directions, batch, size)
 
-        gates, squashed = per_step(4 * width, keep), per_step(width, keep)
-        states, cells = (table.new_empty(steps, directions, batch, width) for _ in range(2))
+        def by_step(values: Tensor) -> Iterable[Tensor]:
+            """Making a view takes as long as a small step's arithmetic."""
+            return values if len(values) == steps else repeat(values[0], steps)
+
+        gates, squashed = buffer(4 * width, keep), buffer(width, keep)
+        states, cells = buffer(width, True), buffer(width, keep or every_cell)
         state = cell = zero = table.new_zeros(directions, batch, width)
-        weights = recurrent.mT
+        weights, half = recurrent.mT.contiguous(), table.new_tensor(0.5)
         views = (rows.flatten(1), gates.flatten(1, 2), gates, *gates.chunk(4, -1), squashed)
         for row, flat, gate, i, f, s, o, u, new_cell, new_state in zip(
-            *views, cells, states, strict=True
+            *map(by_step, (*views, cells, states)), strict=True
         ):
             torch.index_select(table, 0, row, out=flat)
             if weights.dtype == gate.dtype:
@@ -65,7 +73,7 @@ class _SteppedLSTM(torch.autograd.Function):
             else:
                 gate.add_(state.to(weights.dtype).bmm(weights)).sigmoid_()
             cell = torch.mul(f, cell, out=new_cell).addcmul_(i, s, value=4).sub_(i, alpha=2)
-            torch.sigmoid(cell, out=u).sub_(0.5)
+            torch.sigmoid(cell, out=u).sub_(half)
             state = torch.addcmul(zero, o, u, value=2, out=new_state)
         ctx.save_for_backward(rows, recurrent, gates, squashed, states, cells)
         ctx.set_materialize_grads(False)
@@ -74,7 +82,7 @@ class _SteppedLSTM(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor, None, Tensor, None]:
+    def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor, None, Tensor, None, None]:
         rows, recurrent, gates, squashed, states, cells = ctx.saved_tensors
         d_states, d_cells = grads
         d_table, zero = gates.new_zeros(ctx.table_shape), torch.zeros_like(states[0])
@@ -101,4 +109,4 @@ class _SteppedLSTM(torch.autograd.Function):
             d_gates[:, step] = later.copy_(d_gate)
         earlier = states[:-1].transpose(0, 1).to(recurrent.dtype).flatten(1, 2)
         d_recurrent = [d[1:].flatten(0, 1).T @ h for d, h in zip(d_gates, earlier, strict=True)]
-        return d_table, None, torch.stack(d_recurrent), None
+        return d_table, None, torch.stack(d_recurrent), None, None

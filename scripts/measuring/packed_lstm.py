@@ -116,7 +116,7 @@ class RandomBatches(Contender):
     @torch.inference_mode()
     def predict(self, texts: Sequence[str]) -> list[str]:
         split, labels = split_texts(self._tokenizer, texts), [""] * len(texts)
-        for batch in batches_by_length([len(text.spans) for text in split], 128, 8192):
+        for batch in batches_by_length([len(text.spans) for text in split], 128, 16384):
             best = self._network([split[index] for index in batch]).argmax(1)
             for index, label in zip(batch, best.tolist(), strict=True):
                 labels[index] = _LABELS[label]
