@@ -103,11 +103,6 @@ class IRAMModel(WordEncoder):
                 states = self.dropout(states)
             hidden.append(states)
 
-        if states.requires_grad:
-            # The cell's gradient fades along a text into denormal numbers, which take some CPUs
-            # many times longer. This adds zero, but keeps every state's gradient above them.
-            cell = cell + 1e-15 * (states - states.detach()).sum(1)
-
         memory = hidden[self.config.context_layers]
         summary, attention = self.attention(memory, mask, self.query_highway(cell))
         wants_hidden = self.wants("output_hidden_states", output_hidden_states)

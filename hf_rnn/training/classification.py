@@ -35,13 +35,14 @@ from .distillation import lessons_from, unlabelled_texts
 from .output import OutputFolder
 from .recipes import DEFAULT_RECIPES, SENSES, Recipe, load_recipe, model_keys
 from .teacher import Teacher
-from .trainer import check_seed, uses_bf16
+from .trainer import check_seed, flushing_denormals, uses_bf16
 
 logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
 
+@flushing_denormals()
 def train(
     data: Data,
     *,

@@ -3,7 +3,8 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -132,6 +133,19 @@ def total_steps(settings: Training, steps_per_epoch: int, words_per_epoch: int) 
     if settings.word_budget:
         epochs = min(epochs, max(settings.word_budget / max(words_per_epoch, 1), 1))
     return max(math.ceil(epochs * steps_per_epoch), settings.min_steps, 1)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Round numbers under 1e-38 to zero. Gradients fade to there, where Intel CPUs are very slow.
+
+    Threads take this setting from their parent as they start, so it should precede all torch work.
+    """
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def check_seed(seed: int) -> None:

@@ -133,17 +133,3 @@ def test_unknown_words_are_told_apart_by_spelling(ngram_size, differ):
 def test_leaving_out_char_ids_is_not_silent():
     with pytest.warns(UserWarning, match="char_ids"):
         tiny_model("iram")(torch.tensor([[5]]))
-
-
-def test_gradients_far_from_the_final_cell_stay_out_of_the_slow_denormal_range():
-    classifier, read = tiny_classifier("iram"), []
-
-    def read_a_copy(layer, inputs):
-        """Its gradient is then only what comes through the query layer."""
-        read.append(inputs[0].detach().requires_grad_())
-        return read[0], *inputs[1:]
-
-    classifier.model.model.layers[-1].register_forward_pre_hook(read_a_copy)
-    batch = classifier.tokenizer(["good film " * 400], return_tensors="pt")
-    classifier.model(**batch).logits[0, 0].backward()
-    assert read[0].grad.abs().amax(-1).min() > torch.finfo().tiny

@@ -300,3 +300,19 @@ def test_the_default_recipe_learns_real_sentiment_from_scratch(real_data, tmp_pa
     classifier = train("sst2", tmp_path, set=settings)
     assert len(Source("sst2", Columns()).validation()) == record(tmp_path)["validation"]["examples"]
     assert classifier.evaluate("sst2", split="dev").accuracy > 0.72
+
+
+def test_denormals_are_flushed_during_a_run_and_not_after(reviews_csv, tmp_path, monkeypatch):
+    if not torch.set_flush_denormal(False):
+        pytest.skip("This CPU cannot flush denormals.")
+
+    def faded():
+        return (torch.tensor(1e-30) * 1e-10).item()
+
+    during, real = [], ClassifierTrainer.validate
+    monkeypatch.setattr(
+        ClassifierTrainer, "validate", lambda self: during.append(faded()) or real(self)
+    )
+    train(reviews_csv, tmp_path / "model")
+    assert set(during) == {0}
+    assert faded() > 0

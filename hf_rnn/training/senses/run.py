@@ -27,7 +27,7 @@ from ...models.tokenization_word import SPECIAL_TOKENS, WordTokenizer
 from ...reports.plots import sense_training
 from ..output import OutputFolder
 from ..recipes import SENSES, Recipe, SenseTraining, load_recipe
-from ..trainer import check_seed, uses_bf16
+from ..trainer import check_seed, flushing_denormals, uses_bf16
 from .ksvd import ksvd
 from .space import TeacherSpace, plain_table
 from .teacher import states_of, with_teacher_states
@@ -41,6 +41,7 @@ _VALIDATION_WORDS = 30_000
 _START_SPARSITY = 5
 
 
+@flushing_denormals()
 def train_senses(
     corpus: Data,
     *,
