@@ -15,6 +15,9 @@ class IRAMConfig(WordModelConfig):
         context_layers: LSTM layers whose states are attended over.
         query_layers: Further layers, which only build the first query.
         steps: T, the number of attention steps.
+        scaled_attention: Put the first query's cell state through tanh, and divide energies by
+            √width. The thesis does neither, but a cell state grows with the text, and on long
+            ones each step then attends to a single word and stops learning where to look.
         overlap_weight: γ of eq. 5.3.
         maxout_size: The width of a maxout layer.
         maxout_layers: Maxout layers before the final linear one.
@@ -30,6 +33,7 @@ class IRAMConfig(WordModelConfig):
     context_layers: Positive = 1
     query_layers: Count = 1
     steps: Positive = 3
+    scaled_attention: bool = False
     overlap_weight: Weight = 3e-4
     maxout_size: Positive = 200
     maxout_layers: Positive = 2

@@ -47,7 +47,7 @@ class IRAMModel(WordEncoder):
         )
         self.dropout = nn.Dropout(config.dropout)
         self.query_highway = Highway(width)
-        self.attention = RecursiveAttention(width, config.steps)
+        self.attention = RecursiveAttention(width, config.steps, config.scaled_attention)
         self.post_init()
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
@@ -104,7 +104,8 @@ class IRAMModel(WordEncoder):
             hidden.append(states)
 
         memory = hidden[self.config.context_layers]
-        summary, attention = self.attention(memory, mask, self.query_highway(cell))
+        query = self.query_highway(cell.tanh() if self.config.scaled_attention else cell)
+        summary, attention = self.attention(memory, mask, query)
         wants_hidden = self.wants("output_hidden_states", output_hidden_states)
         return BaseModelOutputWithPooling(
             last_hidden_state=memory,

@@ -13,9 +13,10 @@ class RecursiveAttention(nn.Module):
     a = softmax(q W M)      s = highway(Σ_i a_i M_i)      M ← [M; s]      q ← GRU(s, q)
     """
 
-    def __init__(self, width: int, steps: int) -> None:
+    def __init__(self, width: int, steps: int, scaled: bool = False) -> None:
         super().__init__()
         self.steps = steps
+        self.scale = width**-0.5 if scaled else 1.0
         self.bilinear = nn.Linear(width, width, bias=False)
         self.highway = Highway(width)
         if steps > 1:  # An unused parameter would stop distributed training.
@@ -35,7 +36,7 @@ class RecursiveAttention(nn.Module):
         rows = []
         for steps_left in reversed(range(self.steps)):
             energies = (self.bilinear(query).unsqueeze(1) @ memory.transpose(1, 2)).squeeze(1)
-            attention = masked_softmax(energies, mask)
+            attention = masked_softmax(energies * self.scale, mask)
             summary = self.highway(weighted_sum(attention, memory))
             rows.append(nn.functional.pad(attention, (0, steps_left)))
             if steps_left:

@@ -76,6 +76,16 @@ def test_attention_reads_the_context_layers_and_starts_from_the_last_layers_cell
     torch.testing.assert_close(seen[2][0], model.query_highway(cell.flatten()))
 
 
+def test_scaled_attention_bounds_the_first_query_and_divides_the_energies():
+    model = tiny_model("iram", ngram_size=0, scaled_attention=True).base_model
+    ids = torch.tensor([[5, 6, 7]])
+    memory, _ = model.layers[0].rnn(model.input_highway(model.embeddings(ids[0])))
+    _, (_, cell) = model.layers[1].rnn(memory)
+    query = model.attention.bilinear(model.query_highway(cell.flatten().tanh()))
+    expected = (memory @ query / math.sqrt(len(query))).softmax(0)
+    torch.testing.assert_close(model(ids, output_attentions=True).attentions[0][0, 0, :3], expected)
+
+
 def test_fresh_highways_have_a_carry_bias_of_one():
     model = hf_rnn.IRAMModel(hf_rnn.IRAMConfig(vocab_size=9, hidden_size=2))
     biases = [weight for name, weight in model.named_parameters() if name.endswith("carry.bias")]

@@ -46,8 +46,10 @@ def test_a_saved_model_gives_the_results_that_it_gave(folder):
 @each_saved_model
 def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
     saved = tomllib.loads((folder / "recipe.toml").read_text("utf-8"))
-    recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]])
-    assert tomllib.loads(recipe.to_toml()) == saved
+    recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]], words=10**9)
+    config = hf_rnn.load(folder).model.config
+    newer = {key: getattr(config, key) for key in recipe.model.keys() - saved.keys()}
+    assert tomllib.loads(recipe.to_toml()) == saved | newer
 
 
 @each_saved_model

@@ -138,3 +138,11 @@ def test_the_temperature_undoes_overconfidence_and_stays_sane_without_mistakes()
     assert fit_temperature(torch.tensor([[0.0, 2.0]] * 8), np.ones(8, int)) == pytest.approx(
         2 / np.log(9), rel=0.01
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "scaled"),
+    [("iram", 99, False), ("iram", 100, True), ("thesis-ch5", 100, False)],
+)
+def test_only_our_iram_recipe_scales_attention_and_only_on_long_texts(name, words, scaled):
+    assert load_recipe(name, {}, ["iram"], words).model["scaled_attention"] is scaled

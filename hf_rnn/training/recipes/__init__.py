@@ -26,6 +26,9 @@ _LONG_TEXT = 100
 # So many words take so many steps that, at the full rate, vectors lose what they came with.
 _MANY_WORDS, _SLOW_RATE = 2_000_000, 0.25
 
+# Settings that a saved recipe may be too old to have, with the values that its run had in effect.
+_IF_NOT_SAVED = {"iram": {"scaled_attention": False}}
+
 # Config fields that the data and the vectors decide, not the recipe.
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "format_version",
@@ -128,6 +131,8 @@ def load_recipe(
             f"The recipe {recipe} is for {family} models, and this run needs one for "
             f"{' or '.join(families)} models."
         )
+    if "format_version" in own:
+        own = _IF_NOT_SAVED.get(family, {}) | own
     if own.pop("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{recipe} has a format version that this hf_rnn does not know. Upgrade hf_rnn."
@@ -149,6 +154,8 @@ def load_recipe(
     settings = _read(_FOLDER / f"{DEFAULT_RECIPES[family]}.toml") | own | dict(overrides)
     if settings.get("freeze_embeddings") == "auto":
         settings["freeze_embeddings"] = words < _LONG_TEXT * texts
+    if settings.get("scaled_attention") == "auto":
+        settings["scaled_attention"] = words >= _LONG_TEXT * texts
     if settings.get("embedding_rate") == "auto":
         settings["embedding_rate"] = _SLOW_RATE if words >= _MANY_WORDS else 1.0
     training = kind(**{key: settings[key] for key in of_training})
