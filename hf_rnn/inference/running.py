@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import torch
@@ -13,6 +14,7 @@ from ..data.coverage import warn_of_truncation, warn_of_unknown_words
 from ..errors import InputError
 from ..models.tokenization_word import WordTokenizer
 from ..models.word_splitting import Span
+from .lanes import read_in_lanes, suits_lanes
 
 T = TypeVar("T")
 Batch = dict[str, Tensor]
@@ -21,12 +23,16 @@ Batch = dict[str, Tensor]
 _BATCH_TEXTS, _BATCH_WORDS = 128, 16384
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SplitText:
     text: str
-    spans: list[Span]
     inputs: WordInputs
     truncated: bool
+    tokenizer: WordTokenizer
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return self.tokenizer.spans_within_limits(self.text)[0]
 
     @property
     def words(self) -> list[str]:
@@ -34,9 +40,7 @@ class SplitText:
 
 
 def split_text(tokenizer: WordTokenizer, text: str) -> SplitText:
-    spans, truncated = tokenizer.spans_within_limits(text)
-    inputs = tokenizer.word_inputs([text[start:end] for start, end in spans])
-    return SplitText(text, spans, inputs, truncated)
+    return SplitText(text, *tokenizer.inputs_within_limits(text), tokenizer)
 
 
 def split_texts(tokenizer: WordTokenizer, texts: str | Iterable[str]) -> list[SplitText]:
@@ -86,8 +90,13 @@ def map_batches(
 
 def logits_of(model: Any, texts: Sequence[WordInputs]) -> Tensor:
     """`(texts, labels)`, on the CPU."""
-    rows = map_batches(model, texts, lambda batch, _: model(**batch).logits.tolist())
-    return torch.tensor(rows).view(len(texts), model.config.num_labels)
+    if not suits_lanes(model):
+        rows = map_batches(model, texts, lambda batch, _: model(**batch).logits.tolist())
+        return torch.tensor(rows).view(len(texts), model.config.num_labels)
+    logits = torch.empty(len(texts), model.config.num_labels)
+    for reading in read_in_lanes(model, texts):
+        logits[reading.indices] = reading.logits
+    return logits
 
 
 def label_list(config: Any) -> list[str]:

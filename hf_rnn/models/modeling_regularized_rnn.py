@@ -52,7 +52,7 @@ class RegularizedRNNModel(WordEncoder):
         first: Any = self.layers[0]
         if words := distinct_words(self, input_ids):
             inputs = self.embedding_dropout(words.pick(vectors))
-            states, _ = first.over_words(inputs, words, mask, False, len(self.embeddings.weight))
+            states, _ = first.over_words(inputs, words, mask)
         else:
             inputs = self.embedding_dropout(vectors)
             states, _ = first(inputs, mask)

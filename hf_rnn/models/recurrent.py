@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from .distinct_words import DistinctWords, ProjectionMemory
+from .distinct_words import DistinctWords
 from .stepped_lstm import stepped_lstm, with_doubled_candidate
 
 _CELLS: dict[str, type[nn.RNNBase]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
@@ -35,7 +35,6 @@ class BidirectionalLayer(nn.Module):
         self.cell = cell
         self.rnn = _CELLS[cell](input_size, hidden_size, bidirectional=True)  # type: ignore[call-arg,arg-type]
         self.register_state_dict_post_hook(_own_storage)
-        self._memory = ProjectionMemory()
 
     def forward(
         self, inputs: Tensor, mask: Tensor, final_cell: bool = False
@@ -64,35 +63,23 @@ class BidirectionalLayer(nn.Module):
         return states * mask.unsqueeze(-1), cells
 
     def over_words(
-        self,
-        inputs: Tensor,
-        words: DistinctWords,
-        mask: Tensor,
-        final_cell: bool = False,
-        vocab_size: int = 0,
+        self, inputs: Tensor, words: DistinctWords, mask: Tensor, final_cell: bool = False
     ) -> tuple[Tensor, Tensor | None]:
-        """`forward` for inputs that are given once per distinct word, `(distinct, input_size)`.
-
-        Args:
-            vocab_size: If the inputs follow from the ids alone, the number of ids. Inference
-                then keeps their projections for later batches.
-        """
+        """`forward` for inputs that are given once per distinct word, `(distinct, input_size)`."""
         if self.cell != "lstm" or self.weights(False)[0].dtype != torch.float32:
             return self(words.spread(inputs), mask, final_cell)
-        if vocab_size and not self.training and not torch.is_autocast_enabled("cpu"):
-            sources = [
-                self.weights(reverse)[part] for part in (0, 2, 3) for reverse in (False, True)
-            ]
-            memory = self._memory = self._memory.fitted(vocab_size, sources)
-            table, rows = memory.table(words.ids, inputs, self.project), words.ids[words.rows]
-        else:
-            table, rows = self.project(inputs), words.rows
-        return self.stepped(table, rows, mask, final_cell)
+        return self.stepped(self.project(inputs), words.rows, mask, final_cell)
 
     def project(self, inputs: Tensor) -> Tensor:
         """`(rows, input_size)` to both directions' gates, `(rows, 8 * hidden_size)`."""
-        weight, bias = self._stacked(0), self._stacked(2) + self._stacked(3)
-        return nn.functional.linear(inputs, weight.flatten(0, 1), bias.flatten())
+        return nn.functional.linear(inputs, *self.input_weights())
+
+    def input_weights(self) -> tuple[Tensor, Tensor]:
+        """The weight and the bias that make `stepped_lstm`'s table."""
+        return self._stacked(0).flatten(0, 1), (self._stacked(2) + self._stacked(3)).flatten()
+
+    def state_weights(self) -> Tensor:
+        return self._stacked(1)
 
     def _stacked(self, part: int) -> Tensor:
         both = torch.stack([self.weights(reverse)[part] for reverse in (False, True)])
@@ -111,7 +98,7 @@ class BidirectionalLayer(nn.Module):
         states, cells = stepped_lstm(
             table.view(-1, 4 * width).float(),
             read.view(steps, 2, batch),
-            self._stacked(1).to(table.dtype),
+            self.state_weights().to(table.dtype),
             final_cell,
         )
         states = states.view(-1, width).index_select(0, slots).view(batch, steps, -1)

@@ -15,6 +15,7 @@ from .word_splitting import Span, WordSplitter, is_number, normal_form
 PAD, UNK, DIGIT, MASK, SEP = SPECIAL_TOKENS = ("<PAD>", "<UNK>", "<DIGIT>", "<MASK>", "<SEP>")
 
 MAX_TEXT_CHARACTERS = 1_000_000
+_SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last word that is read.
 
 # A spelling is a start mark, the word's code points, an end mark and zeros, cut to this width.
 SPELLING_WIDTH = 20
@@ -92,6 +93,14 @@ class WordTokenizer(PreTrainedTokenizer):
         spans = self._without_punctuation(head, spans)
         return (spans[:most], True) if len(spans) > most else (spans, len(head) < len(text))
 
+    def inputs_within_limits(self, text: str) -> tuple[dict[str, np.ndarray], bool]:
+        """`spans_within_limits`, with the model's inputs in place of the words' places."""
+        if self.keep_punctuation and len(text) <= _SPLIT_WHOLE:
+            forms, most = self._splitter.forms(text), self.model_max_length
+            return self._form_inputs(forms[:most]), len(forms) > most
+        spans, truncated = self.spans_within_limits(text)
+        return self.word_inputs([text[start:end] for start, end in spans]), truncated
+
     def _without_punctuation(self, text: str, spans: list[Span]) -> list[Span]:
         if self.keep_punctuation:
             return spans
@@ -99,7 +108,9 @@ class WordTokenizer(PreTrainedTokenizer):
 
     def word_inputs(self, words: Sequence[str]) -> dict[str, np.ndarray]:
         """The model's inputs for words as typed, each an array with one row per word."""
-        forms = list(map(normal_form, words))
+        return self._form_inputs(list(map(normal_form, words)))
+
+    def _form_inputs(self, forms: list[str]) -> dict[str, np.ndarray]:
         listed, otherwise = self._ids.get, self._convert_token_to_id_with_added_voc
         inputs = {
             "input_ids": np.array([listed(form) or otherwise(form) for form in forms], np.int32)

@@ -19,6 +19,7 @@ _REMEMBERED_CHARACTERS = 1_000_000
 # becomes as many spaces as it has characters, so offsets still point into the original.
 _BLANK = re.compile(r"<br\s{0,3}/?>|[^\S ]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]", re.I)
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
+_PLAIN = re.compile(r"([A-Za-z]+)((?<=[a-z])[.,!?])?")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
 
 
@@ -31,6 +32,7 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     def __init__(self, language: str) -> None:
         self._language, self._characters = language, 0
+        self._forms = _Forms(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._language,)  # A copy starts with nothing remembered.
@@ -52,22 +54,45 @@ class WordSplitter(dict[str, list[Span] | None]):
             position += size + 1
         return spans
 
+    def forms(self, text: str) -> list[str]:
+        """The normal form of each word, with no Python step for a run that has been met."""
+        runs = blanked(text).split(" ")
+        return list(itertools.chain.from_iterable(map(self._forms.__getitem__, runs)))
+
     def __missing__(self, run: str) -> list[Span] | None:
         self._characters += len(run)
         if self._characters > _REMEMBERED_CHARACTERS:
             self._characters = 0
             self.clear()
+            self._forms.clear()
             spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
-        # English leaves plain letters whole, but for its listed rules. That spares most calls.
-        is_plain = self._language == "en" and run.isascii() and run.isalpha()
-        is_whole = is_plain and run not in spacy_tokenizer("en").rules
-        pieces = self[run] = None if is_whole else _run_spans(run, self._language)
+        pieces = self[run] = self._pieces(run)
         return pieces
+
+    def _pieces(self, run: str) -> list[Span] | None:
+        # But for its listed rules, English leaves plain letters whole and splits one mark off
+        # their end. That spares most calls to spaCy.
+        if self._language == "en" and (plain := _PLAIN.fullmatch(run)):
+            rules, letters = spacy_tokenizer("en").rules, plain[1]
+            if run not in rules and letters not in rules:
+                return [plain.span(1), plain.span(2)] if plain[2] else None
+        return _run_spans(run, self._language)
 
     def _in_slices(self, run: str) -> Iterator[Span]:
         for offset in range(0, len(run), MAX_WORD_CHARACTERS):
             for start, end in self.spans(run[offset : offset + MAX_WORD_CHARACTERS]):
                 yield offset + start, offset + end
+
+
+class _Forms(dict[str, tuple[str, ...]]):
+    def __init__(self, splitter: WordSplitter) -> None:
+        self._splitter = splitter
+
+    def __missing__(self, run: str) -> tuple[str, ...]:
+        forms = tuple([normal_form(run[start:end]) for start, end in self._splitter.spans(run)])
+        if len(run) <= MAX_WORD_CHARACTERS:
+            self[run] = forms
+        return forms
 
 
 def _run_spans(text: str, language: str) -> list[Span]:
@@ -108,7 +133,9 @@ def is_number(word: str) -> bool:
 @functools.cache
 def spacy_tokenizer(language: str) -> Any:
     # Imported by name, or transformers would demand spaCy of everyone who loads this code.
-    return importlib.import_module("spacy").blank(language).tokenizer
+    pipeline = importlib.import_module("spacy").blank(language)
+    pipeline.vocab.lex_attr_getters = {}  # Half of spaCy's time goes on describing new words.
+    return pipeline.tokenizer
 
 
 def _spacy_spans(text: str, language: str) -> list[Span]:

@@ -105,7 +105,9 @@ class Exported(Contender):
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         split, labels = split_texts(self._tokenizer, texts), [""] * len(texts)
-        for batch in batches_by_length([len(text.spans) for text in split], 128, 16384):
+        for batch in batches_by_length(
+            [len(text.inputs["input_ids"]) for text in split], 128, 16384
+        ):
             inputs = pad([split[index].inputs for index in batch])
             feed = {name: values.long().numpy() for name, values in inputs.items()}
             for index, logits in zip(batch, self._session.run(["logits"], feed)[0], strict=True):

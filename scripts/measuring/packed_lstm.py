@@ -104,7 +104,7 @@ class RandomBatches(Contender):
             nn.utils.clip_grad_norm_(self._network.parameters(), 5)
             self._adam.step()
             self._adam.zero_grad()
-            words += sum(len(text.spans) for text in texts)
+            words += sum(len(text.inputs["input_ids"]) for text in texts)
         self._network.eval()
         return words
 
@@ -116,7 +116,9 @@ class RandomBatches(Contender):
     @torch.inference_mode()
     def predict(self, texts: Sequence[str]) -> list[str]:
         split, labels = split_texts(self._tokenizer, texts), [""] * len(texts)
-        for batch in batches_by_length([len(text.spans) for text in split], 128, 16384):
+        for batch in batches_by_length(
+            [len(text.inputs["input_ids"]) for text in split], 128, 16384
+        ):
             best = self._network([split[index] for index in batch]).argmax(1)
             for index, label in zip(batch, best.tolist(), strict=True):
                 labels[index] = _LABELS[label]

@@ -1,8 +1,5 @@
 """Work shared between a word's occurrences, against the same model run position by position."""
 
-import copy
-import pickle
-
 import pytest
 import torch
 
@@ -72,49 +69,3 @@ def test_mixed_precision_gives_nearly_the_same_gradients(family, settings):
 
     rough, exact = gradient(True), gradient(False)
     assert 0 < (rough - exact).norm() < 0.1 * exact.norm()
-
-
-def train_a_step(model):
-    ids = torch.tensor([[5, 6, 7]])
-    model.train()(ids, labels=torch.tensor([0])).loss.backward()
-    torch.optim.SGD(model.parameters(), lr=1).step()
-    model.eval()
-
-
-CHANGES = {
-    "training": train_a_step,
-    "a word's vector": lambda model: model.model.embeddings.weight.data[5].neg_(),
-    "input weights": lambda model: model.model.layers[0].rnn.weight_ih_l0_reverse.data.neg_(),
-    "a bias": lambda model: model.model.layers[0].rnn.bias_hh_l0.data.add_(1),
-    "rounding through .to()": lambda model: model.to(torch.bfloat16).to(torch.float32),
-    "a new type": lambda model: model.double(),
-    "resizing": lambda model: model.resize_token_embeddings(40),
-    "loading": lambda model: model.load_state_dict(tiny_classifier(seed=1).model.state_dict()),
-}
-
-
-@pytest.mark.parametrize("change", CHANGES)
-def test_remembered_projections_cannot_go_stale(change):
-    model = tiny_classifier().model
-    with torch.inference_mode():
-        model(torch.arange(15).view(3, 5))
-    CHANGES[change](model)
-    ids = torch.arange(model.config.vocab_size).view(5, -1)
-    with torch.no_grad():
-        torch.testing.assert_close(model(ids).logits, plain(model, input_ids=ids).logits)
-
-
-def test_a_word_is_projected_once_and_copies_remember_nothing(monkeypatch):
-    model, projected = tiny_classifier().model, []
-    real, size = recurrent.BidirectionalLayer.project, len(pickle.dumps(model))
-    monkeypatch.setattr(
-        recurrent.BidirectionalLayer,
-        "project",
-        lambda layer, inputs: projected.append(len(inputs)) or real(layer, inputs),
-    )
-    with torch.no_grad():
-        for ids in ([5, 6, 5, 5], [6, 7, 5, 7], [7, 6]):
-            model(torch.tensor([ids]))
-        copy.deepcopy(model)(torch.tensor([[5, 6, 7]]))
-    assert projected == [2, 1, 3]
-    assert len(pickle.dumps(model)) == pytest.approx(size, abs=100)

@@ -2,6 +2,7 @@ import copy
 import pickle
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -124,6 +125,7 @@ def test_settings_and_added_words_survive_saving_copying_and_pickling(tmp_path):
 
 
 PIECES = ["can't", "cannot", "Im", "e.g.", "(", ":)", ":", ")", "5km", "U.S.", "a-b", "x", ".", "'"]
+PIECES += ["Mr", "good", "OK", "é", ",", "!", "?"]
 
 
 @given(st.lists(st.sampled_from([*PIECES, " ", " ", "  "])).map("".join))
@@ -133,9 +135,18 @@ def test_remembered_runs_split_as_spacy_splits_each(text):
     assert [text[start:end] for start, end in TOKENIZER.spans(text)] == expected
 
 
+@given(st.lists(st.sampled_from([*PIECES, *WORDS, " ", "<br />", "7"])).map("".join))
+def test_inputs_made_without_spans_are_those_of_the_spans(text):
+    tokenizer = WordTokenizer(words=WORDS, spell=True, model_max_length=4)
+    spans, truncated = tokenizer.spans_within_limits(text)
+    expected = tokenizer.word_inputs([text[start:end] for start, end in spans])
+    np.testing.assert_equal(tokenizer.inputs_within_limits(text), (expected, truncated))
+
+
 def test_what_is_remembered_of_runs_is_bounded(monkeypatch):
     monkeypatch.setattr(word_splitting, "_REMEMBERED_CHARACTERS", 1000)
     splitter = word_splitting.WordSplitter("en")
     assert len(splitter.spans(" ".join(f"{number}!" for number in range(1000, 1500)))) == 1000
-    assert len(splitter) <= 201
+    assert len(splitter.forms(" ".join(f"{number}!" for number in range(2000, 2500)))) == 1000
+    assert max(len(splitter), len(splitter._forms)) <= 201
     assert "1000" not in word_splitting.spacy_tokenizer("en").vocab.strings
