@@ -11,6 +11,8 @@ import argparse
 import json
 import logging
 import os
+import random
+import re
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -20,14 +22,32 @@ from safetensors.torch import load_file, save_file
 
 import hf_rnn
 
-SENTIMENT = {
-    "epochs": 5,
-    "batch_size": 64,
+TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+# Light tying leaves the states room for negation and contrast, which the teacher shows them.
+STUDENT = {
+    "tying_weight": 1,
+    "embedding_dropout": 0.3,
+    "epochs": 6,
+    "batch_size": 128,
+    "learning_rate": 4e-3,
     "class_weights": "none",
-    "prior_adjustment": 0.0,
+    "prior_adjustment": 0,
 }
+
+
+def review_sentences(count: int) -> list[str]:
+    """A seeded sample of IMDb's training sentences with 6 to 30 words, about the range of SST's."""
+    reviews = hf_rnn.load_benchmark("imdb")["train"]["text"]
+    pieces = (piece.split() for text in reviews for piece in re.split(r"<br />|(?<=[.!?]) ", text))
+    sentences = sorted({" ".join(words) for words in pieces if 6 <= len(words) <= 30})
+    random.Random(0).shuffle(sentences)
+    return sentences[:count]
+
+
 STARTERS: dict[str, Callable[..., object]] = {
-    "sentiment": partial(hf_rnn.train, "sst2-phrases", set=SENTIMENT),
+    "sentiment": lambda **options: hf_rnn.train(
+        "sst2-phrases", teacher=TEACHER, unlabelled=review_sentences(30_000), set=STUDENT, **options
+    ),
     # A smaller vocabulary makes room for IRAM's other weights.
     "sentiment-iram": partial(
         hf_rnn.train, "sst2-phrases", recipe="iram", set={"vocab_size": 18_000}

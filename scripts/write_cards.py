@@ -19,7 +19,8 @@ _SENTIMENT = (
     f"come from film reviews and state no licence. It has no neutral label. {_VECTORS}."
 )
 ABOUT = {
-    "sentiment": _SENTIMENT,
+    "sentiment": f"{_SENTIMENT} Its teacher (Apache-2.0) also labelled sentences of IMDb's "
+    "training reviews (Maas et al. 2011) for it.",
     "sentiment-iram": _SENTIMENT,
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0). "
     f"{_VECTORS}, and from its teacher, `all-MiniLM-L6-v2` (Apache-2.0).",
@@ -37,6 +38,8 @@ def main() -> None:
     if isinstance(starter, hf_rnn.Classifier):
         audit = asdict(hf_rnn.audit(starter, "sst2"))
         scores = {("sst2", "test"): audit["performance"]}
+        if name == "sentiment":
+            scores["imdb", "test"] = asdict(starter.evaluate("imdb"))
     else:
         result = starter.evaluate()
         scores = {

@@ -172,7 +172,7 @@ def test_a_starters_recipe_leaves_no_key_to_the_defaults(name):
     )
 
 
-@pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.86), ("sentiment-iram", 0.88)])
+@pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.89), ("sentiment-iram", 0.88)])
 def test_sentiment_starters_keep_their_validation_accuracy(real_data, name, floor):
     assert hf_rnn.load(name).evaluate("sst2", split="validation").accuracy >= floor
 
