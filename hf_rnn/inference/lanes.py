@@ -23,6 +23,8 @@ from .projections import RESET_ROW, Projections, projections_of
 _LANES, _BLOCK_WORDS = 64, 512
 # These bound the states that are held, and the time spent on choosing lanes.
 _PASS_WORDS, _WINDOW_TEXTS = 20_000, 4096
+# Each word is scored for each label, which past this costs more than lanes save.
+_MOST_LABELS = 100
 
 
 class Reading(NamedTuple):
@@ -49,6 +51,7 @@ def suits_lanes(model: Any) -> bool:
     config, parts = model.config, (model.model.embeddings, model.classifier)
     return (
         (config.cell, config.num_hidden_layers) == ("lstm", 1)
+        and config.num_labels <= _MOST_LABELS
         and config.variant not in ("concat", "residual")
         and tuple(map(type, parts)) == (nn.Embedding, nn.Linear)  # An adapter replaces them.
         and all(weight.is_cpu and weight.dtype == torch.float32 for weight in model.parameters())
