@@ -4,8 +4,8 @@
     python scripts/reproduce.py [PATTERN]...
 
 A pattern picks entries by name, as `3/*` or `5/full/*` does; `--list` shows the names. Models go to
-runs/thesis, figures to results/thesis.json and a table to docs/audit.md. Whatever the results file
-has is skipped, and a stopped run is resumed. Chapter 4 reads the text files in
+runs/thesis, figures to results/thesis.json and tables and plots to docs/thesis.md. Whatever
+the results file has is skipped, and a stopped run is resumed. Chapter 4 reads the text files in
 `$HF_RNN_DATA/wiki`.
 """
 

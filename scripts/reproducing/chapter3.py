@@ -37,6 +37,14 @@ DATA: dict[str, dict[str, Any]] = {
     "20ng-binary": {},
     "ag_news-binary": {},
 }
+TITLES = {
+    "sst-binary": "SST",
+    "imdb-short": "IMDb",
+    "20ng-binary": "20NG",
+    "ag_news-binary": "AG News",
+    "sst2": "SST-2",
+    "ag_news": "AG News",
+}
 ON_ALL_DATA = ("base", "l2", "mlm")
 SWEPT, DELTAS = ("sst2", "ag_news"), (0, 1, 3, 10, 30)
 AUDITED_TEXTS, SWEPT_TEXTS = 2000, 300

@@ -37,4 +37,8 @@ def grid() -> Grid:
         for name, change in CHANGES.items()
         if name in REMOVED or not seed
     ]
+    runs += [
+        Run(f"5/{name}/0", data, "thesis-ch5", BUDGET)
+        for name, data in (("sst5", "sst5-phrases"), ("imdb", "imdb"))
+    ]
     return {each.name: partial(accuracy, each) for each in runs}

@@ -1,33 +1,129 @@
-"""The tables that are drawn from the grids' results."""
+"""The tables of docs/thesis.md. A dash stands for whatever has not been run."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
 
-from measuring.records import publish, share
+from measuring.records import publish, share, with_interval
 
-from .chapter3 import CELLS, DEPTHS, key
+from . import claims, plots, published
+from .chapter3 import CELLS, DELTAS, DEPTHS, ON_ALL_DATA, SWEPT, TITLES, VARIANTS, key
+from .chapter4 import BEST, CHANGES, SELECTORS, STARTS
+from .chapter5 import STEPS
+from .estimates import DROP, F1, FREQUENT, INCREASE, Entries, field, mean, over_runs, values
 
-DATA = {"sst-binary": "SST", "imdb-short": "IMDb"}
-MEASURES: dict[str, Callable[[dict[str, Any]], str]] = {
-    "accuracy": lambda run: share(run["accuracy"]["value"]),
-    "mutual information": lambda run: f"{run['mutual_information']['frequent']['value']:.2f}",
-    "F1 drop, uniform attention": lambda run: share(run["uniform"]["f1_drop"]["value"]),
-    "attention on opinion words": lambda run: share(1 - run["lexicon"]["neutral"]),
+Rows = Iterator[list[str]]
+_MEASURES = {
+    "macro-F1": F1,
+    "F1 drop": DROP,
+    "Brier increase": INCREASE,
+    "mutual information": FREQUENT,
 }
 
 
-def report(results: dict[str, Any]) -> None:
-    publish("audit.md", "tying", _tying(results))
+def report(results: Entries) -> None:
+    publish("thesis.md", "claims", claims.table(results))
+    tables = (_variants, _networks, _subsets, _lexicon, _delta)
+    for table in (*tables, _similarity, _downstream, _iram, _ablations, _steps):
+        publish("thesis.md", table.__name__.lstrip("_"), table(results))
+    plots.draw(results)
 
 
-def _tying(results: dict[str, Any]) -> list[list[str]]:
-    """Base against L2 tying, for each network that has been run both ways."""
-    rows = [["data", "cell, layers", *MEASURES]]
-    for data, title in DATA.items():
-        for cell, depth in ((cell, depth) for cell in CELLS for depth in DEPTHS):
-            names = [key(data, variant, cell, depth) for variant in ("base", "l2")]
-            if all(name in results for name in names):
-                runs = [results[name] for name in names]
-                changes = (" → ".join(map(measure, runs)) for measure in MEASURES.values())
-                rows.append([title, f"{cell.upper()}, {depth}", *changes])
-    return rows
+def _seeds(results: Entries, pattern: str, path: str) -> str:
+    """The mean over seeds, with an interval if there are several."""
+    estimate = over_runs(values(results, pattern, path))
+    return with_interval(estimate) if estimate else share(mean(results, pattern, path))
+
+
+def _texts(results: Entries, name: str, path: str = "accuracy") -> str:
+    return with_interval(field(results[name], path) if name in results else None)
+
+
+def _side_by_side(results: Entries, names: list[str]) -> Iterator[str]:
+    for path in _MEASURES.values():
+        yield " / ".join(share(mean(results, name, path)) for name in names)
+
+
+def _variants(results: Entries) -> Rows:
+    yield ["variant", "seeds", *_MEASURES]
+    for variant in VARIANTS:
+        pattern = f"3/sst-binary/{variant}/lstm-1/*"
+        figures = (_seeds(results, pattern, path) for path in _MEASURES.values())
+        yield [variant, str(len(values(results, pattern, F1))), *figures]
+
+
+def _networks(results: Entries) -> Rows:
+    yield ["cell, layers", *_MEASURES]
+    for cell in CELLS:
+        for depth in DEPTHS:
+            names = [key("sst-binary", variant, cell, depth) for variant in ("base", "l2")]
+            yield [f"{cell.upper()}, {depth}", *_side_by_side(results, names)]
+
+
+def _subsets(results: Entries) -> Rows:
+    yield ["data", "Jain and Wallace's base", *_MEASURES]
+    for data, theirs in published.JAIN_WALLACE.items():
+        names = [key(data, variant) for variant in ON_ALL_DATA]
+        yield [TITLES[data], share(theirs), *_side_by_side(results, names)]
+
+
+def _lexicon(results: Entries) -> Rows:
+    yield ["data", "variant", "thesis: positive / negative", "ours", "ours, together"]
+    for data, variants in published.TABLE_3_4.items():
+        for variant, masses in variants.items():
+            pattern = f"3/{data}/{variant}/lstm-1/*"
+            theirs = " / ".join(share(mass / sum(masses)) for mass in masses[:2])
+            sides = [mean(results, pattern, f"lexicon.{side}") for side in ("positive", "negative")]
+            together = [1 - other for other in values(results, pattern, "lexicon.neutral")]
+            spread = over_runs(together)
+            total = with_interval(spread) if spread else share(next(iter(together), None))
+            yield [TITLES[data], variant, theirs, " / ".join(map(share, sides)), total]
+
+
+def _delta(results: Entries) -> Rows:
+    methods = ("attention", "contribution", "integrated_gradients")
+    yield ["data", "δ", "accuracy", *(f"`{method}`" for method in methods)]
+    for data in SWEPT:
+        for delta in DELTAS:
+            figures = (
+                _texts(results, f"3/delta/{data}/{delta}", x) for x in ("accuracy", *methods)
+            )
+            yield [TITLES[data], str(delta), *figures]
+
+
+def _similarity(results: Entries) -> Rows:
+    yield ["selector", "start, or change", "thesis", "ours"]
+    for selector in SELECTORS:
+        for start in (*STARTS, *(CHANGES if selector == BEST else ())):
+            ours = _texts(results, f"4/senses/{selector}/{start}", "scws.all")
+            yield [f"`{selector}`", start, share(published.TABLE_4_3[selector].get(start)), ours]
+
+
+def _downstream(results: Entries) -> Rows:
+    yield ["input", "SST: thesis", "ours", "IMDb: thesis", "ours"]
+    for name in (*published.TABLE_4_4, "starter"):
+        row = [name]
+        both = published.TABLE_4_4.get(name, (None, None))
+        for data, theirs in zip(("sst-binary", "imdb-short"), both, strict=True):
+            row += [share(theirs), _texts(results, f"4/downstream/{data}/{name}")]
+        yield row
+
+
+def _iram(results: Entries) -> Rows:
+    yield ["data", "thesis", "`thesis-ch5`, reduced"]
+    for title, (name, theirs) in zip(
+        ("SST-2", "SST-5", "IMDb"), published.TABLE_5_2.items(), strict=True
+    ):
+        yield [title, share(theirs), _texts(results, f"5/{name}/0")]
+
+
+def _ablations(results: Entries) -> Rows:
+    yield ["without", "thesis", "ours"]
+    titles = ("nothing", "n-grams", "the query layer", "tuned word vectors", "all three")
+    for title, (name, theirs) in zip(titles, published.TABLE_5_3.items(), strict=True):
+        yield [title, share(theirs), _seeds(results, f"5/{name}/*", "accuracy")]
+
+
+def _steps(results: Entries) -> Rows:
+    names = {f"T = {steps}": "full" if steps == 3 else f"steps-{steps}" for steps in STEPS}
+    yield ["setting", "accuracy"]
+    for title, name in (names | {"T = 3, γ = 0": "no-overlap"}).items():
+        yield [title, _texts(results, f"5/{name}/0")]
