@@ -79,10 +79,8 @@ def metric_modules(out: Path, namespace: str) -> Iterator[Repository]:
             license="apache-2.0",
             tags=["evaluate", "metric"],
         )
-        body = (
-            "```python\nmetric = "
-            f'evaluate.load("{namespace}/{file.stem}")\n```\n\n```\n{textwrap.dedent(usage).strip()}\n```'
-        )
+        loading = f'metric = evaluate.load("{namespace}/{file.stem}")'
+        body = f"```python\n{loading}\n```\n\n```\n{textwrap.dedent(usage).strip()}\n```"
         (folder / "README.md").write_text(
             f"---\n{header.to_yaml()}\n---\n\n{ast.get_docstring(ast.parse(source))}\n\n{body}\n",
             "utf-8",

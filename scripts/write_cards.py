@@ -14,9 +14,8 @@ from hf_rnn.inference.loading import STARTERS
 
 _VECTORS = "Its word vectors derive from spaCy's `en_core_web_lg` (CC0)"
 _SENTIMENT = (
-    "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et "
-    "al. 2013), which "
-    f"come from film reviews and state no licence. It has no neutral label. {_VECTORS}."
+    "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et al. 2013), "
+    f"which come from film reviews and state no licence. It has no neutral label. {_VECTORS}."
 )
 ABOUT = {
     "sentiment": f"{_SENTIMENT} Its teacher (Apache-2.0) also labelled sentences of IMDb's "

@@ -95,16 +95,13 @@ def deletion_test(text: str, count: int, model: str, method: str) -> str:
     for word in sorted(top, key=lambda word: -word.start):
         text = f"{text[: word.start]} {text[word.end :]}"
     after = CLASSIFIERS[model].predict(text)[0]
-    deleted, label = (
-        html.escape(", ".join(word.text for word in top)),
-        html.escape(explanation.label),
-    )
+    deleted = html.escape(", ".join(word.text for word in top))
+    label = html.escape(explanation.label)
     verdict = "the same" if after.label == explanation.label else f"now {html.escape(after.label)}"
     return (
-        f'{explanation._repr_html_()}<p style="margin: .5rem .75rem">Without '
-        f"<s>{deleted}</s>, <b>{label}</b> goes from "
-        f"{explanation.score:.0%} to <b>{after.scores[explanation.label]:.0%}</b>. The "
-        f"label is {verdict}.</p>"
+        f'{explanation._repr_html_()}<p style="margin: .5rem .75rem">Without <s>{deleted}</s>, '
+        f"<b>{label}</b> goes from {explanation.score:.0%} to "
+        f"<b>{after.scores[explanation.label]:.0%}</b>. The label is {verdict}.</p>"
     )
 
 

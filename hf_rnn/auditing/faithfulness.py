@@ -138,10 +138,8 @@ class Trial:
         return [[word.score for word in explanation.words] for explanation in explanations]
 
     def _predict(self, texts: list[list[str]]) -> np.ndarray:
-        model, inputs = (
-            self._classifier.model,
-            [self._classifier.tokenizer.word_inputs(words) for words in texts],
-        )
+        model = self._classifier.model
+        inputs = [self._classifier.tokenizer.word_inputs(words) for words in texts]
         return probabilities(logits_of(model, inputs), model.config).numpy()
 
     def _rows(self, name: str) -> list[dict[str, Any]]:
@@ -185,14 +183,11 @@ def paired_gap(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
 def marked_words(example: Example, text: SplitText) -> list[bool]:
     """Which of our words lie in a rationale, whose spans count whitespace-separated pieces."""
     marked = np.zeros(len(text.text), dtype=bool)
-    pieces = (
-        [match.span() for match in re.finditer(r"\S+", text.text)]
-        if example.rationale is not None
-        else []
-    )
-    for first, last in example.rationale if example.rationale is not None else []:
-        for start, end in pieces[first:last]:
-            marked[start:end] = True
+    if example.rationale is not None:
+        pieces = [match.span() for match in re.finditer(r"\S+", text.text)]
+        for first, last in example.rationale:
+            for start, end in pieces[first:last]:
+                marked[start:end] = True
     return [bool(marked[start]) for start, _ in text.spans]
 
 

@@ -29,25 +29,15 @@ def train(
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,
     teacher: Annotated[
-        str | None,
-        Option(
-            metavar="MODEL",
-            help="A Hugging Face classifier to learn from.",
-        ),
+        str | None, Option(metavar="MODEL", help="A Hugging Face classifier to learn from.")
     ] = None,
     unlabelled: Annotated[
         str | None,
-        Option(
-            metavar="FILE",
-            help="More texts for the teacher to label: a table, or one a line.",
-        ),
+        Option(metavar="FILE", help="More texts for the teacher to label: a table, or one a line."),
     ] = None,
     teacher_label: Annotated[
         list[str] | None,
-        Option(
-            metavar="THEIRS=OURS",
-            help="Pair labels whose names differ. Repeatable.",
-        ),
+        Option(metavar="THEIRS=OURS", help="Pair labels whose names differ. Repeatable."),
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,

@@ -68,8 +68,7 @@ def _cell(table: Table, row: Row, column: str) -> str:
         return ""
     if isinstance(value, (list, dict, bytes)):
         raise InputError(
-            f'Column "{column}" of {table.name} holds a {type(value).__name__} where one '
-            "text or one "
-            "label is needed. Training and evaluation are single-label."
+            f'Column "{column}" of {table.name} holds a {type(value).__name__} where one text '
+            "or one label is needed. Training and evaluation are single-label."
         )
     return str(value)

@@ -15,9 +15,8 @@ _FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
 
 def warn_of_truncation(tokenizer: WordTokenizer, truncated: int, texts: int) -> None:
     if truncated:
-        words = f"{tokenizer.model_max_length:,} words or " * (
-            tokenizer.model_max_length < MAX_TEXT_CHARACTERS
-        )
+        limit = tokenizer.model_max_length
+        words = f"{limit:,} words or " if limit < MAX_TEXT_CHARACTERS else ""
         logger.warning(
             f"Read only the first {words}{MAX_TEXT_CHARACTERS:,} characters of {truncated:,} of "
             f"{texts:,} texts."

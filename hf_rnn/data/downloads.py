@@ -86,9 +86,7 @@ def hub_dataset(repo_id: str) -> Any:
 
     try:
         return datasets.load_dataset(repo_id)
-    except (
-        Exception
-    ) as error:  # The Hub, the network and the dataset's own files all fail in their own ways.
+    except Exception as error:  # The Hub, the network and the files each fail in their own way.
         raise InputError(
             f"{repo_id} is not a file here, and could not be loaded as a Hub dataset: "
             f"{first_line(error)}"

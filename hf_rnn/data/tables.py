@@ -122,9 +122,9 @@ def _under_header(path: Path, lines: Iterator[tuple[int, list[Any]]]) -> Iterato
         if not all(map(_is_blank, cells[len(names) :])):
             raise InputError(
                 f"{path}, line {number}, has more cells than the {len(names)} that line "
-                f"{header_line} names ({listing(names, 4)}). The first line must be the "
-                "header, with "
-                "no title above it, and a text that holds the separator must be in double quotes."
+                f"{header_line} names ({listing(names, 4)}). The first line must be the header, "
+                "with no title above it, and a text that holds the separator must be in double "
+                "quotes."
             )
         yield dict(zip(names, chain(cells, [None] * len(names)), strict=False))
 

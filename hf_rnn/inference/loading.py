@@ -72,9 +72,8 @@ def load(model: str | os.PathLike[str]) -> Any:
 def load_classifier(model: str) -> Classifier:
     if not isinstance(loaded := load(model), Classifier):
         raise InputError(
-            f"{model} tags senses and has no labels. Use `hf-rnn senses`, or put a "
-            "classifier on it "
-            f"with `hf-rnn train DATA --from {model}`."
+            f"{model} tags senses and has no labels. Use `hf-rnn senses`, or put a classifier on "
+            f"it with `hf-rnn train DATA --from {model}`."
         )
     return loaded
 

@@ -44,9 +44,8 @@ def uses_of(pairs: Sequence[Row], tokenizer: WordTokenizer) -> list[Use]:
     """The two uses of each pair, one after the other."""
 
     def ids(text: str) -> np.ndarray:
-        return tokenizer.word_inputs([text[start:end] for start, end in tokenizer.spans(text)])[
-            "input_ids"
-        ]
+        words = [text[start:end] for start, end in tokenizer.spans(text)]
+        return tokenizer.word_inputs(words)["input_ids"]
 
     located = (
         (pair[f"text{side}"], pair[f"start{side}"], pair[f"end{side}"])

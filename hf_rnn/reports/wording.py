@@ -37,19 +37,15 @@ def conclusion(audit: Result) -> Result:
     detail = (
         f"Deleting the words that it ranks highest lowers the predicted label's probability by "
         f"{ours['value']:.2f} on average over {ours['n']:,} texts; deleting random words "
-        "lowers it by "
-        f"{methods['random']['comprehensiveness']['value']:.2f}. "
+        f"lowers it by {methods['random']['comprehensiveness']['value']:.2f}. "
         f"{_REASONS[verdict].format(reference=reference)}"
     )
     if ours["n"] < _FEW_TEXTS:
         detail += " So few texts prove little either way: audit more."
     faithful = [other for other, result in methods.items() if result["verdict"] == "faithful"]
     if verdict != "faithful" and faithful:
-        detail += (
-            " Use "
-            f"{max(faithful, key=lambda other: methods[other]['comprehensiveness']['value'])} "
-            "instead."
-        )
+        best = max(faithful, key=lambda other: methods[other]["comprehensiveness"]["value"])
+        detail += f" Use {best} instead."
     return {
         "verdict": verdict,
         "headline": _HEADLINES[verdict].format(method=name),

@@ -196,15 +196,11 @@ def _plan(
         )
     config, tokenizer = start.model.config, start.tokenizer
     if config.model_type == SENSES:
-        family, own = (
-            "regularized-rnn",
-            {"embedding_size": config.embedding_size, "hidden_size": config.embedding_size // 2},
-        )
+        family = "regularized-rnn"
+        own = {"embedding_size": config.embedding_size, "hidden_size": config.embedding_size // 2}
     else:
-        family, own = (
-            config.model_type,
-            {key: getattr(config, key) for key in model_keys(config.model_type)},
-        )
+        family = config.model_type
+        own = {key: getattr(config, key) for key in model_keys(family)}
     own |= {
         "keep_punctuation": tokenizer.keep_punctuation,
         "max_length": tokenizer.model_max_length,

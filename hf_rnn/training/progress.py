@@ -25,16 +25,13 @@ class Progress(TrainerCallback):
     """Replaces Trainer's own reporters, which write to standard output."""
 
     def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        hidden = (
-            None if state.is_world_process_zero else True
-        )  # None: only where nobody is watching
         self._bar = tqdm(
             desc="Training",
             total=state.max_steps,
             initial=state.global_step,
             unit="step",
             leave=False,
-            disable=hidden,
+            disable=None if state.is_world_process_zero else True,  # None: unless in a terminal
         )
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:

@@ -77,11 +77,8 @@ def grid() -> Grid:
 def states(run: Run) -> dict[str, Any]:
     """The thesis's three tests, on test data."""
     classifier, test = hf_rnn.load(run.folder()), load_case(str(run.data)).test
-    model, tokenizer, labels = (
-        classifier.model,
-        classifier.tokenizer,
-        label_list(classifier.model.config),
-    )
+    model, tokenizer = classifier.model, classifier.tokenizer
+    labels = label_list(model.config)
     order = np.random.default_rng(0).permutation(len(test))[:AUDITED_TEXTS]
     raw, answers = columns([test[index] for index in order])
     texts, truth = split_texts(tokenizer, raw), np.array(list(map(labels.index, answers)))

@@ -83,11 +83,8 @@ def test_a_spacy_model_is_read_by_folder_or_by_name_without_running_it(tmp_path,
 def test_an_encoders_vectors_are_its_mean_states_and_are_cached(tmp_path, monkeypatch):
     model, tokenizer = tiny_encoder(tmp_path / "bert", ["good", "film", "##s", "кот"])
     found = vectors.fetch(str(tmp_path / "bert"), ["films", "zebra"], extra=5)
-    assert list(found) == [
-        "films",
-        "good",
-        "film",
-    ]  # No piece, no other script, nothing it cannot spell.
+    # No piece, no other script, nothing it cannot spell.
+    assert list(found) == ["films", "good", "film"]
     expected = model(**tokenizer("films", return_tensors="pt")).last_hidden_state.mean(1)[0]
     torch.testing.assert_close(torch.from_numpy(found["films"]), expected, atol=2e-3, rtol=2e-3)
     monkeypatch.delattr(encoders, "_encode")

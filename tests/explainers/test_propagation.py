@@ -95,10 +95,8 @@ def test_lrp_through_an_lstm_by_hand():
     for weight in model.parameters():
         weight.data.zero_()  # Every gate is 1/2, and attention is uniform.
     lstm = model.base_model.layers[0].rnn
-    lstm.weight_ih_l0.data[2], lstm.bias_ih_l0.data[2] = (
-        1.0,
-        1.0,
-    )  # The forward candidate is tanh(x + 1).
+    # The forward candidate is tanh(x + 1).
+    lstm.weight_ih_l0.data[2] = lstm.bias_ih_l0.data[2] = 1.0
     model.classifier.weight.data[0, 0], model.classifier.bias.data[0] = 4.0, 0.25
     vectors = torch.tensor([[[1.0], [3.0]]])
     words, biases, _ = relevance(model, vectors, torch.ones(1, 2).bool(), torch.tensor([0]), 0)

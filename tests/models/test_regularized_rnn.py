@@ -53,9 +53,8 @@ def test_concat_and_residual_add_the_embedding_to_the_base_states():
 
 def test_mlm_scores_only_the_hidden_words_against_the_embedding_table():
     model = tiny_model(variant="mlm")
-    chosen = torch.tensor(
-        [[False, True, False, False], [False, False, True, True]]
-    )  # Two are padding.
+    # Two are padding.
+    chosen = torch.tensor([[False, True, False, False], [False, False, True, True]])
     state = model.base_model(
         torch.tensor([[5, model.config.mask_token_id, 7, 8]])
     ).last_hidden_state[0, 1]

@@ -71,9 +71,8 @@ def _whole_words(tokenizer: Any, words: Sequence[str]) -> Iterator[str]:
     pieces = [tokenizer.decode([index]).strip() for index in range(len(tokenizer))]
     candidates = [piece for piece in pieces if piece.isalpha() and _script(piece) in scripts]
     if candidates:
-        encoded = tokenizer([f" {piece}" for piece in candidates], add_special_tokens=False)[
-            "input_ids"
-        ]
+        spaced = [f" {piece}" for piece in candidates]
+        encoded = tokenizer(spaced, add_special_tokens=False)["input_ids"]
         yield from (piece for piece, ids in zip(candidates, encoded, strict=True) if len(ids) == 1)
 
 
@@ -85,9 +84,8 @@ def _script(word: str) -> str:
 def _encode(model: Any, tokenizer: Any, words: list[str]) -> Vectors:
     """Half-precision vectors, as the cache holds them; zero for a word the encoder cannot spell."""
     encoder = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
-    pieces = tokenizer([f" {word}" for word in words], truncation=True, max_length=_MAX_PIECES)[
-        "input_ids"
-    ]
+    spaced = [f" {word}" for word in words]
+    pieces = tokenizer(spaced, truncation=True, max_length=_MAX_PIECES)["input_ids"]
     special = set(tokenizer.all_special_ids)
     vectors = {}
     # Batches of one length need no padding.

@@ -28,9 +28,7 @@ def fetch(folder: Path, words: Sequence[str], extra: int) -> Vectors:
         raise InputError(
             f"The spaCy model {folder.parent.name} has no word vectors. Use an md or lg model."
         )
-    if (
-        table.mode == "floret"
-    ):  # Made from character n-grams: any word has a vector, and none is listed.
+    if table.mode == "floret":  # Made from n-grams: any word has a vector, and none is listed.
         return dict(zip(words, table.get_batch(words), strict=True))
     entries = ((vocab.strings[key], row) for key, row in table.key2row.items())
     rows = pick(entries, words, extra)

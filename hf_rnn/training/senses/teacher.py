@@ -78,11 +78,8 @@ def word_states(model: Any, tokenizer: Any, texts: list[list[str]]) -> list[np.n
                 [-1 if word is None else word for word in encoded.word_ids(index)]
             )
             shares = (owners == torch.arange(len(texts[index])).unsqueeze(1)).float()
-            results[index] = (
-                (shares / shares.sum(1, keepdim=True).clamp(min=1) @ states[: len(owners)])
-                .half()
-                .numpy()
-            )
+            means = shares / shares.sum(1, keepdim=True).clamp(min=1) @ states[: len(owners)]
+            results[index] = means.half().numpy()
     return results
 
 

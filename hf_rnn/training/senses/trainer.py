@@ -109,9 +109,8 @@ def measure(model: Any, text: PackedText) -> dict[str, float]:
         joined["sense_ids"], joined["sense_weights"], model.config.num_senses
     )
     if model.config.decoder_type == "pointer":
-        figures["generated_accuracy"] = reconstruction(ranks["words"], ranks["generated"])[
-            "accuracy"
-        ]
+        generated = reconstruction(ranks["words"], ranks["generated"])
+        figures["generated_accuracy"] = generated["accuracy"]
         figures["copied_accuracy"] = figures["accuracy"] - figures["generated_accuracy"]
     if "gaps" in joined:
         figures["teacher_cosine"] = 1 - float(joined["gaps"].mean())
