@@ -36,7 +36,7 @@ METHODS = [
     "random",
 ]
 REVIEWS = [
-    "A little slow, but the acting is wonderful.",
+    "The script is weak, but the acting is wonderful.",
     "Not funny, not clever, and far too long.",
     "A warm, sharply written film that earns its ending.",
 ]

@@ -111,7 +111,7 @@ def test_the_four_tabs_and_their_errors(page):
     expect(page.get_by_text("Type a text first.")).to_be_visible()
     page.reload()
 
-    submit(page, "Compare", "Compare", "A little slow, but the acting is wonderful.")
+    submit(page, "Compare", "Compare", "The script is weak, but the acting is wonderful.")
     expect(page.locator("#left")).to_contain_text("Without wonderful")
     expect(page.locator("#left")).to_contain_text("now negative")
     expect(page.locator("#right header")).to_contain_text("gradient")
