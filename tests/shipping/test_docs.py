@@ -17,7 +17,7 @@ def test_the_python_examples_run(tmp_path):
     output = run_python(
         "\n".join(code for code in blocks if "onnxruntime" not in code), cwd=tmp_path
     )
-    assert output.startswith("positive [('A'")
+    assert output.startswith("positive [('The'")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
