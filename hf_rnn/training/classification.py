@@ -191,9 +191,8 @@ def _plan(
     if start is None:
         if source == vector_sources.RANDOM:
             overrides = {"freeze_embeddings": False, "embedding_rate": 1.0} | overrides
-        return load_recipe(
-            str(recipe or "default"), overrides, ["regularized-rnn", "iram"], words, texts
-        )
+        families, pretrained = ["regularized-rnn", "iram"], source != vector_sources.RANDOM
+        return load_recipe(str(recipe or "default"), overrides, families, words, texts, pretrained)
     config, tokenizer = start.model.config, start.tokenizer
     if config.model_type == SENSES:
         family = "regularized-rnn"

@@ -32,7 +32,7 @@ class ClassifierTrainer(RecipeTrainer):
         )
         super().__init__(model, excerpts, recipe.training, folder, seed)
         self._network, self._validation = model, validation
-        self._table_rate = recipe.training.learning_rate * recipe.training.embedding_rate
+        self._settings = recipe.training
         weights = class_weights(
             corpus.truth, model.config.num_labels, recipe.training.class_weights
         )
@@ -41,13 +41,21 @@ class ClassifierTrainer(RecipeTrainer):
         self._head_start = recipe.training.prior_adjustment * priors.to(model.device)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
-        """Tuned word vectors get their own rate. New words' rows in a frozen table do not."""
+        """Attention and tuned word vectors get their own rates; a frozen table's new rows don't."""
         optimizer = super().create_optimizer(*args, **kwargs)
-        table = self._network.get_input_embeddings().weight
-        if table.requires_grad and not self._network.config.freeze_embeddings:
-            for group in optimizer.param_groups:
-                group["params"] = [weights for weights in group["params"] if weights is not table]
-            optimizer.add_param_group({"params": [table], "lr": self._table_rate})
+        shares = {
+            weights: self._settings.attention_rate
+            for name, weights in self._network.named_parameters()
+            if ".energy." in name or ".attention." in name
+        }
+        if not self._network.config.freeze_embeddings:
+            shares[self._network.get_input_embeddings().weight] = self._settings.embedding_rate
+        for group in list(optimizer.param_groups):
+            apart = [weights for weights in group["params"] if weights in shares]
+            group["params"] = [weights for weights in group["params"] if weights not in shares]
+            for weights in apart:
+                rate = self._settings.learning_rate * shares[weights]
+                optimizer.add_param_group(group | {"params": [weights], "lr": rate})
         return optimizer
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:

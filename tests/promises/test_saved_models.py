@@ -49,6 +49,8 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
     recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]], words=10**9)
     config = hf_rnn.load(folder).model.config
     newer = {key: getattr(config, key) for key in recipe.model.keys() - saved.keys()}
+    if hasattr(recipe.training, "attention_rate"):
+        newer["attention_rate"] = saved.get("attention_rate", 1.0)
     assert tomllib.loads(recipe.to_toml()) == saved | newer
 
 

@@ -133,6 +133,20 @@ def test_word_vectors_are_tuned_on_long_texts_only(repeats, settings, frozen, tm
     assert f"freeze_embeddings = {str(frozen).lower()}" in (out / "recipe.toml").read_text()
 
 
+def first_step(folder, settings, **options):
+    """How far each weight moves, as a share of the learning rate. Adam's first step is the rate."""
+    data, one_step = datasets.Dataset.from_list(reviews(20)), {"epochs": 0, "min_steps": 1}
+    settings = settings | one_step | {"average_decay": 0.0, "calibrate": False}
+    before, after = (
+        train(data, folder / str(rate), set=settings | {"learning_rate": rate}, **options).model
+        for rate in (0.0, 0.02)
+    )
+    return {
+        name: (weights - before.get_parameter(name)).abs().max().item() / 0.02
+        for name, weights in after.named_parameters()
+    }
+
+
 @pytest.mark.parametrize("family", RECIPES)
 @pytest.mark.parametrize(
     ("source", "many", "share"), [("file", 50, 0.25), ("file", 5000, 1), ("random", 50, 1)]
@@ -142,20 +156,33 @@ def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
 ):
     monkeypatch.setattr("hf_rnn.training.recipes._MANY_WORDS", many)
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
-    data, one_step = datasets.Dataset.from_list(reviews(20)), {"epochs": 0, "min_steps": 1}
-    settings = one_step | {"freeze_embeddings": False, "average_decay": 0.0, "calibrate": False}
-    options = {"vectors": vectors, "recipe": RECIPES[family]}
-    before, after = (
-        train(data, tmp_path / str(rate), set=settings | {"learning_rate": rate}, **options).model
-        for rate in (0.0, 0.02)
-    )
-    moved = {
-        name: (weights - before.get_parameter(name)).abs().max().item()
-        for name, weights in after.named_parameters()
-    }
-    # Adam's first step moves a weight by the learning rate, whatever the size of its gradient.
-    assert moved["model.embeddings.weight"] == pytest.approx(0.02 * share, rel=0.01)
-    assert moved["classifier.weight"] == pytest.approx(0.02, rel=0.01)
+    tuned = {"freeze_embeddings": False}
+    moved = first_step(tmp_path, tuned, vectors=vectors, recipe=RECIPES[family])
+    assert moved["model.embeddings.weight"] == pytest.approx(share, rel=0.01)
+    assert moved["classifier.weight"] == pytest.approx(1, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("family", "source", "few", "settings", "share"),
+    [
+        ("regularized-rnn", "file", 100, {}, 0.03),
+        ("regularized-rnn", "file", 10, {}, 1),
+        ("regularized-rnn", "random", 100, {}, 1),
+        ("iram", "file", 100, {}, 1),
+        ("iram", "file", 100, {"attention_rate": 0.5}, 0.5),
+    ],
+)
+def test_attention_over_pretrained_vectors_learns_slowly_on_few_texts(
+    family, source, few, settings, share, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hf_rnn.training.recipes._FEW_TEXTS", few)
+    vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
+    moved = first_step(tmp_path, settings, vectors=vectors, recipe=RECIPES[family])
+    scorers = [
+        step for name, step in moved.items() if name.split(".")[1] in ("energy", "attention")
+    ]
+    assert max(scorers) == pytest.approx(share, rel=0.02)
+    assert moved["classifier.weight"] == pytest.approx(1, rel=0.01)
 
 
 def test_a_language_without_spaces_trains_and_explains_and_the_wrong_one_warns(tmp_path, caplog):

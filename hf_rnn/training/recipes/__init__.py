@@ -25,9 +25,14 @@ DEFAULT_RECIPES = {"regularized-rnn": "default", "iram": "iram", SENSES: "senses
 _LONG_TEXT = 100
 # So many words take so many steps that, at the full rate, vectors lose what they came with.
 _MANY_WORDS, _SLOW_RATE = 2_000_000, 0.25
+# Among so few texts, attention at the full rate finds one word by which to remember each.
+_FEW_TEXTS, _SLOW_ATTENTION = 3000, 0.03
 
 # Settings that a saved recipe may be too old to have, with the values that its run had in effect.
-_IF_NOT_SAVED = {"iram": {"scaled_attention": False}}
+_IF_NOT_SAVED: dict[str, dict[str, Any]] = {
+    "regularized-rnn": {"attention_rate": 1.0},
+    "iram": {"attention_rate": 1.0, "scaled_attention": False},
+}
 
 # Config fields that the data and the vectors decide, not the recipe.
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
@@ -72,6 +77,7 @@ class ClassifierTraining(Training):
     keep_punctuation: bool
     excerpt_share: Chance
     embedding_rate: Weight
+    attention_rate: Weight
     class_weights: Literal["none", "sqrt", "balanced"]
     prior_adjustment: Weight
     calibrate: bool
@@ -118,11 +124,13 @@ def load_recipe(
     families: Sequence[str],
     words: int = 0,
     texts: int = 1,
+    new_on_vectors: bool = False,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
         words: With `texts`, the size of the training data, which settles the "auto" settings.
+        new_on_vectors: Whether the model is a new one that starts from pretrained word vectors.
     """
     own = _read(recipe)
     family = own.pop("family", families[0])
@@ -158,6 +166,9 @@ def load_recipe(
         settings["scaled_attention"] = words >= _LONG_TEXT * texts
     if settings.get("embedding_rate") == "auto":
         settings["embedding_rate"] = _SLOW_RATE if words >= _MANY_WORDS else 1.0
+    if settings.get("attention_rate") == "auto":
+        slow = new_on_vectors and texts < _FEW_TEXTS
+        settings["attention_rate"] = _SLOW_ATTENTION if slow else 1.0
     training = kind(**{key: settings[key] for key in of_training})
     try:
         check_settings(training)
