@@ -69,7 +69,8 @@ class Default(Starter):
         size = 80_000 * len(case.train) // sum(e.text.count(" ") + 1 for e in case.train)
         sample = random.Random(seed).sample(case.train, size)
         once = {"epochs": 1, "min_steps": 0, "evaluations": 1, "excerpt_share": 1.0}
-        recipe = load_recipe(self.folder / "recipe.toml", once, ["regularized-rnn"])
+        settings = {**once, "precision": "float32"}  # The peers', whatever the hardware has.
+        recipe = load_recipe(self.folder / "recipe.toml", settings, ["regularized-rnn"])
         student = hf_rnn.load(self.folder)
         corpus, validation = (
             Corpus(examples, label_list(student.model.config), student.tokenizer)
