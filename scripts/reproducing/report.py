@@ -8,7 +8,18 @@ from . import claims, plots, published
 from .chapter3 import CELLS, DELTAS, DEPTHS, ON_ALL_DATA, SWEPT, TITLES, VARIANTS, key
 from .chapter4 import BEST, CHANGES, SELECTORS, STARTS
 from .chapter5 import STEPS
-from .estimates import DROP, F1, FREQUENT, INCREASE, Entries, field, mean, over_runs, values
+from .estimates import (
+    DROP,
+    F1,
+    FREQUENT,
+    INCREASE,
+    NEUTRAL,
+    Entries,
+    field,
+    mean,
+    over_runs,
+    values,
+)
 
 Rows = Iterator[list[str]]
 _MEASURES = {
@@ -66,16 +77,21 @@ def _subsets(results: Entries) -> Rows:
 
 
 def _lexicon(results: Entries) -> Rows:
-    yield ["data", "variant", "thesis: positive / negative", "ours", "ours, together"]
+    def row(title: str, data: str, variant: str, runs: str) -> list[str]:
+        pattern, masses = f"3/{data}/{variant}/{runs}", published.TABLE_3_4[data][variant]
+        theirs = " / ".join(share(mass / sum(masses)) for mass in masses[:2])
+        sides = [mean(results, pattern, f"lexicon.{side}") for side in ("positive", "negative")]
+        together = [1 - other for other in values(results, pattern, NEUTRAL)]
+        spread = over_runs(together)
+        total = with_interval(spread) if spread else share(next(iter(together), None))
+        return [title, variant, theirs, " / ".join(map(share, sides)), total]
+
+    yield ["data, networks", "variant", "thesis: positive / negative", "ours", "ours, together"]
+    for variant in ("base", "l2"):
+        yield row("SST, all nine", "sst-binary", variant, "*/0")
     for data, variants in published.TABLE_3_4.items():
-        for variant, masses in variants.items():
-            pattern = f"3/{data}/{variant}/lstm-1/*"
-            theirs = " / ".join(share(mass / sum(masses)) for mass in masses[:2])
-            sides = [mean(results, pattern, f"lexicon.{side}") for side in ("positive", "negative")]
-            together = [1 - other for other in values(results, pattern, "lexicon.neutral")]
-            spread = over_runs(together)
-            total = with_interval(spread) if spread else share(next(iter(together), None))
-            yield [TITLES[data], variant, theirs, " / ".join(map(share, sides)), total]
+        for variant in variants:
+            yield row(f"{TITLES[data]}, one LSTM layer", data, variant, "lstm-1/*")
 
 
 def _delta(results: Entries) -> Rows:
