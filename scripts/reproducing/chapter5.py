@@ -1,7 +1,14 @@
 """Chapter 5's grid: IRAM's accuracy, and what its parts add."""
 
 from functools import partial
+from itertools import combinations
 from typing import Any
+
+import numpy as np
+from measuring.cases import columns, load_case
+
+import hf_rnn
+from hf_rnn.metrics.bootstrap import mean_estimate
 
 from .runs import SEEDS, Grid, Run, accuracy
 
@@ -30,15 +37,34 @@ BUDGET = {
 }
 
 
+def run(change: str, seed: int = 0) -> Run:
+    return Run(f"5/{change}/{seed}", "sst2-phrases", "thesis-ch5", BUDGET | CHANGES[change], seed)
+
+
 def grid() -> Grid:
-    runs = [
-        Run(f"5/{name}/{seed}", "sst2-phrases", "thesis-ch5", BUDGET | change, seed)
-        for seed in SEEDS
-        for name, change in CHANGES.items()
-        if name in REMOVED or not seed
-    ]
+    runs = [run(name, seed) for seed in SEEDS for name in CHANGES if name in REMOVED or not seed]
     runs += [
         Run(f"5/{name}/0", data, "thesis-ch5", BUDGET)
         for name, data in (("sst5", "sst5-phrases"), ("imdb", "imdb"))
     ]
-    return {each.name: partial(accuracy, each) for each in runs}
+    return {**{each.name: partial(accuracy, each) for each in runs}, "5/overlap": overlap}
+
+
+def overlap() -> dict[str, Any]:
+    """Whether eq. 5.3's penalty does what it is for."""
+    free, penalised = (_overlaps(run(name)) for name in ("no-overlap", "full"))
+    return {
+        "free": mean_estimate(free),
+        "penalised": mean_estimate(penalised),
+        "fall": mean_estimate(free - penalised),
+    }
+
+
+def _overlaps(run: Run) -> np.ndarray:
+    """For each test text, the mean dot product of the attention of two steps."""
+    texts, _ = columns(load_case(str(run.data)).test)
+    found = []
+    for each in hf_rnn.load(run.folder()).explain(texts, method="attention"):
+        rows = [step.words + step.summaries for step in each.steps]
+        found.append(np.mean([np.dot(a, b[: len(a)]) for a, b in combinations(rows, 2)]))
+    return np.array(found)

@@ -103,3 +103,4 @@ def _chapter5(results: Entries) -> Iterator[Claim]:
     for name, words in parts.items():
         yield _paired(words, changes(results, "5/{}/*", name, "full", "accuracy"))
     yield Claim("Three steps beat one", gap(results, "5/steps-1/0", "5/full/0", "accuracy"))
+    yield Claim("The penalty keeps the steps apart", results.get("5/overlap", {}).get("fall"))

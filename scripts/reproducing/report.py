@@ -140,6 +140,8 @@ def _ablations(results: Entries) -> Rows:
 
 def _steps(results: Entries) -> Rows:
     names = {f"T = {steps}": "full" if steps == 3 else f"steps-{steps}" for steps in STEPS}
-    yield ["setting", "accuracy"]
+    overlaps = {"full": "penalised", "no-overlap": "free"}
+    yield ["setting", "accuracy", "overlap"]
     for title, name in (names | {"T = 3, γ = 0": "no-overlap"}).items():
-        yield [title, _texts(results, f"5/{name}/0")]
+        overlap = _texts(results, "5/overlap", overlaps[name]) if name in overlaps else ""
+        yield [title, _texts(results, f"5/{name}/0"), overlap]
