@@ -106,11 +106,15 @@ def _delta(results: Entries) -> Rows:
 
 
 def _similarity(results: Entries) -> Rows:
-    yield ["selector", "start, or change", "thesis", "ours"]
+    yield ["selector", "start, or change", "thesis", "ours", "reconstruction", "senses in use"]
     for selector in SELECTORS:
         for start in (*STARTS, *(CHANGES if selector == BEST else ())):
-            ours = _texts(results, f"4/senses/{selector}/{start}", "scws.all")
-            yield [f"`{selector}`", start, share(published.TABLE_4_3[selector].get(start)), ours]
+            name, theirs = f"4/senses/{selector}/{start}", published.TABLE_4_3[selector].get(start)
+            held_out = (
+                share(mean(results, name, f"validation.{x}")) for x in ("accuracy", "senses_in_use")
+            )
+            ours = _texts(results, name, "scws.all")
+            yield [f"`{selector}`", start, share(theirs), ours, *held_out]
 
 
 def _downstream(results: Entries) -> Rows:

@@ -62,6 +62,22 @@ def test_the_loss_holds_gamma_times_the_overlap():
     )
 
 
+def test_training_with_a_large_gamma_moves_the_steps_apart():
+    def overlap_after_training(gamma):
+        torch.manual_seed(0)
+        model = tiny_model("iram", overlap_weight=gamma, ngram_size=0)
+        optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
+        ids = torch.tensor([[5, 6, 7], [8, 6, 5]])
+        for _ in range(30):
+            optimizer.zero_grad()
+            output = model(ids, labels=torch.tensor([0, 1]), output_attentions=True)
+            output.loss.backward()
+            optimizer.step()
+        return attention_overlap(output.attentions[0]).mean().item()
+
+    assert overlap_after_training(10.0) < overlap_after_training(0.0) / 2
+
+
 @pytest.mark.parametrize("query_layers", [0, 2])
 def test_attention_reads_the_context_layers_and_starts_from_the_last_layers_cell(query_layers):
     model = tiny_model("iram", ngram_size=0, context_layers=2, query_layers=query_layers).base_model
