@@ -42,10 +42,14 @@ def scws(predictions: ArrayLike, references: ArrayLike, same_word: ArrayLike) ->
     return {name: _spearman(ours[chosen], theirs[chosen]) for name, chosen in groups.items()}
 
 
+def rank_correlation(ours: ArrayLike, theirs: ArrayLike) -> float:
+    """Spearman's ρ, and 0 where a side does not vary, as when every word gets the same sense."""
+    return float(spearmanr(ours, theirs).statistic) if np.ptp(ours) and np.ptp(theirs) else 0.0
+
+
 def _spearman(ours: np.ndarray, theirs: np.ndarray) -> dict[str, Any] | None:
     def rho(counts: np.ndarray) -> float:
-        drawn = [np.repeat(side, counts.astype(int)) for side in (ours, theirs)]
-        return spearmanr(*drawn).statistic if all(map(np.ptp, drawn)) else 0.0
+        return rank_correlation(*(np.repeat(side, counts.astype(int)) for side in (ours, theirs)))
 
     if not len(ours) or not np.ptp(ours) or not np.ptp(theirs):
         return None

@@ -119,6 +119,12 @@ def test_scws_can_be_tracked(real_data, corpus, tmp_path):
     assert -1 <= train(corpus, tmp_path, track_scws=True, evaluations=1)["history"][0]["scws"] <= 1
 
 
+def test_a_collapsed_inventory_tracks_no_correlation_rather_than_nan(real_data, corpus, tmp_path):
+    one_sense = {"num_senses": 1, "senses_per_word": 1, "selector": "gumbel", "start": "uniform"}
+    record = train(corpus, tmp_path, track_scws=True, evaluations=1, **one_sense)
+    assert record["history"][0]["scws"] == record["validation"]["scws"] == 0
+
+
 def test_a_run_with_nothing_to_learn_is_refused(corpus, tmp_path):
     with pytest.raises(InputError, match="nothing to learn"):
         train(corpus, tmp_path, reconstruction_weight=0)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
-from scipy.stats import spearmanr
 
 from ...data.batching import batches_by_length, pad
 from ...data.benchmarks import word_pairs
 from ...inference.running import evaluating
 from ...inference.sense_scoring import mixes_of, similarities, uses_of
 from ...metrics.reconstruction import inventory_usage, reconstruction
+from ...metrics.scws import rank_correlation
 from ...models.tokenization_word import SPECIAL_TOKENS, WordTokenizer
 from ..recipes import SenseTraining
 from ..trainer import RecipeTrainer
@@ -78,9 +78,7 @@ class SenseTrainer(RecipeTrainer):
             scores = similarities(
                 mixes_of(self._network.base_model, uses_of(self._pairs, self._validation.tokenizer))
             )
-            figures["scws"] = float(
-                spearmanr(scores, [pair["rating"] for pair in self._pairs]).statistic
-            )
+            figures["scws"] = rank_correlation(scores, [pair["rating"] for pair in self._pairs])
         return (figures.get("teacher_cosine", figures["accuracy"]),), figures
 
 
