@@ -20,6 +20,9 @@ CHANGES: dict[str, dict[str, Any]] = {
     "transformer": {"encoder_type": "transformer"},
     "pointer": {"decoder_type": "pointer"},
     "no-dropout": {"sense_dropout": 0.0},
+    # The uniform start collapses. These ask whether our rate or our budget is to blame.
+    "uniform-slow": {"start": "uniform", "learning_rate": 1e-4},
+    "uniform-long": {"start": "uniform", "epochs": 0.4},
 }
 # The thesis's rate of 1e-4 is for a budget thousands of times as large.
 BUDGET = {

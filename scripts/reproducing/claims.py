@@ -76,7 +76,9 @@ def _chapter3(results: Entries) -> Iterator[Claim]:
 def _chapter4(results: Entries) -> Iterator[Claim]:
     best = f"4/senses/{BEST}/ksvd"
     yield _paired(
-        "A k-SVD start raises SCWS", changes(results, "4/senses/*/{}", "uniform", "ksvd", _SCWS)
+        "A k-SVD start raises SCWS",
+        # The same ρ as `_SCWS`, but 0 for a collapsed inventory, which has no interval.
+        changes(results, "4/senses/*/{}", "uniform", "ksvd", "validation.scws"),
     )
     yield Claim(
         "Two Gumbel heads beat one on SCWS", gap(results, "4/senses/gumbel/ksvd", best, _SCWS)

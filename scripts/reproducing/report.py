@@ -113,7 +113,8 @@ def _similarity(results: Entries) -> Rows:
             held_out = (
                 share(mean(results, name, f"validation.{x}")) for x in ("accuracy", "senses_in_use")
             )
-            ours = _texts(results, name, "scws.all")
+            collapsed = name in results and results[name]["scws"]["all"] is None
+            ours = "none: one sense" if collapsed else _texts(results, name, "scws.all")
             yield [f"`{selector}`", start, share(theirs), ours, *held_out]
 
 
