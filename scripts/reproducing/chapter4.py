@@ -5,9 +5,15 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+import torch
+from transformers import AutoModelForPreTraining
+
 import hf_rnn
 from hf_rnn.data.benchmarks.word_pairs import scws
+from hf_rnn.inference.running import Batch, map_batches
 from hf_rnn.inference.sense_scoring import correlations, mixes_of, similarities, uses_of
+from hf_rnn.metrics.bootstrap import mean_estimate
+from hf_rnn.models.tokenization_word import SPECIAL_TOKENS
 
 from . import chapter3, sense_baselines
 from .runs import WIKI, Grid, Run, accuracy
@@ -66,6 +72,7 @@ def grid() -> Grid:
         "4/starter": sense_baselines.starter,
         "4/baselines": sense_baselines.baselines,
         **{each.name: partial(autoencoder, each) for each in autoencoders},
+        "4/copying": copying,
         **{each.name: partial(accuracy, each) for each in classifiers},
         **{name: partial(accuracy, each) for name, each in static.items()},
     }
@@ -81,3 +88,26 @@ def autoencoder(run: Run) -> dict[str, Any]:
         "validation": record["validation"],
         "history": {name: [entry[name] for entry in record["history"]] for name in _TRACKED},
     }
+
+
+def copying() -> dict[str, Any]:
+    """The pointer's loss on 200 validation rows, given its encoder's senses or random ones."""
+    folder = run(BEST, change="pointer").folder()
+    model = AutoModelForPreTraining.from_pretrained(folder)
+    senses, embeddings = model.model.inventory.weight, model.model.embeddings.weight
+
+    def losses(batch: Batch, indices: list[int]) -> list[tuple[float, float]]:
+        words, mask = batch["input_ids"], batch["attention_mask"].bool()
+        scored, chosen = words >= len(SPECIAL_TOKENS), model.model(**batch)
+        drawn = senses[torch.randint_like(chosen.sense_ids, len(senses))].mean(2)
+        own, random = (
+            -(model.decoder(mixes, words, mask, embeddings).log_chances * scored).sum(1)
+            / scored.sum(1)
+            for mixes in (chosen.last_hidden_state, drawn)
+        )
+        return list(zip(own.tolist(), random.tolist(), strict=True))
+
+    torch.manual_seed(0)
+    rows = sense_baselines.validation_rows(hf_rnn.load(folder).tokenizer)[:200]
+    own, random = zip(*map_batches(model, rows, losses), strict=True)
+    return {"own": mean_estimate(own), "random": mean_estimate(random)}

@@ -33,7 +33,7 @@ _MEASURES = {
 def report(results: Entries) -> None:
     publish("thesis.md", "claims", claims.table(results))
     tables = (_variants, _networks, _subsets, _lexicon, _delta)
-    for table in (*tables, _similarity, _downstream, _iram, _ablations, _steps):
+    for table in (*tables, _similarity, _copying, _downstream, _iram, _ablations, _steps):
         publish("thesis.md", table.__name__.lstrip("_"), table(results))
     plots.draw(results)
 
@@ -116,6 +116,12 @@ def _similarity(results: Entries) -> Rows:
             collapsed = name in results and results[name]["scws"]["all"] is None
             ours = "none: one sense" if collapsed else _texts(results, name, "scws.all")
             yield [f"`{selector}`", start, share(theirs), ours, *held_out]
+
+
+def _copying(results: Entries) -> Rows:
+    yield ["the pointer decoder is given", "loss on validation text"]
+    for name, title in (("own", "its encoder's senses"), ("random", "random senses")):
+        yield [title, _texts(results, "4/copying", name)]
 
 
 def _downstream(results: Entries) -> Rows:

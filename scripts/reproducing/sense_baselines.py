@@ -16,7 +16,7 @@ from hf_rnn.inference.running import map_batches
 from hf_rnn.inference.sense_scoring import correlations, similarities, static_vectors, uses_of
 from hf_rnn.metrics.reconstruction import inventory_usage
 from hf_rnn.models.pursuit import mix_of
-from hf_rnn.models.tokenization_word import SPECIAL_TOKENS
+from hf_rnn.models.tokenization_word import SPECIAL_TOKENS, WordTokenizer
 from hf_rnn.training.senses.ksvd import ksvd, sparse_codes
 from hf_rnn.training.senses.space import plain_table
 
@@ -46,15 +46,18 @@ def baselines() -> dict[str, Any]:
     }
 
 
-def _usage(tagger: hf_rnn.SenseTagger) -> dict[str, float]:
+def validation_rows(tokenizer: WordTokenizer) -> list[dict[str, np.ndarray]]:
     _, held_out = open_corpus(WIKI, Columns())
     if held_out is None:
         raise SystemExit(f"{WIKI} has no validation file.")
-    rows = packed(held_out, "en", 64)["words"]
-    texts = [
-        {"input_ids": np.array(tagger.tokenizer.convert_tokens_to_ids(row.split(" ")))}
-        for row in rows
+    return [
+        {"input_ids": np.array(tokenizer.convert_tokens_to_ids(row.split(" ")))}
+        for row in packed(held_out, "en", 64)["words"]
     ]
+
+
+def _usage(tagger: hf_rnn.SenseTagger) -> dict[str, float]:
+    texts = validation_rows(tagger.tokenizer)
 
     def senses(batch: dict[str, torch.Tensor], indices: list[int]) -> list[tuple[np.ndarray, ...]]:
         output, real = tagger.model(**batch), batch["input_ids"] >= len(SPECIAL_TOKENS)
