@@ -1,4 +1,4 @@
-"""The tables of docs/thesis.md. A dash stands for whatever has not been run."""
+"""The tables of docs/thesis.md. A dash stands for a figure that does not exist."""
 
 from collections.abc import Iterator
 
@@ -114,7 +114,7 @@ def _similarity(results: Entries) -> Rows:
                 share(mean(results, name, f"validation.{x}")) for x in ("accuracy", "senses_in_use")
             )
             collapsed = name in results and results[name]["scws"]["all"] is None
-            ours = "none: one sense" if collapsed else _texts(results, name, "scws.all")
+            ours = "collapsed" if collapsed else _texts(results, name, "scws.all")
             yield [f"`{selector}`", start, share(theirs), ours, *held_out]
 
 
