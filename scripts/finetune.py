@@ -72,6 +72,8 @@ def main() -> Trainer:
     trainer.train(resume_from_checkpoint=arguments.resume_from_checkpoint)
     trainer.save_metrics("eval", trainer.evaluate(), combined=False)
     trainer.save_model()
+    # A worker that exits straight after a gather can abort, and the launcher then stops the save.
+    trainer.accelerator.wait_for_everyone()
     return trainer
 
 

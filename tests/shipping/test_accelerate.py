@@ -97,6 +97,7 @@ def test_every_family_and_both_scripts_train_in_step_on_two_processes(trained, t
         assert first[name]["weights"] == second[name]["weights"] != first[name]["weights_before"]
         assert first[name]["first_batch"] != second[name]["first_batch"]
         assert (first[name]["wrote"], second[name]["wrote"]) == (True, False)
+        assert second[name]["saved_on_return"]
         assert hf_rnn.load(tmp_path / name).model.config.vocab_size > 5
     for family in FAMILIES:
         assert (

@@ -54,5 +54,6 @@ for name, (program, *arguments) in jobs.items():
     else:
         sys.argv = [program, *arguments]
         runpy.run_path(str(scripts / program), run_name="__main__")
+    note["saved_on_return"] = Path(name, "model.safetensors").exists()
     note["weights"] = digest(note.pop("trainer").model.parameters())
 Path(f"rank{os.environ['RANK']}.json").write_text(json.dumps(notes))
