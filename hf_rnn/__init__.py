@@ -3,42 +3,35 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    AutoModelForPreTraining,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-)
-
-from .models.configuration_iram import IRAMConfig
-from .models.configuration_regularized_rnn import RegularizedRNNConfig
-from .models.configuration_sense_autoencoder import SenseAutoencoderConfig
-from .models.modeling_iram import IRAMForSequenceClassification, IRAMModel
-from .models.modeling_regularized_rnn import (
-    RegularizedRNNForSequenceClassification,
-    RegularizedRNNModel,
-)
-from .models.modeling_sense_autoencoder import (
-    SenseAutoencoderForPreTraining,
-    SenseAutoencoderForSequenceClassification,
-    SenseAutoencoderModel,
-)
-from .models.tokenization_word import WordTokenizer
+from .registration import register_with_transformers
 
 if TYPE_CHECKING:
     from .auditing.audit import audit
+    from .classifier import Classifier
     from .data.benchmarks import load_benchmark
     from .hub.exporting import export
     from .hub.pushing import push
-    from .inference.classifier import Classifier
-    from .inference.loading import load
-    from .inference.tagger import SenseTagger
+    from .loading import load
+    from .models.configuration_iram import IRAMConfig
+    from .models.configuration_regularized_rnn import RegularizedRNNConfig
+    from .models.configuration_sense_autoencoder import SenseAutoencoderConfig
+    from .models.modeling_iram import IRAMForSequenceClassification, IRAMModel
+    from .models.modeling_regularized_rnn import (
+        RegularizedRNNForSequenceClassification,
+        RegularizedRNNModel,
+    )
+    from .models.modeling_sense_autoencoder import (
+        SenseAutoencoderForPreTraining,
+        SenseAutoencoderForSequenceClassification,
+        SenseAutoencoderModel,
+    )
+    from .models.tokenization_word import WordTokenizer
     from .results.audit import AuditReport
     from .results.evaluation import Evaluation
     from .results.explanation import Explanation, Prediction
-    from .training.classification import train
-    from .training.senses.run import train_senses
+    from .senses.tagger import SenseTagger
+    from .senses.training.run import train_senses
+    from .training.run import train
 
 __version__ = "0.1.0"
 
@@ -69,44 +62,43 @@ __all__ = [
     "train_senses",
 ]
 
-# Imported on first use, since they bring in datasets, Captum and the like.
-_LAZY = {
+# Each name's module is imported on first use, since most bring in torch, datasets or Captum.
+_MODULES = {
     "AuditReport": ".results.audit",
-    "Classifier": ".inference.classifier",
+    "Classifier": ".classifier",
     "Evaluation": ".results.evaluation",
     "Explanation": ".results.explanation",
+    "IRAMConfig": ".models.configuration_iram",
+    "IRAMForSequenceClassification": ".models.modeling_iram",
+    "IRAMModel": ".models.modeling_iram",
     "Prediction": ".results.explanation",
-    "SenseTagger": ".inference.tagger",
+    "RegularizedRNNConfig": ".models.configuration_regularized_rnn",
+    "RegularizedRNNForSequenceClassification": ".models.modeling_regularized_rnn",
+    "RegularizedRNNModel": ".models.modeling_regularized_rnn",
+    "SenseAutoencoderConfig": ".models.configuration_sense_autoencoder",
+    "SenseAutoencoderForPreTraining": ".models.modeling_sense_autoencoder",
+    "SenseAutoencoderForSequenceClassification": ".models.modeling_sense_autoencoder",
+    "SenseAutoencoderModel": ".models.modeling_sense_autoencoder",
+    "SenseTagger": ".senses.tagger",
+    "WordTokenizer": ".models.tokenization_word",
     "audit": ".auditing.audit",
     "export": ".hub.exporting",
-    "load": ".inference.loading",
+    "load": ".loading",
     "load_benchmark": ".data.benchmarks",
     "push": ".hub.pushing",
-    "train": ".training.classification",
-    "train_senses": ".training.senses.run",
+    "train": ".training.run",
+    "train_senses": ".senses.training.run",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_LAZY[name], __name__), name)
+    return getattr(importlib.import_module(_MODULES[name], __name__), name)
 
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-def _register(config: Any, model: Any, classifier: Any) -> None:
-    AutoConfig.register(config.model_type, config, exist_ok=True)
-    AutoModel.register(config, model, exist_ok=True)
-    AutoModelForSequenceClassification.register(config, classifier, exist_ok=True)
-    AutoTokenizer.register(config, WordTokenizer, exist_ok=True)
-
-
-_register(RegularizedRNNConfig, RegularizedRNNModel, RegularizedRNNForSequenceClassification)
-_register(IRAMConfig, IRAMModel, IRAMForSequenceClassification)
-_register(SenseAutoencoderConfig, SenseAutoencoderModel, SenseAutoencoderForSequenceClassification)
-AutoModelForPreTraining.register(
-    SenseAutoencoderConfig, SenseAutoencoderForPreTraining, exist_ok=True
-)
+register_with_transformers()

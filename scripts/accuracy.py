@@ -1,75 +1,102 @@
-"""Set the default recipe beside TF-IDF, on whole data sets and on small samples of them.
+"""Set the default recipe beside its cheap peers, on whole data sets and on small samples of them.
 
-    python scripts/accuracy.py [CASE]...
+    HF_RNN_DATA=path/to/data python scripts/accuracy.py [CASE]...
 
-Models go to runs/, figures to results/accuracy.json, and tables to docs/benchmarks.md. A case
-that the results file has is skipped.
+Models and the peers' answers go to runs/, figures to results/accuracy.json, and tables to
+docs/benchmarks.md. What the results file has is skipped.
 """
 
 import argparse
+import json
 import logging
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from measuring import tfidf
-from measuring.cases import columns, load_case
-from measuring.records import Results, publish, share, with_interval
+from measuring import behaviour, peers
+from measuring.cases import Case, columns, load_case
+from measuring.records import Results, amount, publish, share, with_interval
 
-import hf_rnn
+from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import estimate
 
-WHOLE = {
-    "sst2": "SST-2",
-    "ag_news": "AG News (training sample)",
-    "20ng-binary": "20NG, baseball or hockey",
-    "imdb": "IMDb",
-    "20ng-lopsided": "20NG, 20 classes thinned 20 to 1 (macro-F1)",
+# Each data set's title, and the sizes that it is cut to besides.
+DATA: dict[str, tuple[str, tuple[str, ...]]] = {
+    "banking77": ("Banking77", ("2000",)),
+    "tweet_emotion": ("TweetEval emotion", ()),
+    "customer_reviews": ("Customer reviews", ()),
+    "clinc150": ("CLINC150", ("10-each",)),
+    "subjectivity": ("Subjectivity", ()),
+    "sst2": ("SST-2", ("200", "2000")),
+    "ag_news": ("AG News (training sample)", ("200", "2000")),
+    "imdb": ("IMDb", ("200", "2000")),
+    "20ng-binary": ("20NG, baseball or hockey", ()),
+    "20ng-lopsided": ("20NG, 20 classes thinned 20 to 1 (macro-F1)", ()),
 }
-CURVES, SIZES = ("sst2", "ag_news", "imdb"), (200, 2000)
-CASES = [*WHOLE, *(f"{name}@{size}" for name in CURVES for size in SIZES)]
+CASES = {
+    case: title
+    for name, (title, sizes) in DATA.items()
+    for case in (*(f"{name}@{size}" for size in sizes), name)
+}
+DISTILLED = "banking77@2000"
 
 
-def compare(name: str) -> dict[str, Any]:
-    case = load_case(name)
-    texts, labels = columns(case.test)
-    truth = np.array(labels)[:, None] == (names := np.unique(labels))
-    settings = tfidf.best_settings(columns(case.train), columns(case.valid))
-    theirs = tfidf.pipeline(*settings).fit(*columns(case.labelled)).predict(texts)
-    ours = [result.label for result in hf_rnn.load(case.default_model()).predict(texts)]
+def scores(case: Case, answers: Sequence[str], counts: np.ndarray) -> np.ndarray:
+    """The case's measure in each resample, given how often that draws each test text."""
+    labels = np.array(columns(case.test)[1])
+    if not case.name.endswith("-lopsided"):
+        return counts @ (np.array(answers) == labels) / len(labels)
+    truth, predicted = (np.array(each)[:, None] == np.unique(labels) for each in (labels, answers))
+    return (2 * (counts @ (predicted & truth)) / (counts @ predicted + counts @ truth)).mean(1)
 
-    def score(answers: Any, counts: np.ndarray) -> np.ndarray:
-        """The measure in each resample, given how often that draws each text."""
-        predicted = np.array(answers)[:, None] == names
-        right = counts @ (predicted & truth)
-        if name.endswith("-lopsided"):
-            return (2 * right / (counts @ predicted + counts @ truth)).mean(1)
-        return right.sum(1) / len(texts)
 
-    once = np.ones((1, len(texts)))
-    return {
+def score(case: Case, answers: Sequence[str]) -> float:
+    return scores(case, answers, np.ones((1, len(answers)))).item()
+
+
+def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
+    folder = case.default_model(teacher)
+    classifier, tfidf = load_classifier(folder), peers.answers("tfidf", case)
+    ours = [result.label for result in classifier.predict(columns(case.test)[0])]
+    figures = {
         "rows": len(case.labelled),
-        "ours": score(ours, once).item(),
-        "tfidf": score(theirs, once).item(),
-        "lead": estimate(lambda counts: score(ours, counts) - score(theirs, counts), len(texts)),
-        "tfidf_settings": settings,
+        "score": score(case, ours),
+        "lead": estimate(
+            lambda counts: scores(case, ours, counts) - scores(case, tfidf, counts), len(ours)
+        ),
+        "bytes": sum(file.stat().st_size for file in folder.iterdir()),
+        "seconds": json.loads((folder / "training.json").read_text("utf-8"))["seconds"],
     }
+    if case.is_short:
+        figures["with_typos"] = behaviour.accuracy_with_typos(classifier, case.test)
+        figures |= behaviour.faithfulness(classifier, case.test)
+    return figures
+
+
+def measure_peer(case: Case, peer: str) -> float:
+    return score(case, peers.answers(peer, case))
 
 
 def report(results: dict[str, Any]) -> None:
-    rows = [["data", "training rows", "`hf_rnn`", "TF-IDF", "our lead"]]
-    for name, title in WHOLE.items():
-        cases = [results[key] for key in (*(f"{name}@{n}" for n in SIZES), name) if key in results]
-        rows += [
-            [
-                "" if index else title,
-                f"{case['rows']:,}",
-                share(case["ours"]),
-                share(case["tfidf"]),
-                with_interval(case["lead"]),
-            ]
-            for index, case in enumerate(cases)
-        ]
-    publish("benchmarks.md", "accuracy", rows)
+    measured = {case: results[f"{case}/ours"] for case in CASES if f"{case}/ours" in results}
+    heads = ["TF-IDF", "MiniLM + regression", "MiniLM, fine-tuned", "our lead over TF-IDF", "MB"]
+    accuracy = [["data", "training rows", "`hf_rnn`", *heads]]
+    heads = ["r with leave-one-out", "comprehensiveness", "that of integrated gradients"]
+    short, short_figures = [["data", "training rows", *heads, "accuracy lost to a typo"]], []
+    for case, ours in measured.items():
+        start = [CASES[case], f"{ours['rows']:,}"]
+        theirs = [share(results.get(f"{case}/{peer}")) for peer in peers.PEERS]
+        lead, size = with_interval(ours["lead"]), amount(ours["bytes"] / 1e6)
+        accuracy.append([*start, share(ours["score"]), *theirs, lead, size])
+        if "r_loo" in ours:
+            figures = [ours[key] for key in ("r_loo", "contribution", "integrated_gradients")]
+            short_figures.append([*figures, ours["score"] - ours["with_typos"]])
+            short.append([*start, *map(share, short_figures[-1])])
+    publish("benchmarks.md", "accuracy", accuracy)
+    if short_figures:
+        means = map(share, np.mean(short_figures, 0))
+        publish("benchmarks.md", "faithfulness", [*short, ["mean", "", *means]])
 
 
 def main() -> None:
@@ -77,13 +104,24 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    names = parser.parse_args().cases or CASES
+    parts = ["ours", *peers.PEERS, "distilled"]
+    parser.add_argument("--only", action="append", choices=parts, help="Measure only these.")
+    arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_rnn").setLevel(logging.INFO)
     results = Results("accuracy")
-    for name in names:
-        results.fill(name, compare, name)
-    report(results.entries)
+    for case in map(load_case, arguments.cases or CASES):
+        jobs: dict[str, Any] = {"ours": measure_ours} | {
+            peer: partial(measure_peer, peer=peer) for peer in peers.PEERS
+        }
+        if not case.is_short:  # A CPU would take hours.
+            del jobs["fine_tuned"]
+        if case.name == DISTILLED:
+            jobs["distilled"] = partial(measure_ours, teacher=peers.MINILM)
+        for part in arguments.only or parts:
+            if part in jobs:
+                results.fill(f"{case.name}/{part}", jobs[part], case)
+    report(Results("accuracy").entries)
 
 
 if __name__ == "__main__":

@@ -3,21 +3,21 @@
     pip install ".[benchmark]"
     OMP_NUM_THREADS=1 python scripts/benchmark.py [STAGE]...
 
-`quality` trains what runs/ lacks, and scores accuracy and comprehensiveness. `speed`, `footprint`
-and `scale` need a quiet Linux machine. Figures go to results/benchmark.json, and whatever that file
+`quality` trains what runs/ lacks, and scores accuracy and comprehensiveness. The others need
+a quiet Linux machine. Figures go to results/benchmark.json, and whatever that file
 has is skipped. `report` draws the tables and the chart of docs/benchmarks.md from it.
 """
 
 import argparse
+import json
 import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 import transformers
-from measuring import footprint, speed_report, timing
+from measuring import footprint, processes, speed_report, timing
 from measuring.cases import Case, columns, load_case
 from measuring.contenders import CONTENDERS, contender_class
 from measuring.records import Results
@@ -29,15 +29,12 @@ from hf_rnn.metrics.deletion import deletion
 SCORED = {"sst2": 1821, "imdb": 500}
 EXPLAINED = {"sst2": 40, "imdb": 8}
 EXPLAINED_WORDS = 150
+TRAINED = ("banking77@2000", "sst2", "imdb@2000")
 
 
 def quality(results: Results) -> None:
     def measure(case: Case, name: str) -> dict[str, Any]:
-        folder, seconds = contender_class(name).prepare(case)
-        link = prepared(case, name)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(folder.resolve())
+        folder, seconds = prepared(case, name)
         contender = contender_class(name)(folder, 1)
         texts, truth = columns(random.Random(0).sample(case.test, SCORED[case.name]))
         figures = {"training_seconds": seconds, "accuracy": None, "comprehensiveness": None}
@@ -46,8 +43,8 @@ def quality(results: Results) -> None:
         if contender.explain:
             short = [text for text in texts if text.count(" ") < EXPLAINED_WORDS]
             words, scores = zip(*contender.scored(short[: EXPLAINED[case.name]]), strict=True)
-            falls = deletion(words, scores, contender.probabilities)
-            figures["comprehensiveness"] = falls["comprehensiveness"]
+            drops = deletion(words, scores, contender.probabilities)
+            figures["comprehensiveness"] = drops["comprehensiveness"]
         return figures
 
     for case in map(load_case, SCORED):
@@ -55,21 +52,31 @@ def quality(results: Results) -> None:
             results.fill(f"quality/{case.name}/{name}", measure, case, name)
 
 
-def prepared(case: Case, name: str) -> Path:
-    """A link to the folder that `quality` made for a contender."""
-    return Path("runs", "contenders", case.name, name)
+def prepared(case: Case, name: str) -> tuple[Path, float | None]:
+    """A contender's folder, made if need be, and the seconds that its training took."""
+    note = Path("runs", "contenders", f"{case.name}-{name}.json")
+    if not note.exists():
+        folder, seconds = contender_class(name).prepare(case)
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(json.dumps([str(folder), seconds]), "utf-8")
+    folder, seconds = json.loads(note.read_text("utf-8"))
+    return Path(folder), seconds
 
 
 def speed(results: Results) -> None:
     def measure(case: Case, threads: int) -> dict[str, Any]:
-        loaded = {name: contender_class(name)(prepared(case, name), threads) for name in CONTENDERS}
+        loaded = {
+            name: contender_class(name)(prepared(case, name)[0], threads) for name in CONTENDERS
+        }
         return timing.speeds(loaded, case, threads)
 
     results.fill("machine", lambda: {"operations_a_second": timing.matrix_rate()})
     splitter = hf_rnn.WordTokenizer()
     for case in map(load_case, SCORED):
-        lengths = [len(splitter.spans(text)) for text in timing.fresh_samples(case)[0]]
+        lengths = [len(splitter.tokenize(text)) for text in timing.fresh_samples(case)[0]]
         results.fill(f"words/{case.name}", np.mean, lengths)
+        timing.use_threads(1)
+        results.fill(f"backward/{case.name}", timing.backward_pass_gain, case.default_model(), case)
         for threads in (1, 2):
             results.fill(f"speed/{case.name}/{threads}", measure, case, threads)
 
@@ -79,7 +86,7 @@ def footprints(results: Results) -> None:
         texts = timing.typical(columns(case.test)[0], 200 if case.name == "sst2" else 10)
         for name in CONTENDERS:
             key = f"footprint/{case.name}/{name}"
-            results.fill(key, footprint.footprint, name, prepared(case, name), texts)
+            results.fill(key, footprint.footprint, name, prepared(case, name)[0], texts)
 
 
 def scale(results: Results) -> None:
@@ -92,11 +99,19 @@ def scale(results: Results) -> None:
         results.fill(f"rows/{rows}", footprint.by_rows, short, rows)
 
 
+def commands(results: Results) -> None:
+    sentences = timing.typical(columns(load_case("sst2").test)[0], 300)
+    results.fill("command", processes.one_sentence, random.Random(0).sample(sentences, 300))
+    for name in TRAINED:
+        results.fill(f"training/{name}", processes.training, load_case(name))
+
+
 STAGES: dict[str, Callable[[Results], None]] = {
     "quality": quality,
     "speed": speed,
     "footprint": footprints,
     "scale": scale,
+    "commands": commands,
     "report": lambda results: speed_report.report(results.entries),
 }
 
@@ -111,7 +126,7 @@ def main() -> None:
         parser.error(f"there is no stage {min(unknown)}")
     transformers.logging.disable_progress_bar()
     for stage in stages:
-        torch.set_num_threads(1)
+        timing.use_threads(1)
         STAGES[stage](Results("benchmark"))
 
 

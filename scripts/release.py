@@ -21,7 +21,7 @@ from hf_rnn import metrics
 from hf_rnn.errors import InputError
 from hf_rnn.hub.cards import renamed
 from hf_rnn.hub.pushing import check_upload, stage, upload
-from hf_rnn.inference.loading import STARTERS
+from hf_rnn.loading import STARTERS
 
 ROOT = Path(__file__).parent.parent
 

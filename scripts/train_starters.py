@@ -1,58 +1,77 @@
 """Train a bundled starter, and put it in the package in half precision.
 
-    python -m spacy download en_core_web_lg
-    python scripts/train_starters.py sentiment
+    HF_RNN_DATA=path/to/data python scripts/train_starters.py sentiment
 
 The full-precision model stays in `runs/NAME`. If it is there already it is only packed again, and
-an unfinished run is resumed. `senses` reads the text files in `$HF_RNN_DATA/wiki`.
+an unfinished run is resumed. `sentiment-iram` and `senses` need spaCy's `en_core_web_lg`.
 """
 
 import argparse
 import json
 import logging
-import os
-import random
-import re
 import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import pandas
+from pretraining.negations import negation_examples
+from pretraining.texts import DATA, sentences_of
 from safetensors.torch import load_file, save_file
 
 import hf_rnn
+from hf_rnn.data.sources import Columns, Source
 
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-# Light tying leaves the states room for negation and contrast, which the teacher shows them.
+# Light penalties leave the states room for negation and contrast, which the teacher shows them.
 STUDENT = {
-    "tying_weight": 1,
+    "tying_weight": 0.1,
+    "deletion_weight": 0.1,
+    "freeze_embeddings": False,
+    "embedding_rate": 0.5,
     "embedding_dropout": 0.3,
-    "epochs": 6,
+    "dropout": 0.1,
+    "epochs": 5,
     "batch_size": 128,
     "learning_rate": 4e-3,
+    "output_rate": 1,
+    "label_smoothing": 0,
     "class_weights": "none",
     "prior_adjustment": 0,
+    "teacher_weight": 0.4,
 }
+# How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
+UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
+SPACY_MODEL = "en_core_web_lg"
 
 
-def review_sentences(count: int) -> list[str]:
-    """A seeded sample of IMDb's training sentences with 6 to 30 words, about the range of SST's."""
-    reviews = hf_rnn.load_benchmark("imdb")["train"]["text"]
-    pieces = (piece.split() for text in reviews for piece in re.split(r"<br />|(?<=[.!?]) ", text))
-    sentences = sorted({" ".join(words) for words in pieces if 6 <= len(words) <= 30})
-    random.Random(0).shuffle(sentences)
-    return sentences[:count]
+def train_sentiment(out: Path, **options: Any) -> None:
+    treebank = Source("sst2-phrases", Columns())
+    rows = pandas.DataFrame(treebank.training() + negation_examples(5_000))
+    data = out.parent / "sst2-phrases-and-negations.csv"
+    data.parent.mkdir(parents=True, exist_ok=True)
+    rows[["text", "label"]].to_csv(data, index=False)
+    hf_rnn.train(
+        data,
+        valid=pandas.DataFrame(treebank.validation()),
+        teacher=TEACHER,
+        unlabelled=[
+            text for name, count in UNLABELLED.items() for text in sentences_of(name)[:count]
+        ],
+        set=STUDENT,
+        out=out,
+        **options,
+    )
 
 
 STARTERS: dict[str, Callable[..., object]] = {
-    "sentiment": lambda **options: hf_rnn.train(
-        "sst2-phrases", teacher=TEACHER, unlabelled=review_sentences(30_000), set=STUDENT, **options
-    ),
+    "sentiment": train_sentiment,
     # A smaller vocabulary makes room for IRAM's other weights.
     "sentiment-iram": partial(
-        hf_rnn.train, "sst2-phrases", recipe="iram", set={"vocab_size": 18_000}
+        hf_rnn.train, "sst2-phrases", recipe="iram", set={"vocab_size": 18_000}, vectors=SPACY_MODEL
     ),
-    "senses": partial(hf_rnn.train_senses, Path(os.environ.get("HF_RNN_DATA", "."), "wiki")),
+    "senses": partial(hf_rnn.train_senses, DATA / "wiki", vectors=SPACY_MODEL),
 }
 MAX_BYTES = 20_000_000
 
@@ -89,7 +108,7 @@ def main() -> None:
     logging.getLogger("hf_rnn").setLevel(logging.INFO)
     run = Path("runs", name)
     if not (run / "config.json").exists():
-        STARTERS[name](out=run, vectors="en_core_web_lg", resume=True)
+        STARTERS[name](out=run, resume=True)
     pack(run, Path(hf_rnn.__file__).parent / "starters" / name)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import hf_rnn
 from hf_rnn.hub.cards import model_card
-from hf_rnn.inference.loading import STARTERS
+from hf_rnn.loading import STARTERS
 
 _VECTORS = "Its word vectors derive from spaCy's `en_core_web_lg` (CC0)"
 _SENTIMENT = (

@@ -19,6 +19,7 @@ for wheel in Path(__file__).parent.glob("hf_rnn-*.whl"):
     zipfile.ZipFile(wheel).extractall(sys.path[0])
 
 import hf_rnn  # noqa: E402
+from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
 
 MAX_CHARACTERS = 2000
 DEFAULT_METHOD = "default"
@@ -47,14 +48,14 @@ HOMONYMS = [
 ]
 
 CLASSIFIERS = {
-    name: hf_rnn.load(name)
+    name: load_classifier(name)
     for name in map(
         str.strip, os.environ.get("HF_RNN_MODELS", "sentiment,sentiment-iram").split(",")
     )
 }
-IRAMS = {name: each for name, each in CLASSIFIERS.items() if each.model.config.model_type == "iram"}
+IRAMS = {name: each for name, each in CLASSIFIERS.items() if each.explain("")[0].steps}
 IRAMS = IRAMS or {"sentiment-iram": hf_rnn.load("sentiment-iram")}
-TAGGER = hf_rnn.load(os.environ.get("HF_RNN_SENSES", "senses"))
+TAGGER = load_tagger(os.environ.get("HF_RNN_SENSES", "senses"))
 
 
 def refusal(message: str) -> Exception:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import datasets
-import huggingface_hub
+import huggingface_hub.utils._cache_assets
 import hypothesis
 import pytest
 import torch

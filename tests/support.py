@@ -11,6 +11,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, BertConfig, BertModel, BertTokenizer
 
 import hf_rnn
+from hf_rnn.models.settings import NGRAM_KEY_BASE
 
 ROOT = Path(__file__).parent.parent
 WORDS = ["good", "bad", "film", "the", "not", "was", "plot", ".", "404", "café"]
@@ -19,11 +20,22 @@ TEXTS = [
     "",
     "bad",
     "Not the plot , the zebra was not good at all 17",
-    "good bad",
+    "good badd goodfilm",
 ]
 
+VOTING = ["good", "bad", "film", "not", "not good", "was good", "good good", "the film was"]
+
 CONFIGS = {
-    "regularized-rnn": (hf_rnn.RegularizedRNNConfig, {}),
+    "regularized-rnn": (
+        hf_rnn.RegularizedRNNConfig,
+        {
+            "pooling": "gates",
+            "skip_connection": True,
+            "stand_ins": True,
+            "vote_ngrams": 3,
+            "vote_rows": 1 + len(VOTING),
+        },
+    ),
     "iram": (
         hf_rnn.IRAMConfig,
         {"ngram_size": 4, "ngram_buckets": 50, "maxout_size": 6, "maxout_pool": 2},
@@ -39,6 +51,7 @@ CONFIGS = {
     ),
 }
 FAMILIES = list(CONFIGS)
+CONFIGS["thesis-rnn"] = (hf_rnn.RegularizedRNNConfig, {})  # With none of our additions.
 
 # Settings under which a run takes about a second.
 QUICK = {
@@ -76,13 +89,26 @@ def tiny_model(family="regularized-rnn", seed=0, **settings):
     with torch.no_grad():
         for weight in model.parameters():
             weight.normal_(std=0.6)
+        if getattr(model, "votes", None):
+            model.votes.keys[1:] = torch.tensor(sorted(map(key_of, VOTING)))
+            model.votes.weight[1:].normal_()
     return model.eval()
+
+
+def key_of(ngram):
+    ids = [WORDS.index(word) + 5 for word in ngram.split()]
+    return sum(index * NGRAM_KEY_BASE**place for place, index in enumerate(reversed(ids)))
 
 
 def tiny_classifier(family="regularized-rnn", seed=0, **settings):
     model = tiny_model(family, seed, **settings)
-    spell = getattr(model.config, "ngram_size", 0) > 0
-    return hf_rnn.Classifier(model, hf_rnn.WordTokenizer(words=WORDS, spell=spell))
+    tokenizer = hf_rnn.WordTokenizer(
+        words=WORDS,
+        spell=getattr(model.config, "ngram_size", 0) > 0,
+        stand_ins=getattr(model.config, "stand_ins", False),
+        votes=getattr(model.config, "vote_ngrams", 0) > 0,
+    )
+    return hf_rnn.Classifier(model, tokenizer)
 
 
 def save(classifier, folder):
@@ -151,3 +177,11 @@ def tiny_encoder(folder, pieces):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return model, tokenizer
+
+
+def leaves(value, path=()):
+    """Nested lists and dicts as one flat dict, which `pytest.approx` can compare."""
+    if not isinstance(value, (dict, list)):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.columns import TextColumn
+from ..classifier import Classifier
 from ..data.lexicon import load_lexicon
 from ..data.sources import Columns, Data, Source
-from ..data.tables import DEFAULT_ENCODING
 from ..errors import InputError
-from ..explainers import choose_method
-from ..inference.classifier import Classifier, labelled_examples, probabilities_of
-from ..inference.explaining import explain_texts
-from ..inference.running import label_list, split_texts
-from ..inference.scoring import score
+from ..explainers import choose_method, supported_methods
+from ..explainers.running import explain_texts
+from ..files.columns import TextColumn
+from ..files.tables import DEFAULT_ENCODING
+from ..predictors.protocol import Ability
 from ..results.audit import AuditReport
-from .faithfulness import Methods, Subject, Trial, asked_methods
-from .habits import opinion_mass, top_words, word_probabilities
-from .states import audit_states, takes_override
+from ..runtime.texts import split_texts
+from ..tasks.single_label.scores import scorable_examples, score
+from .faithfulness import AuditedText, DeletionTest, Methods, asked_methods
+from .states import audit_states
+from .top_words import opinion_mass, top_words, word_probabilities
 
 logger = logging.getLogger(__name__)
 
@@ -51,56 +52,57 @@ def audit(
         lexicon: A folder with `positive-words.txt` and `negative-words.txt`, or
             `opinion_lexicon` for the lists of Hu and Liu.
     """
-    model, tokenizer = classifier.model, classifier.tokenizer
-    asked, labels = asked_methods(model.config, methods), label_list(model.config)
+    predictor, with_states = classifier._predictor(), classifier._torch_predictor()
+    asked, labels = asked_methods(with_states, methods), predictor.labels.names
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     polar = None if lexicon is None else load_lexicon(Path(lexicon))
     source = Source(data, Columns(text_column, label_column, encoding))
-    examples, truth = labelled_examples(model, source, split)
+    examples, truth = scorable_examples(source.held_out(split), predictor.labels, source.name)
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()
     logger.info("Scoring %d texts, and testing the model's states.", len(order))
-    texts, truth = split_texts(tokenizer, [examples[index].text for index in order]), truth[order]
-    chances = probabilities_of(model, texts)
-    subjects = [
-        Subject(index, examples[index], text, labels[best])
-        for index, text, best in zip(order, texts, chances.argmax(1), strict=True)
+    texts = split_texts(predictor.reader, [examples[index].text for index in order])
+    forms, truth = [text.forms for text in texts], truth[order]
+    probabilities = predictor.labels.probabilities(predictor.logits(forms))
+    audited = [
+        AuditedText(index, examples[index], text, labels[best])
+        for index, text, best in zip(order, texts, probabilities.argmax(1), strict=True)
         if text.spans
     ][: limit or EXPLAINED_TEXTS]
-    if not subjects:
+    if not audited:
         raise InputError(
             f"{source.name} has no words to explain. Choose another column with --text-column."
         )
-    states = audit_states(model, [text.inputs for text in texts], chances, truth)
+    states = audit_states(with_states, forms, probabilities, truth)
 
-    trial = Trial(classifier, subjects, asked)
-    results, rows = trial.run()
-    default = choose_method(model.config, None)[0]
+    deletion_test = DeletionTest(
+        classifier._predictor, audited, asked, supported_methods(with_states)
+    )
+    results, rows = deletion_test.run()
+    default = choose_method(predictor, None)
     wrong = [
         place
-        for place in np.argsort(-chances.max(1), kind="stable")
-        if chances[place].argmax() != truth[place]
+        for place in np.argsort(-probabilities.max(1), kind="stable")
+        if probabilities[place].argmax() != truth[place]
     ]
     return AuditReport(
-        performance=score(chances, truth, labels),
+        performance=score(probabilities, truth, labels),
         uniform=states.uniform,
         permuted=states.permuted,
         mutual_information=states.mutual_information,
-        lexicon_mass=opinion_mass(classifier, texts, polar) if polar else None,
+        lexicon_mass=opinion_mass(predictor, texts, polar) if polar else None,
         methods=results,
-        top_words=top_words(subjects, trial.scored(default).scores, labels),
-        mistakes=explain_texts(
-            model, tokenizer, [texts[place] for place in wrong[:MISTAKES]], default, None
-        ),
+        top_words=top_words(audited, deletion_test.scored(default).scores, labels),
+        mistakes=explain_texts(predictor, [texts[place] for place in wrong[:MISTAKES]]),
         per_text=rows,
         context={
             "data": Path(source.name).name,
-            "family": model.config.model_type,
+            "family": predictor.name,
             "default_method": default,
             "true_labels": [labels[truth[place]] for place in wrong[:MISTAKES]],
-            "word_probabilities": word_probabilities(model, subjects, labels)
-            if takes_override(model)
+            "word_probabilities": word_probabilities(with_states, audited)
+            if Ability.ATTENTION_OVERRIDE not in with_states.lacks
             else [],
         },
     )

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.batching import WordInputs
-from ..explainers.case import text_generator
-from ..inference.running import Batch, map_batches
+from ..explainers.sampling import text_generator
 from ..metrics.lateral_leakage import lateral_leakage
 from ..metrics.vertical_blockage import mutual_information, vocabulary_samples
-from ..models.tokenization_word import SPECIAL_TOKENS
+from ..models.classification import ClassifierOutput
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.modeling_regularized_rnn import RegularizedRNNModel
+from ..models.word_reader import SPECIAL_TOKENS
+from ..predictors.batches import Batch, map_batches
+from ..predictors.protocol import Ability
+from ..predictors.torch_models import TorchPredictor
 from ..results.audit import Estimate, Leakage, MutualInformation
+from ..runtime.texts import Forms
 
 PERMUTATIONS = 100
 MAX_VECTORS = 1_000_000
@@ -27,14 +31,12 @@ class StateAudit:
     mutual_information: dict[str, MutualInformation]
 
 
-def takes_override(model: Any) -> bool:
-    return model.config.model_type != "iram"
-
-
 def audit_states(
-    model: Any, texts: Sequence[WordInputs], probabilities: np.ndarray, truth: np.ndarray
+    predictor: TorchPredictor, forms: Sequence[Forms], probabilities: np.ndarray, truth: np.ndarray
 ) -> StateAudit:
     """One pass over the texts serves both tests."""
+    model, texts = predictor.model, predictor.inputs(forms)
+    takes_override = Ability.ATTENTION_OVERRIDE not in predictor.lacks
     ids = np.concatenate([text["input_ids"] for text in texts])
     starts = np.cumsum([0] + [len(text["input_ids"]) for text in texts])
     counts = np.bincount(ids, minlength=len(SPECIAL_TOKENS))
@@ -44,24 +46,21 @@ def audit_states(
 
     def run(batch: Batch, indices: list[int]) -> Iterator[np.ndarray | None]:
         output = model(**batch, output_attentions=True, output_hidden_states=True)
-        for index, states, attention in zip(
-            indices, output.hidden_states[-1], output.attentions[0], strict=True
-        ):
+        for row, index in enumerate(indices):
             length = starts[index + 1] - starts[index]
             for collector in collectors.values():
-                collector.add(starts[index], states[:length])
-            if takes_override(model):
-                weights = perturbed_attention(
-                    attention[:length], torch.from_numpy(texts[index]["input_ids"])
-                )
-                yield probabilities_under(model, states[:length], weights).cpu().numpy()
+                collector.add(starts[index], output.hidden_states[-1][row, :length])
+            if takes_override:
+                own = output.attentions[0][row, :length]
+                weights = perturbed_attention(own, texts[index]["input_ids"])
+                yield probabilities_under(model, output, row, weights).cpu().numpy()
             else:
                 yield None
 
     perturbed = map_batches(model, texts, run)
     table = model.get_input_embeddings().weight.detach().float().cpu().numpy()
     information = {name: collector.information(table) for name, collector in collectors.items()}
-    if not takes_override(model):
+    if not takes_override:
         return StateAudit(None, None, information)
     uniform, permuted = (
         Leakage(
@@ -75,22 +74,29 @@ def audit_states(
     return StateAudit(uniform, permuted, information)
 
 
-def perturbed_attention(attention: Tensor, input_ids: Tensor) -> Tensor:
+def perturbed_attention(attention: Tensor, input_ids: np.ndarray) -> Tensor:
     """Uniform attention over a text's words, then permutations of its own, `(1 + 100, words)`."""
-    noise = torch.rand(
-        PERMUTATIONS, len(attention), generator=text_generator({"input_ids": input_ids})
-    )
+    noise = torch.rand(PERMUTATIONS, len(attention), generator=text_generator(input_ids))
     uniform = torch.ones_like(attention) / len(attention)
     return torch.cat([uniform.unsqueeze(0), attention[noise.argsort(1).to(attention.device)]])
 
 
-def probabilities_under(model: Any, states: Tensor, attention: Tensor) -> Tensor:
-    """What `attention_override` gives for each row of `attention`, from one set of states."""
-    return (
-        (attention @ (states @ model.classifier.weight.T) + model.classifier.bias)
-        .float()
-        .softmax(-1)
-    )
+def probabilities_under(
+    model: WordPreTrainedModel, output: ClassifierOutput, row: int, attention: Tensor
+) -> Tensor:
+    """What `attention_override` gives for each row of `attention`, from one text's states.
+
+    The logits are linear in the attention, so no further pass is needed.
+    """
+    assert output.hidden_states
+    assert output.attentions
+    assert output.logits is not None
+    words = attention.size(1)
+    states, own = output.hidden_states[-1][row, :words], output.attentions[0][row, :words]
+    encoder = next(part for part in model.modules() if isinstance(part, RegularizedRNNModel))
+    _, scale = encoder.attend(states[None], torch.ones_like(own, dtype=torch.bool)[None])
+    change = (attention - own) @ (scale * states @ model.classifier.weight.T)
+    return (output.logits[row] + change).float().softmax(-1)
 
 
 class _Collector:

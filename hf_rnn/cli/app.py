@@ -1,12 +1,14 @@
 """The program: its commands, its messages, and its exit status."""
 
+import importlib
 import logging
 import os
 import sys
+from types import ModuleType
 from typing import Annotated
 
-import transformers
 import typer
+from wrapt import register_post_import_hook
 
 from .. import __version__
 from ..errors import InputError
@@ -56,14 +58,19 @@ class _Messages(logging.Handler):
             print(f"Warning: {message}", file=sys.stderr)
 
 
+def _silence_transformers(_: ModuleType) -> None:
+    messages = importlib.import_module("transformers.utils.logging")
+    messages.set_verbosity_error()
+    messages.disable_progress_bar()
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with its message and status 2."""
     logger, handler = logging.getLogger("hf_rnn"), _Messages()
     # Under `accelerate launch`, one process speaks for all.
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.addHandler(handler)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    register_post_import_hook(_silence_transformers, "transformers")
     try:
         app(arguments, prog_name="hf-rnn")
     except InputError as error:

@@ -47,7 +47,8 @@ Vectors = Annotated[
     str | None,
     Option(
         metavar="SOURCE",
-        help="A Hub encoder, a spaCy model, a GloVe-style file, or random. By default MiniLM.",
+        help="A Hub encoder, a spaCy model, a GloVe-style file, or random. "
+        "By default, English classifiers use the bundled vectors.",
     ),
 ]
 Language = Annotated[

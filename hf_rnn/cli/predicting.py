@@ -1,6 +1,7 @@
 """`hf-rnn predict` and `hf-rnn explain`."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data.tables import DEFAULT_ENCODING, Row
-from ..data.writing import WRITERS, check_destination, write_bytes, write_table
 from ..explainers import METHODS
-from ..inference.loading import load_classifier
+from ..files.tables import DEFAULT_ENCODING, Row
+from ..files.writing import WRITERS, check_destination, write_bytes, write_table
+from ..loading import load_classifier
 from ..reports import terminal
-from ..results.explanation import Prediction
+from ..reports.highlights import Result, needs_runner_up
+from ..results.explanation import Explanation, Prediction
+from ..runtime.labels import RUNNER_UP
 from . import options
 from .streams import in_chunks, input_rows, report
 
@@ -69,6 +72,13 @@ def explain(
         str | None,
         Option(metavar="LABEL", help="The label to explain. By default the predicted one."),
     ] = None,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="LABEL|runner-up",
+            help="Explain why the target and not this label. By default, not any of the others.",
+        ),
+    ] = None,
     html: options.Html = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")
@@ -85,13 +95,13 @@ def explain(
         check_destination(plot, (".png", ".svg", ".pdf"))
     rows = input_rows(texts, file, text_column, encoding)
     kept = []
-    for explanation, _ in in_chunks(
-        rows, partial(load_classifier(model).explain, method=method, target=target)
-    ):
-        result = asdict(explanation)
-        report(result, terminal.explanation, as_json)
+    run = partial(load_classifier(model).explain, method=method, target=target)
+    is_shown = bool(html) or not as_json
+    for (result, runner_up), _ in in_chunks(rows, partial(_explained, run, against, is_shown)):
+        view = result | {"runner_up": runner_up}
+        report(result if as_json else view, terminal.explanation, as_json)
         if html or plot:
-            kept.append(result)
+            kept.append(view)
     if html:
         from ..reports.html import explanations_page
 
@@ -102,6 +112,16 @@ def explain(
         if len(kept) > _PLOTTED_TEXTS:
             logger.warning("%s shows only the first %d texts.", plot, _PLOTTED_TEXTS)
         write_bytes(plot, explanations(kept[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
+
+
+def _explained(
+    run: Callable[..., list[Explanation]], against: str | None, is_shown: bool, texts: list[str]
+) -> list[tuple[Result, Result | None]]:
+    """Each text's explanation, and if it will be shown, the one against its runner-up too."""
+    results = list(map(asdict, run(texts, against=against)))
+    if not (is_shown and needs_runner_up(results[0])):
+        return [(result, None) for result in results]
+    return list(zip(results, map(asdict, run(texts, against=RUNNER_UP)), strict=True))
 
 
 def _with_prediction(row: Row, result: Prediction, flat: bool) -> Row:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..hub import exporting, pushing
+from ..hub import exporting
 from . import options
 
 
@@ -17,14 +17,21 @@ def push(
     private: Annotated[bool, Option("--private", help="Keep the repository private.")] = False,
 ) -> None:
     """Upload a model, its code and its card to the Hugging Face Hub."""
+    from ..hub import pushing
+
     print(pushing.push(model, repo_id, private=private))
 
 
 def export(
     model: options.Model,
-    out: Annotated[
-        Path, Option(metavar="DIR", help="A new folder for model.onnx and the tokenizer.")
-    ],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder to write to.")],
+    format: Annotated[
+        str,
+        Option(
+            metavar="onnx|numpy",
+            help="An ONNX graph, or a Python package that needs only NumPy and safetensors.",
+        ),
+    ] = "onnx",
 ) -> None:
-    """Write a classifier as ONNX."""
-    exporting.export(model, out=out)
+    """Write a classifier in a form that runs without torch."""
+    exporting.export(model, out=out, format=format)

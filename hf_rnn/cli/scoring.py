@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data.tables import DEFAULT_ENCODING
-from ..data.writing import WRITERS, check_destination, write_bytes, write_table
-from ..inference.loading import load_classifier
+from ..files.tables import DEFAULT_ENCODING
+from ..files.writing import WRITERS, check_destination, write_bytes, write_table
+from ..loading import load_classifier
 from ..reports import terminal
 from . import options
 from .streams import report

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from ..data.tables import DEFAULT_ENCODING
-from ..inference.loading import load_tagger
+from ..files.tables import DEFAULT_ENCODING
+from ..loading import load_tagger
 from ..reports import terminal_senses
 from . import options
 from .streams import report
@@ -37,7 +37,7 @@ def train(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Train a sense model on unlabelled text."""
-    from ..training.senses.run import train_senses
+    from ..senses.training.run import train_senses
 
     train_senses(
         corpus,

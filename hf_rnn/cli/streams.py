@@ -8,9 +8,9 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
-from ..data.columns import text_reader
-from ..data.tables import Row, is_table, read_lines, read_table
 from ..errors import InputError
+from ..files.columns import text_reader
+from ..files.tables import Row, is_table, read_lines, read_table
 
 # Enough to fill batches of like length, and little enough to keep memory flat.
 _CHUNK_TEXTS, _CHUNK_CHARACTERS = 4096, 2_000_000

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data.tables import DEFAULT_ENCODING
+from ..files.tables import DEFAULT_ENCODING
 from . import options
 
 
@@ -29,7 +29,11 @@ def train(
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,
     teacher: Annotated[
-        str | None, Option(metavar="MODEL", help="A Hugging Face classifier to learn from.")
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="A Hugging Face classifier to learn from, or a plain encoder to fine-tune first.",
+        ),
     ] = None,
     unlabelled: Annotated[
         str | None,
@@ -44,9 +48,9 @@ def train(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Train a classifier on texts that have one label each."""
-    from ..training import classification
+    from ..training import run
 
-    classification.train(
+    run.train(
         data,
         out=out,
         recipe=recipe,

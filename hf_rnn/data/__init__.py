@@ -1,1 +1,1 @@
-"""Users' files, benchmarks, vocabularies and word vectors."""
+"""Benchmarks, vocabularies, word vectors, and what else `DATA` may name."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..errors import InputError
-from ..models.word_splitting import normal_form
+from ..models.normalization import normal_form
 from .downloads import download, local_copy
 
 BENCHMARK = "opinion_lexicon"

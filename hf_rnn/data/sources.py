@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, listing
+from ..files.columns import TextColumn
+from ..files.tables import DEFAULT_ENCODING, Table, is_table, name_classes, read_table
+from ..tasks.examples import Example
+from ..tasks.single_label.reading import read_examples
 from .benchmarks import BENCHMARKS, load_benchmark
-from .columns import TextColumn
 from .downloads import hub_dataset
-from .examples import Example, read_examples
-from .tables import DEFAULT_ENCODING, Table, is_table, name_classes, read_table
 
 # A path or a name, a `Dataset`, a `DatasetDict` or a `DataFrame`.
 Data = Any

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Container, Iterable
 
 from ..errors import InputError, first_line
-from ..models.word_splitting import is_number, spacy_tokenizer
+from ..models.splitting_rules import spacy_tokenizer
+from ..models.word_splitting import is_number
 from . import vectors
 from .vectors.picking import Vectors
 

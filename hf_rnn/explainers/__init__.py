@@ -1,56 +1,61 @@
-"""The explanation methods, and which models each one suits."""
+"""The explanation methods, each offered to the predictors that can do what it needs."""
 
-from typing import Any
+import importlib
+from dataclasses import dataclass
 
 from ..errors import InputError, listing
-from . import gradients, intrinsic, perturbation, propagation
-from .case import Explainer
+from ..predictors.protocol import Ability, Predictor
+from .interface import Explainer
 
-METHODS: dict[str, Explainer] = {
-    "contribution": intrinsic.contribution,
-    "attention": intrinsic.attention,
-    "gradient": gradients.gradient_norm,
-    "input_x_gradient": gradients.input_x_gradient,
-    "integrated_gradients": gradients.integrated_gradients,
-    "deeplift": propagation.deeplift,
-    "lrp": propagation.lrp,
-    "lime": perturbation.lime,
-    "leave_one_out": perturbation.leave_one_out,
-    "random": perturbation.random_scores,
+
+@dataclass(frozen=True)
+class Method:
+    """The function is named and not imported, since most of them bring in torch."""
+
+    module: str
+    function: str
+    needs: Ability
+
+    @property
+    def explainer(self) -> Explainer:
+        return getattr(importlib.import_module(f".{self.module}", __package__), self.function)
+
+
+METHODS = {
+    "contribution": Method("intrinsic", "contribution", Ability.CONTRIBUTIONS),
+    "attention": Method("intrinsic", "attention", Ability.ATTENTION),
+    "gradient": Method("gradients", "gradient_norm", Ability.GRADIENTS),
+    "input_x_gradient": Method("gradients", "input_x_gradient", Ability.GRADIENTS),
+    "integrated_gradients": Method("gradients", "integrated_gradients", Ability.GRADIENTS),
+    "deeplift": Method("propagation", "deeplift", Ability.RELEVANCE_PROPAGATION),
+    "lrp": Method("propagation", "lrp", Ability.RELEVANCE_PROPAGATION),
+    "lime": Method("sampling", "lime", Ability.OUTPUTS),
+    "leave_one_out": Method("deletion", "leave_one_out", Ability.OUTPUTS),
+    "random": Method("sampling", "random_scores", Ability.OUTPUTS),
 }
 
-# The audit finds rolled-back attention weak on IRAM, and leave-one-out is quadratic in length.
-_DEFAULTS = {
-    "regularized-rnn": "contribution",
-    "iram": "integrated_gradients",
-    "sense-autoencoder": "contribution",
-}
-_UNSUPPORTED = {
-    "regularized-rnn": {},
-    "sense-autoencoder": dict.fromkeys(
-        ("deeplift", "lrp"), "its choice of senses passes no relevance on"
-    ),
-    "iram": {
-        "contribution": "its output is not linear in the words' states",
-        "deeplift": "there are no rules here for its highways, controller and maxout",
-        "lrp": "there are no rules here for its highways, controller and maxout",
-    },
-}
+# The default is the first of these that a predictor supports. The audit finds attention weak where
+# there is no exact split, and leave-one-out is quadratic in length.
+_PREFERRED = ("contribution", "integrated_gradients", "leave_one_out")
 
 
-def supported_methods(config: Any) -> list[str]:
-    return [name for name in METHODS if name not in _UNSUPPORTED[config.model_type]]
-
-
-def choose_method(config: Any, name: str | None) -> tuple[str, Explainer]:
-    """The named method, or the model's default, if the model supports it."""
-    name = name or _DEFAULTS[config.model_type]
-    choices = listing(supported_methods(config))
+def method_named(name: str) -> Method:
     if name not in METHODS:
-        raise InputError(f'There is no method "{name}". Choose from: {choices}.')
-    if reason := _UNSUPPORTED[config.model_type].get(name):
+        raise InputError(f'There is no method "{name}". Choose from: {listing(METHODS)}.')
+    return METHODS[name]
+
+
+def supported_methods(predictor: Predictor) -> list[str]:
+    return [name for name, method in METHODS.items() if method.needs not in predictor.lacks]
+
+
+def choose_method(predictor: Predictor, name: str | None) -> str:
+    """The named method if the predictor supports it, or without a name, its default."""
+    if not name:
+        return next(each for each in _PREFERRED if METHODS[each].needs not in predictor.lacks)
+    if reason := predictor.lacks.get(method_named(name).needs):
         raise InputError(
-            f"{name} cannot explain this {config.model_type} model: {reason}. Choose "
-            f"from: {choices}."
+            f"{name} cannot explain this {predictor.name} model: {reason}. Choose "
+            f"from: {listing(supported_methods(predictor))}."
         )
-    return name, METHODS[name]
+    return name

@@ -4,47 +4,46 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from captum.attr import InputXGradient, IntegratedGradients, Saliency
 from torch import Tensor
 
-from ..models.classification import INTEGRATION_STEPS
-from .case import WORDS_PER_PASS, Attribution, Case
+from ..models.classification import INTEGRATION_STEPS, margins
+from .interface import WORDS_PER_PASS
+from .torch_batches import TorchBatch, in_torch_batches
 
 
-def gradient_norm(case: Case) -> Attribution:
+@in_torch_batches
+def gradient_norm(batch: TorchBatch) -> tuple[Tensor, None]:
     """The length of the margin's gradient at each word. It has no sign."""
-    from captum.attr import Saliency
-
-    return Attribution(_attribute(case, Saliency, abs=False).norm(dim=-1))
+    return _attribute(batch, Saliency, abs=False).norm(dim=-1), None
 
 
-def input_x_gradient(case: Case) -> Attribution:
-    from captum.attr import InputXGradient
+@in_torch_batches
+def input_x_gradient(batch: TorchBatch) -> tuple[Tensor, None]:
+    return _attribute(batch, InputXGradient).sum(-1), None
 
-    return Attribution(_attribute(case, InputXGradient).sum(-1))
 
-
-def integrated_gradients(case: Case) -> Attribution:
+@in_torch_batches
+def integrated_gradients(batch: TorchBatch) -> tuple[Tensor, None]:
     """Eq. 2.5, from zero vectors. The sum only approaches the margin's change, so has no base."""
-    from captum.attr import IntegratedGradients
-
-    rows = max(WORDS_PER_PASS // case.mask.size(1), len(case.mask))
+    rows = max(WORDS_PER_PASS // batch.mask.size(1), len(batch.mask))
     per_entry = _attribute(
-        case, IntegratedGradients, n_steps=INTEGRATION_STEPS, internal_batch_size=rows
+        batch, IntegratedGradients, n_steps=INTEGRATION_STEPS, internal_batch_size=rows
     )
-    return Attribution(per_entry.sum(-1))
+    return per_entry.sum(-1), None
 
 
-def _attribute(case: Case, method: Callable[..., Any], **options: Any) -> Tensor:
+def _attribute(batch: TorchBatch, method: Callable[..., Any], **options: Any) -> Tensor:
     """Captum's attribution to each entry of each word's vectors, `(batch, words, width)`."""
-    vectors = case.model.input_vectors(**case.inputs)
 
     def margin(*arguments: Tensor) -> Tensor:
-        *values, mask, targets = arguments
-        return case.margin(targets, attention_mask=mask, **dict(zip(vectors, values, strict=True)))
+        *values, mask, contrasts = arguments
+        output = batch.model(attention_mask=mask, **dict(zip(batch.vectors, values, strict=True)))
+        return (margins(output.logits, batch.model.config) * contrasts).sum(-1)
 
-    inputs = tuple(value.detach().requires_grad_() for value in vectors.values())
+    inputs = tuple(value.detach().requires_grad_() for value in batch.vectors.values())
     # The mask goes in as an argument of its own, so that Captum repeats it and does not scale it.
     parts = method(margin).attribute(
-        inputs, additional_forward_args=(case.mask, case.targets), **options
+        inputs, additional_forward_args=(batch.mask, batch.contrasts), **options
     )
     return torch.cat(parts, dim=-1).detach()

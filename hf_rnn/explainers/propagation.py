@@ -1,12 +1,15 @@
 """DeepLIFT and LRP, each as input × gradient under its own rules for the gradient."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .case import WORDS_PER_PASS, Attribution, Case
+from ..models.classification import margins
+from ..models.modeling_base import WordPreTrainedModel
+from .interface import WORDS_PER_PASS
+from .torch_batches import TorchBatch, in_torch_batches
 from .unrolled import Activation, Rules, unrolled_margin
 
 LRP_EPSILON = 1e-3
@@ -100,46 +103,53 @@ class Relevance(NamedTuple):
 
 @torch.enable_grad()
 def relevance(
-    model: Any, vectors: Tensor, mask: Tensor, targets: Tensor, epsilon: float
+    model: WordPreTrainedModel, vectors: Tensor, mask: Tensor, contrasts: Tensor, epsilon: float
 ) -> Relevance:
     vectors = vectors.detach().requires_grad_()
     rules = LrpRules(vectors, epsilon)
-    margin = unrolled_margin(model, vectors, mask, targets, rules)
+    margin = unrolled_margin(model, vectors, mask, contrasts, rules)
     slopes, biases, stabiliser = torch.autograd.grad(
         margin.sum(), (vectors, rules.bias_probe, rules.epsilon_probe)
     )
     return Relevance((vectors.detach() * slopes).sum(-1), biases.squeeze(1), stabiliser.squeeze(1))
 
 
-def lrp(case: Case) -> Attribution:
+@in_torch_batches
+def lrp(batch: TorchBatch) -> tuple[Tensor, Tensor]:
     """`base` is the share of the biases and of the stabiliser."""
 
-    def run(vectors: Tensor, mask: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        words, biases, stabiliser = relevance(case.model, vectors, mask, targets, LRP_EPSILON)
+    def run(vectors: Tensor, mask: Tensor, contrasts: Tensor) -> tuple[Tensor, Tensor]:
+        words, biases, stabiliser = relevance(batch.model, vectors, mask, contrasts, LRP_EPSILON)
         return words, biases + stabiliser
 
-    return _in_parts(case, run)
+    return _in_parts(batch, run)
 
 
-def deeplift(case: Case) -> Attribution:
+@in_torch_batches
+def deeplift(batch: TorchBatch) -> tuple[Tensor, Tensor]:
     """`base` is the margin of the baseline: the same number of words, all zero vectors."""
 
     @torch.enable_grad()
-    def run(vectors: Tensor, mask: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def run(vectors: Tensor, mask: Tensor, contrasts: Tensor) -> tuple[Tensor, Tensor]:
         pair = torch.stack([vectors, torch.zeros_like(vectors)]).detach().requires_grad_()
-        margin, baseline = unrolled_margin(case.model, pair, mask, targets, DeepLiftRules())
+        margin, baseline = unrolled_margin(batch.model, pair, mask, contrasts, DeepLiftRules())
         slopes = torch.autograd.grad(margin.sum(), pair)[0][0]
         return (vectors * slopes).sum(-1), baseline.detach()
 
-    return _in_parts(case, run)
+    return _in_parts(batch, run)
 
 
 def _in_parts(
-    case: Case, run: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
-) -> Attribution:
+    batch: TorchBatch, run: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
+) -> tuple[Tensor, Tensor]:
     """The unrolled graph takes several times the fused one's memory, so use smaller passes."""
-    rows = max(WORDS_PER_PASS // 2 // case.mask.size(1), 1)
-    vectors = case.model.input_vectors(**case.inputs)["inputs_embeds"]
-    parts = map(run, vectors.split(rows), case.mask.split(rows), case.targets.split(rows))
-    scores, bases = zip(*parts, strict=True)
-    return Attribution(torch.cat(scores), torch.cat(bases))
+    rows = max(WORDS_PER_PASS // 2 // batch.mask.size(1), 1)
+    wholes = (batch.vectors["inputs_embeds"], batch.mask, batch.contrasts)
+    parts = map(run, *(whole.split(rows) for whole in wholes))
+    scores, bases = (torch.cat(column) for column in zip(*parts, strict=True))
+    if (
+        "vote_embeds" in batch.vectors
+    ):  # They are added to the logits, so each is its own relevance.
+        votes = margins(batch.vectors["vote_embeds"], batch.model.config)
+        scores = scores + (votes * batch.contrasts[:, None]).sum(-1)
+    return scores, bases

@@ -1,17 +1,18 @@
-"""The chapter 3 classifier, one time step at a time, with each operation open to a rule.
+"""The regularized RNN classifier, one time step at a time, with each operation open to a rule.
 
 Fused kernels hide their gates from autograd, so DeepLIFT and LRP cannot change how those pass
 relevance on. Here every rule leaves the values as they are and changes only the gradient.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..models.attention import masked_softmax
+from ..models.attention import length_scale, masked_softmax
 from ..models.classification import margins
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.recurrent import BidirectionalLayer
 
 Activation = Callable[[Tensor], Tensor]
 State = tuple[Tensor, Tensor]
@@ -35,16 +36,16 @@ class Rules:
 
 
 def unrolled_margin(
-    model: Any, vectors: Tensor, mask: Tensor, targets: Tensor, rules: Rules
+    model: WordPreTrainedModel, vectors: Tensor, mask: Tensor, contrasts: Tensor, rules: Rules
 ) -> Tensor:
     """
     Args:
         vectors: `(..., batch, words, width)`, right-padded.
         mask: `(batch, words)`.
-        targets: `(batch,)`.
+        contrasts: `(batch, labels)`.
 
     Returns:
-        Each target's margin, `(..., batch)`.
+        Each text's margin without the votes, `(..., batch)`.
     """
     encoder, config = model.base_model, model.config
     states = vectors
@@ -52,10 +53,10 @@ def unrolled_margin(
         states = torch.cat(
             [_direction(layer, states, mask, reverse, rules) for reverse in (False, True)], dim=-1
         )
+    if config.skip_connection or config.variant == "residual":
+        states = states + vectors
     if config.variant == "concat":
         states = torch.cat([states, vectors], dim=-1)
-    elif config.variant == "residual":
-        states = states + vectors
 
     energies = states
     for module in encoder.energy:
@@ -64,15 +65,20 @@ def unrolled_margin(
             if isinstance(module, torch.nn.Tanh)
             else module(energies)
         )
-    attention = rules.softmax(energies.squeeze(-1), mask)
+    if config.pooling == "gates":
+        attention = rules.activate(torch.sigmoid, energies.squeeze(-1)) * mask * length_scale(mask)
+    else:
+        attention = rules.softmax(energies.squeeze(-1), mask)
     summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
 
-    weights = margins(model.classifier.weight.T, config).T[targets]
-    bias = margins(model.classifier.bias, config)[targets].unsqueeze(-1)
+    direction = margins(contrasts.to(summary.dtype), config)
+    weights, bias = direction @ model.classifier.weight, direction @ model.classifier.bias[:, None]
     return rules.total((summary * weights).sum(-1, keepdim=True) + bias, bias).squeeze(-1)
 
 
-def _direction(layer: Any, inputs: Tensor, mask: Tensor, reverse: bool, rules: Rules) -> Tensor:
+def _direction(
+    layer: BidirectionalLayer, inputs: Tensor, mask: Tensor, reverse: bool, rules: Rules
+) -> Tensor:
     input_weight, state_weight, input_bias, state_bias = (
         w.detach() for w in layer.weights(reverse)
     )

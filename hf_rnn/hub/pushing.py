@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, get_token, snapshot_download
+from huggingface_hub import HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
 from ..errors import InputError, first_line
-from ..inference.loading import load, locate
+from ..loading import load, locate
 from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
 
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."
@@ -31,8 +31,7 @@ def push(model: str | os.PathLike[str], repo_id: str, *, private: bool = False) 
 
 def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
     """Fill `folder` with what is fit to publish. Nothing else in the model's folder is read."""
-    loaded, location = load(model), locate(str(model))
-    source = Path(location if os.path.isdir(location) else snapshot_download(location))
+    loaded, source = load(model), locate(str(model))
     architectures = loaded.model.config.architectures
     loaded.model.config.vector_source = (
         without_path(loaded.model.config.vector_source or "") or None

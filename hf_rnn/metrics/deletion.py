@@ -32,10 +32,10 @@ def deletion_of_texts(
         )
         for whole, *changed in versions:
             label = answers[whole].argmax()
-            falls = np.array(
+            drops = np.array(
                 [answers[whole][label] - answers[version][label] for version in changed]
             )
-            results.append(falls.reshape(-1, 2).mean(0) if whole else [np.nan, np.nan])
+            results.append(drops.reshape(-1, 2).mean(0) if whole else [np.nan, np.nan])
     return np.array(results).reshape(-1, 2)
 
 

@@ -10,6 +10,27 @@ def masked_softmax(energies: Tensor, mask: Tensor) -> Tensor:
     return energies.masked_fill(~mask, lowest).softmax(-1) * mask
 
 
+def length_scale(mask: Tensor) -> Tensor:
+    """1 / √(words + 4), `(batch, 1)`. Under it, a sum over words has one size at any length."""
+    return (mask.sum(-1, keepdim=True) + 4.0) ** -0.5
+
+
+def softmax_pooling(energies: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Words compete for a total weight of 1 (eq. 3.1)."""
+    return masked_softmax(energies, mask), torch.ones_like(energies.sum(-1, keepdim=True))
+
+
+def gated_pooling(energies: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """A word's weight is σ(energy) / √(words + 4), whatever the other words get."""
+    total = (energies.sigmoid() * mask).sum(-1, keepdim=True)
+    attention = masked_softmax(nn.functional.logsigmoid(energies), mask)
+    return attention, total * length_scale(mask).to(total.dtype)
+
+
+# Each gives its weights as a distribution, `(batch, words)`, times a scale, `(batch, 1)`.
+POOLINGS = {"softmax": softmax_pooling, "gates": gated_pooling}
+
+
 def weighted_sum(weights: Tensor, states: Tensor) -> Tensor:
     """`(batch, positions)` and `(batch, positions, width)` to `(batch, width)`."""
     return (weights.unsqueeze(1) @ states).squeeze(1)

@@ -5,9 +5,7 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
-from .settings import Count, Positive, Share, check_settings
-
-FORMAT_VERSION = 1
+from .settings import FORMAT_VERSION, Count, Positive, Share, check_settings
 
 _STOCK_FIELDS = frozenset(field.name for field in dataclasses.fields(PreTrainedConfig))
 

@@ -1,9 +1,12 @@
 """Settings of the regularized RNN classifier (Tutek 2022, chapter 3)."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from .configuration_base import WordModelConfig
 from .settings import Count, Positive, Share, Weight
+
+# These compare or add states and word vectors, which must therefore be equally wide.
+SHARED_SPACE_VARIANTS = ("residual", "tying", "mlm")
 
 
 class RegularizedRNNConfig(WordModelConfig):
@@ -21,6 +24,15 @@ class RegularizedRNNConfig(WordModelConfig):
         tying_weight: δ.
         mlm_weight: η.
         mlm_probability: The share of words that `mlm` masks.
+        pooling: How energies become weights: the thesis's `softmax`, or one sigmoid gate a word.
+        skip_connection: Whether each word's vector is added to its state under any variant, as
+            it is under `residual`. Tying then shrinks what the RNN adds to the vector.
+        deletion_weight: The weight of the deletion loss, which trains a word's contribution to
+            be what deleting the word does.
+        deletion_probability: The share of words that this loss deletes.
+        stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
+        vote_ngrams: The longest n-grams that have linear votes, up to 3; 0 for no votes.
+        vote_rows: The size of the votes' table, which is known once they are fitted.
     """
 
     model_type = "regularized-rnn"
@@ -37,6 +49,13 @@ class RegularizedRNNConfig(WordModelConfig):
     mlm_probability: Share = 0.15
     unk_token_id: Count = 1
     mask_token_id: Count = 3
+    pooling: Literal["softmax", "gates"] = "softmax"
+    skip_connection: bool = False
+    deletion_weight: Weight = 0.0
+    deletion_probability: Share = 0.15
+    stand_ins: bool = False
+    vote_ngrams: Annotated[int, "a whole number from 0 to 3", 0, 4] = 0
+    vote_rows: Count = 0
 
     @property
     def state_size(self) -> int:
@@ -45,9 +64,12 @@ class RegularizedRNNConfig(WordModelConfig):
 
     def check(self) -> None:
         super().check()
-        shares_space = self.variant in ("residual", "tying", "mlm")
-        if shares_space and 2 * self.hidden_size != self.embedding_size:
+        if self.vote_rows and not self.vote_ngrams:
+            raise ValueError("A table of votes needs vote_ngrams to be at least 1.")
+        shares_space = self.variant in SHARED_SPACE_VARIANTS
+        if (shares_space or self.skip_connection) and 2 * self.hidden_size != self.embedding_size:
+            cause = f"The {self.variant} variant" if shares_space else "skip_connection"
             raise ValueError(
-                f"The {self.variant} variant needs embedding_size to be twice hidden_size, "
+                f"{cause} needs embedding_size to be twice hidden_size, "
                 f"but they are {self.embedding_size} and {self.hidden_size}. Change one of them."
             )

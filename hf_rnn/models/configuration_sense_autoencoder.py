@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from .configuration_base import WordModelConfig
 from .configuration_regularized_rnn import RegularizedRNNConfig
-from .settings import Chance, Count, Positive, Share, Weight
+from .settings import Count, Positive, Probability, Share, Weight
 
 
 class SenseAutoencoderConfig(WordModelConfig):
@@ -46,7 +46,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     decoder_type: Literal["linear", "pointer"] = "linear"
     tie_decoder: bool = True
     pointer_blend: Share = 0.5
-    teacher_forcing: Chance = 1.0
+    teacher_forcing: Probability = 1.0
     negative_samples: Count = 0
     reconstruction_weight: Weight = 1.0
     classifier: dict[str, Any] | None = None

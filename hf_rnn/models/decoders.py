@@ -16,12 +16,12 @@ class Decoded(NamedTuple):
     """Each field is `(batch, words)`. Words are named only in eval mode, as that is costly.
 
     Attributes:
-        log_chances: Of the true words.
+        log_probabilities: Of the true words.
         predictions: The most probable words.
         generated: The most probable words without copying.
     """
 
-    log_chances: Tensor
+    log_probabilities: Tensor
     predictions: Tensor | None
     generated: Tensor | None
 
@@ -68,9 +68,9 @@ class LinearDecoder(nn.Module):
         return every.gather(-1, words.unsqueeze(-1)).squeeze(-1), every
 
     def forward(self, mixes: Tensor, words: Tensor, mask: Tensor, embeddings: Tensor) -> Decoded:
-        log_chances, every = self.generate(mixes, words, embeddings)
+        log_probabilities, every = self.generate(mixes, words, embeddings)
         best = None if self.training or every is None else every.max(-1).indices
-        return Decoded(log_chances, best, best)
+        return Decoded(log_probabilities, best, best)
 
 
 class PointerDecoder(LinearDecoder):
@@ -112,7 +112,7 @@ class PointerDecoder(LinearDecoder):
         copied = (
             self._attention(hidden, memory, real) * (words.unsqueeze(1) == words.unsqueeze(2))
         ).sum(-1)
-        log_chances = torch.logaddexp(
+        log_probabilities = torch.logaddexp(
             generated + math.log(1 - self.blend), (self.blend * copied + 1e-20).log()
         )
 
@@ -120,9 +120,12 @@ class PointerDecoder(LinearDecoder):
             return to_text_order(values.T.unsqueeze(-1), slots)[..., 0]
 
         if self.training or every is None:
-            return Decoded(in_text_order(log_chances), None, None)
+            return Decoded(in_text_order(log_probabilities), None, None)
         return Decoded(
-            *map(in_text_order, (log_chances, torch.stack(predictions, dim=1), every.argmax(-1)))
+            *map(
+                in_text_order,
+                (log_probabilities, torch.stack(predictions, dim=1), every.argmax(-1)),
+            )
         )
 
     def _attention(self, hidden: Tensor, memory: Tensor, real: Tensor) -> Tensor:
@@ -132,11 +135,11 @@ class PointerDecoder(LinearDecoder):
     def _best_word(
         self, state: Tensor, memory: Tensor, words: Tensor, real: Tensor, embeddings: Tensor
     ) -> Tensor:
-        chances = (1 - self.blend) * (
+        probabilities = (1 - self.blend) * (
             self.generator(state) @ self.table(embeddings).T
         ).float().softmax(-1)
         attention = self._attention(state.unsqueeze(1), memory, real)[:, 0]
-        return chances.scatter_add(1, words, self.blend * attention).argmax(-1)
+        return probabilities.scatter_add(1, words, self.blend * attention).argmax(-1)
 
 
 DECODERS = {"linear": LinearDecoder, "pointer": PointerDecoder}

@@ -17,6 +17,18 @@ class DistinctWords(NamedTuple):
     first: Tensor
     rows: Tensor
 
+    @classmethod
+    def of(cls, input_ids: Tensor, spellings: Tensor | None = None) -> "DistinctWords":
+        """`spellings`, `(batch, words, width)`, tells apart words that share an id."""
+        keys = input_ids.flatten().long().cpu().numpy()
+        if spellings is not None:
+            columns = spellings.flatten(0, 1).cpu().numpy()
+            joined = np.column_stack([keys, columns]).astype(np.int32, "C")
+            keys = joined.view(f"V{joined.shape[1] * joined.itemsize}").ravel()
+        found = np.unique(keys, return_index=True, return_inverse=True)[1:]
+        first, rows = (torch.from_numpy(part).to(input_ids.device) for part in found)
+        return cls(first, rows.view(input_ids.shape))
+
     def pick(self, values: Tensor) -> Tensor:
         """`(batch, words, width)` to `(distinct, width)`."""
         return values.flatten(0, 1).index_select(0, self.first)
@@ -27,7 +39,7 @@ class DistinctWords(NamedTuple):
 
 
 def distinct_words(
-    model: nn.Module, input_ids: Tensor | None, char_ids: Tensor | None = None
+    model: nn.Module, input_ids: Tensor | None, spellings: Tensor | None = None
 ) -> DistinctWords | None:
     """The batch's distinct words, or None where each position must be worked on its own.
 
@@ -43,12 +55,7 @@ def distinct_words(
         or is_watched(model)
     ):
         return None
-    keys = input_ids.flatten().long().numpy()
-    if char_ids is not None:
-        joined = np.column_stack([keys, char_ids.flatten(0, 1).numpy()]).astype(np.int32, "C")
-        keys = joined.view(f"V{joined.strides[0]}").ravel()
-    first, rows = map(torch.from_numpy, np.unique(keys, return_index=True, return_inverse=True)[1:])
-    return DistinctWords(first, rows.view(input_ids.shape))
+    return DistinctWords.of(input_ids, spellings)
 
 
 def is_watched(model: nn.Module) -> bool:

@@ -17,6 +17,6 @@ def sample(a: Tensor, b: Tensor) -> Tensor:
     return (LEFT + (RIGHT - LEFT) * kuma).clamp(0, 1)
 
 
-def log_chance_of_nonzero(a: Tensor, b: Tensor) -> Tensor:
+def log_probability_of_nonzero(a: Tensor, b: Tensor) -> Tensor:
     """log P(z ≠ 0) = b · log(1 − t^a), where t is the point that stretches to 0. Eq. 4.8 sums P."""
     return b * (-torch.expm1(a * math.log(-LEFT / (RIGHT - LEFT)))).log()

@@ -99,13 +99,24 @@ class WordEncoder(WordPreTrainedModel):
     def set_input_embeddings(self, value: nn.Embedding) -> None:
         self.embeddings = value
 
-    def input_vectors(self, input_ids: Tensor, **_: Tensor) -> dict[str, Tensor]:
+    def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
         # A batch of empty texts arrives as floats.
         vectors = self.embeddings(input_ids.long())
         if self.training and self.config.freeze_embeddings and self.config.trainable_words:
             trains = input_ids >= self.config.vocab_size - self.config.trainable_words
             vectors = torch.where(trains.unsqueeze(-1), vectors, vectors.detach())
-        return {"inputs_embeds": vectors}
+        return {"inputs_embeds": self.with_stand_ins(vectors, inputs.get("stand_in_ids"))}
+
+    def with_stand_ins(self, vectors: Tensor, stand_in_ids: Tensor | None) -> Tensor:
+        """Add to each unknown word's vector, which is zero, the mean of its stand-ins' vectors."""
+        if stand_in_ids is None or not stand_in_ids.numel():
+            return vectors
+        # From the weights, since a hook on the embeddings expects to see only the words themselves.
+        table, ids = self.embeddings.weight.detach(), stand_in_ids.long()
+        where = (ids[..., 0] != 0).nonzero(as_tuple=True)
+        real = (ids[where] != 0).unsqueeze(-1).to(table.dtype)
+        means = (table[ids[where]] * real).sum(1) / real.sum(1)
+        return vectors.index_put(where, vectors[where] + means)
 
     def vectors_and_mask(
         self, input_ids: Tensor | None, inputs_embeds: Tensor | None, attention_mask: Tensor | None

@@ -1,19 +1,21 @@
 """The regularized RNN classifier (Tutek 2022, chapter 3)."""
 
-from typing import Any, ClassVar
+import warnings
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.utils import can_return_tuple
 
-from .attention import ENERGIES, masked_softmax, weighted_sum
-from .classification import ClassifierOutput, margins, task_loss
+from .attention import ENERGIES, POOLINGS, weighted_sum
+from .classification import ClassifierOutput, margins, probabilities, task_loss
 from .configuration_regularized_rnn import RegularizedRNNConfig
-from .distinct_words import distinct_words
+from .distinct_words import DistinctWords, distinct_words
 from .modeling_base import WordEncoder, WordPreTrainedModel
-from .penalties import tying_distance
+from .penalties import deletion_gap, tying_distance
 from .recurrent import BidirectionalLayer
+from .votes import Votes
 
 _AUTO_CLASSES = {
     "AutoModel": "RegularizedRNNModel",
@@ -21,9 +23,22 @@ _AUTO_CLASSES = {
 }
 
 
-class RegularizedRNNModel(WordEncoder):
-    """Eq. 3.1: h = enc(emb(x)), α = attn(h), s = Σ_t α_t h_t.
+class Encoded(NamedTuple):
+    """
+    Attributes:
+        hidden: The word vectors, then each layer's states. Attention reads the last.
+        anchors: Where tying holds the last states: at the word vectors, and if a skip connection
+            has added those after dropout, at what it added.
+    """
 
+    hidden: tuple[Tensor, ...]
+    anchors: Tensor
+
+
+class RegularizedRNNModel(WordEncoder):
+    """Eq. 3.1: h = enc(emb(x)), α = attn(h), s = c Σ_t α_t h_t.
+
+    α is a distribution over the words. The scale c is 1 under a softmax, and the gates' sum else.
     `last_hidden_state` is h, `pooler_output` is s, and `attentions` holds α, `(batch, words)`.
     """
 
@@ -41,29 +56,54 @@ class RegularizedRNNModel(WordEncoder):
         self.post_init()
 
     def encode(
-        self, vectors: Tensor, mask: Tensor, input_ids: Tensor | None = None
-    ) -> tuple[Tensor, ...]:
-        """The word vectors, then each layer's states; the last are those that attention reads.
-
+        self,
+        vectors: Tensor,
+        mask: Tensor,
+        input_ids: Tensor | None = None,
+        stand_in_ids: Tensor | None = None,
+    ) -> Encoded:
+        """
         Args:
-            input_ids: The ids of `vectors`. With them, a word's occurrences may share their
-                projection, and so their dropout.
+            input_ids: The ids of `vectors`. With them, a word's occurrences in the batch share
+                one dropout mask, and where possible one projection.
         """
         first: Any = self.layers[0]
-        if words := distinct_words(self, input_ids):
+        if words := distinct_words(self, input_ids, stand_in_ids):
             inputs = self.embedding_dropout(words.pick(vectors))
             states, _ = first.over_words(inputs, words, mask)
+        elif self.training and input_ids is not None:
+            shared = DistinctWords.of(input_ids, stand_in_ids)
+            kept = self.embedding_dropout(torch.ones_like(shared.pick(vectors)))
+            inputs = vectors * shared.spread(kept)
+            states, _ = first(inputs, mask)
         else:
             inputs = self.embedding_dropout(vectors)
             states, _ = first(inputs, mask)
         hidden = [vectors, states]
         for layer in self.layers[1:]:
             hidden.append(layer(self.dropout(hidden[-1]), mask)[0])
-        if self.config.variant in ("concat", "residual"):
+        adds = self.config.skip_connection or self.config.variant == "residual"
+        if adds or self.config.variant == "concat":
             inputs = (words.spread(inputs) if words else inputs) * mask.unsqueeze(-1)
-            joins = self.config.variant == "concat"
-            hidden[-1] = torch.cat([hidden[-1], inputs], dim=-1) if joins else hidden[-1] + inputs
-        return tuple(hidden)
+        if adds:
+            hidden[-1] = hidden[-1] + inputs
+        if self.config.variant == "concat":
+            hidden[-1] = torch.cat([hidden[-1], inputs], dim=-1)
+        return Encoded(tuple(hidden), inputs if adds else vectors)
+
+    def attend(
+        self, states: Tensor, mask: Tensor, override: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """α, `(batch, words)`, and c, `(batch, 1)`. An override replaces α and leaves c."""
+        attention, scale = POOLINGS[self.config.pooling](self.energy(states).squeeze(-1), mask)
+        if override is None:
+            return attention, scale
+        if override.shape != mask.shape:
+            raise ValueError(
+                f"attention_override needs one weight per word, {tuple(mask.shape)}, "
+                f"not {tuple(override.shape)}."
+            )
+        return override.to(states.dtype) * mask, scale
 
     @can_return_tuple
     def forward(
@@ -74,27 +114,23 @@ class RegularizedRNNModel(WordEncoder):
         attention_override: Tensor | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> BaseModelOutputWithPooling:
         """
         Args:
             attention_override: Weights to use in place of α, `(batch, words)`. They are taken
                 as given, except that padding gets none.
+            stand_in_ids: The tokenizer's, `(batch, words, stand-ins)`. Without them, an unknown
+                word's vector is zero.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        hidden = self.encode(vectors, mask, input_ids)
-        if attention_override is None:
-            attention = masked_softmax(self.energy(hidden[-1]).squeeze(-1), mask)
-        elif attention_override.shape == mask.shape:
-            attention = attention_override.to(hidden[-1].dtype) * mask
-        else:
-            raise ValueError(
-                f"attention_override needs one weight per word, {tuple(mask.shape)}, "
-                f"not {tuple(attention_override.shape)}."
-            )
+        vectors = self.with_stand_ins(vectors, stand_in_ids)
+        hidden = self.encode(vectors, mask, input_ids, stand_in_ids).hidden
+        attention, scale = self.attend(hidden[-1], mask, attention_override)
         return BaseModelOutputWithPooling(
             last_hidden_state=hidden[-1],
-            pooler_output=weighted_sum(attention, hidden[-1]),
+            pooler_output=weighted_sum(scale * attention, hidden[-1]),
             hidden_states=hidden
             if self.wants("output_hidden_states", output_hidden_states)
             else None,
@@ -105,9 +141,10 @@ class RegularizedRNNModel(WordEncoder):
 class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     """A linear classifier on the attention summary, whose output splits exactly over the words.
 
-    With w and `base` the classifier's row and bias for a label, minus the mean of the others':
+    With w and `base` the classifier's row and bias for a label, and v_t a word's votes for that
+    label, each minus the mean of the other labels':
 
-        contribution_t = α_t (w · h_t)        margin = base + Σ_t contribution_t
+        contribution_t = c α_t (w · h_t) + v_t        margin = base + Σ_t contribution_t
     """
 
     config: RegularizedRNNConfig
@@ -119,7 +156,16 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         self.model = RegularizedRNNModel(config)
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(config.state_size, config.num_labels)
+        rows = config.vote_rows
+        self.votes = Votes(rows, config.num_labels, config.vote_ngrams) if rows else None
         self.post_init()
+
+    def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+        vectors = super().input_vectors(input_ids, **inputs)
+        if self.votes is not None:
+            mask = self.model.word_mask(input_ids, input_ids, inputs.get("attention_mask"))
+            vectors["vote_embeds"] = self.votes(inputs.get("vote_ids", input_ids), mask)
+        return vectors
 
     @can_return_tuple
     def forward(
@@ -132,57 +178,112 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         output_contributions: bool = False,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
+        vote_ids: Tensor | None = None,
+        vote_embeds: Tensor | None = None,
         **kwargs: Any,
     ) -> ClassifierOutput:
         """
         Args:
             labels: As `config.problem_type` requires. With them, `loss` is the task loss plus
-                the variant's penalty. The MLM penalty needs `input_ids` and training mode.
+                the penalties. The MLM and deletion losses need `input_ids` and training mode.
             attention_override: Weights to use in place of α, `(batch, words)`.
             output_contributions: Whether to return `contributions` and `base`.
+            stand_in_ids: As for `RegularizedRNNModel`.
+            vote_ids: The tokenizer's, `(batch, words)`. By default `input_ids`.
+            vote_embeds: Each word's votes, to use instead, `(batch, words, labels)`.
         """
-        encoded = self.model(
-            input_ids=input_ids,
-            attention_mask=attention_mask,
-            inputs_embeds=inputs_embeds,
-            attention_override=attention_override,
-            output_attentions=True,
-            output_hidden_states=True,
-            return_dict=True,
-        )
-        vectors, states = encoded.hidden_states[0], encoded.last_hidden_state
-        logits = self.classifier(self.dropout(encoded.pooler_output))
+        config, encoder = self.config, self.model
+        vectors, mask = encoder.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        vectors = encoder.with_stand_ins(vectors, stand_in_ids)
+        perturbs = labels is not None and self.training and input_ids is not None
+        kept = shortened = None
+        if perturbs and config.deletion_weight:
+            kept = mask & (
+                torch.rand(mask.shape, device=mask.device) >= config.deletion_probability
+            )
+            (hidden, anchors), shortened = self._encode_twice(
+                vectors, mask, kept, input_ids, stand_in_ids
+            )
+        else:
+            hidden, anchors = encoder.encode(vectors, mask, input_ids, stand_in_ids)
+        states = hidden[-1]
+        attention, scale = encoder.attend(states, mask, attention_override)
+        weights = scale * attention
+        logits = self.classifier(self.dropout(weighted_sum(weights, states)))
+        if vote_embeds is None:
+            vote_embeds = self._votes(input_ids if vote_ids is None else vote_ids, mask)
+        if vote_embeds is not None:
+            vote_embeds = vote_embeds * mask.unsqueeze(-1)
+            logits = logits + vote_embeds.sum(1)
 
         contributions = base = None
         if output_contributions:
-            word_logits = encoded.attentions[0].unsqueeze(-1) * (states @ self.classifier.weight.T)
-            contributions = margins(word_logits, self.config)
-            base = margins(self.classifier.bias, self.config) + torch.zeros_like(logits)
+            word_logits = weights.unsqueeze(-1) * (states @ self.classifier.weight.T)
+            word_logits = word_logits if vote_embeds is None else word_logits + vote_embeds
+            contributions = margins(word_logits, config)
+            base = margins(self.classifier.bias, config) + torch.zeros_like(logits)
 
         terms = {}
         if labels is not None:
-            mask = self.model.word_mask(input_ids, vectors, attention_mask)
-            terms["task"] = task_loss(logits, labels, self.config)
-            if self.config.variant == "tying":
-                distance = tying_distance(states, vectors, mask, self.config.tying_norm)
-                terms["tying"] = self.config.tying_weight * distance
-            if self.config.variant == "mlm" and self.training and input_ids is not None:
-                chosen = torch.rand(mask.shape, device=mask.device) < self.config.mlm_probability
-                terms["mlm"] = self.config.mlm_weight * self.masked_word_loss(
-                    input_ids, mask, chosen
-                )
+            terms["task"] = task_loss(logits, labels, config)
+            if config.variant == "tying":
+                distance = tying_distance(states, anchors, mask, config.tying_norm)
+                terms["tying"] = config.tying_weight * distance
+        if perturbs and config.variant == "mlm" and input_ids is not None:
+            chosen = torch.rand(mask.shape, device=mask.device) < config.mlm_probability
+            terms["mlm"] = config.mlm_weight * self.masked_word_loss(input_ids, mask, chosen)
+        if kept is not None and shortened is not None:
+            claimed = weighted_sum(weights * kept, states)
+            gap = self.deletion_loss(logits, claimed, shortened, kept)
+            terms["deletion"] = config.deletion_weight * gap
 
-        wants_attention = self.model.wants("output_attentions", output_attentions)
-        wants_hidden = self.model.wants("output_hidden_states", output_hidden_states)
         return ClassifierOutput(
             loss=torch.stack(list(terms.values())).sum() if terms else None,
             logits=logits,
-            hidden_states=encoded.hidden_states if wants_hidden else None,
-            attentions=encoded.attentions if wants_attention else None,
+            hidden_states=hidden
+            if encoder.wants("output_hidden_states", output_hidden_states)
+            else None,
+            attentions=(attention,)
+            if encoder.wants("output_attentions", output_attentions)
+            else None,
             contributions=contributions,
             base=base,
             loss_terms=terms or None,
         )
+
+    def _votes(self, ids: Tensor | None, mask: Tensor) -> Tensor | None:
+        if self.votes is None:
+            return None
+        if ids is None:
+            warnings.warn("No vote_ids were passed, so the votes are left out.", stacklevel=2)
+            return None
+        return self.votes(ids, mask)
+
+    def _encode_twice(
+        self, vectors: Tensor, mask: Tensor, kept: Tensor, *ids: Tensor | None
+    ) -> tuple[Encoded, Tensor]:
+        """`encode`, and the last states with only the `kept` words. In one batch, the two
+        versions of a text share their dropout masks and their steps."""
+        twice = (None if part is None else torch.cat([part, part]) for part in ids)
+        both = self.model.encode(torch.cat([vectors, vectors]), torch.cat([mask, kept]), *twice)
+        whole, shortened = zip(*(layer.chunk(2) for layer in both.hidden), strict=True)
+        return Encoded(whole, both.anchors[: len(mask)]), shortened[-1]
+
+    def deletion_loss(
+        self, logits: Tensor, claimed: Tensor, shortened: Tensor, kept: Tensor
+    ) -> Tensor:
+        """The explanation claims that the `kept` words add to the margin what they added in the
+        whole text. This is how far that is from the truth.
+
+        Args:
+            claimed: Their part of the whole text's summary, `(batch, width)`.
+            shortened: The states of the text without the other words.
+        """
+        attention, scale = self.model.attend(shortened, kept)
+        real = weighted_sum(scale * attention, shortened)
+        both = margins(self.classifier(torch.stack([claimed, real])).float(), self.config)
+        return deletion_gap(both[0], both[1], probabilities(logits, self.config).float())
 
     def masked_word_loss(self, input_ids: Tensor, mask: Tensor, chosen: Tensor) -> Tensor:
         """Eq. 3.5: hide the `chosen` words, encode again, and name them from their states.
@@ -192,7 +293,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         chosen = chosen & mask & (input_ids != self.config.unk_token_id)
         hidden_ids = input_ids.masked_fill(chosen, self.config.mask_token_id)
         vectors, _ = self.model.vectors_and_mask(hidden_ids, None, mask)
-        states = self.model.encode(vectors, mask, hidden_ids)[-1]
+        states = self.model.encode(vectors, mask, hidden_ids).hidden[-1]
         logits = states[chosen] @ self.model.embeddings.weight.detach().T
         total = nn.functional.cross_entropy(
             logits.float(), input_ids[chosen].long(), reduction="sum"

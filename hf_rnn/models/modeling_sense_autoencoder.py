@@ -226,12 +226,12 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         terms, predictions, generated = dict(selection.penalties), None, None
         if decodes and words is not None:
             scored, table = mask & (words != -100), self.model.embeddings.weight
-            log_chances, predictions, generated = self.decoder(
+            log_probabilities, predictions, generated = self.decoder(
                 senses.last_hidden_state, words.long().clamp(min=0), mask, table
             )
             terms["reconstruction"] = (
                 -self.config.reconstruction_weight
-                * log_chances[scored].sum()
+                * log_probabilities[scored].sum()
                 / scored.sum().clamp(min=1)
             )
         if targets is not None and has_target is not None:

@@ -1,8 +1,9 @@
-"""The thesis's regularizers, each without its weight."""
+"""The regularizers, each without its weight."""
 
 from collections.abc import Callable
 
 from torch import Tensor
+from torch.nn.functional import huber_loss
 
 _NORMS: dict[str, Callable[[Tensor], Tensor]] = {
     "l1": lambda gap: gap.abs(),
@@ -24,6 +25,18 @@ def tying_distance(states: Tensor, embeddings: Tensor, mask: Tensor, norm: str) 
     """
     per_word = _NORMS[norm](states - embeddings.detach()).mean(-1)
     return (per_word * mask).sum() / mask.sum().clamp(min=1)
+
+
+def deletion_gap(claimed: Tensor, real: Tensor, probabilities: Tensor) -> Tensor:
+    """How far an explanation is from the truth about a text that has lost some of its words.
+
+    Args:
+        claimed: The margins that the scores of the remaining words add up to, `(batch, labels)`.
+        real: The margins of the shortened texts, `(batch, labels)`.
+        probabilities: The whole texts', so that the labels that get explained count most.
+    """
+    gaps = huber_loss(claimed.float(), real.float(), reduction="none")
+    return (gaps * probabilities.detach()).sum(-1).mean()
 
 
 def attention_overlap(attention: Tensor) -> Tensor:

@@ -75,7 +75,7 @@ class ExplainPipeline(Pipeline):
 
     def postprocess(self, outputs: dict[str, Any]) -> dict[str, Any]:
         config, text, target = self.model.config, outputs["text"], int(outputs["target"])
-        chances = probabilities(outputs["logits"][0], config)
+        label_probabilities = probabilities(outputs["logits"][0], config)
         # In a batch, the per-word tensors are padded to the longest text.
         real = outputs["attention_mask"][0].bool()
         per_word = (
@@ -83,8 +83,8 @@ class ExplainPipeline(Pipeline):
         )
         return {
             "text": text,
-            "label": config.id2label[int(chances.argmax())],
-            "score": chances.max().item(),
+            "label": config.id2label[int(label_probabilities.argmax())],
+            "score": label_probabilities.max().item(),
             "method": "contribution" if "base" in outputs else "integrated_gradients",
             "target": config.id2label[target],
             "margin": margins(outputs["logits"][0], config)[target].item(),

@@ -9,7 +9,7 @@ from torch.nn import functional
 from transformers import initialization
 
 from .configuration_sense_autoencoder import SenseAutoencoderConfig
-from .hard_kuma import log_chance_of_nonzero, sample
+from .hard_kuma import log_probability_of_nonzero, sample
 from .pursuit import choose_atoms, least_squares, mix_of
 
 
@@ -87,16 +87,16 @@ class HardKuma(nn.Module):
         one = torch.ones(())
         resting_b = (
             math.log(min(self.k / len(inventory), 0.99))
-            / log_chance_of_nonzero(one / 2, one).item()
+            / log_probability_of_nonzero(one / 2, one).item()
         )
         return first.clamp(-3, 3).exp() / 2, (-second).clamp(-6, 3).exp() * resting_b
 
     def forward(self, states: Tensor, inventory: Tensor) -> Selection:
         a, b = self.shapes(states, inventory)
-        log_chances = log_chance_of_nonzero(a, b)
-        expected = log_chances.exp().sum(1)
+        log_probabilities = log_probability_of_nonzero(a, b)
+        expected = log_probabilities.exp().sum(1)
         if not self.training:
-            best, ids = log_chances.topk(self.k)
+            best, ids = log_probabilities.topk(self.k)
             is_open = torch.arange(self.k, device=ids.device) < expected.round().clamp(
                 min=1
             ).unsqueeze(1)

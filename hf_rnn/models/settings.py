@@ -1,8 +1,12 @@
-"""Types for settings, and the check that holds a dataclass to them."""
+"""The checkpoint format's constants, types for settings, and the check that holds to them."""
 
 import dataclasses
 import math
 from typing import Annotated, Any, Literal, get_args, get_origin
+
+FORMAT_VERSION = 2
+# An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
+NGRAM_KEY_BASE = 2**21 - 1
 
 # Each carries its wording and the half-open range that it allows.
 Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]
@@ -10,7 +14,7 @@ Count = Annotated[int, "a whole number from 0 up", 0, math.inf]
 Weight = Annotated[float, "a number from 0 up", 0, math.inf]
 AboveZero = Annotated[float, "a number above 0", math.nextafter(0, 1), math.inf]
 Share = Annotated[float, "a number from 0 to below 1", 0, 1]
-Chance = Annotated[float, "a number from 0 to 1", 0, math.nextafter(1, 2)]
+Probability = Annotated[float, "a number from 0 to 1", 0, math.nextafter(1, 2)]
 
 
 def check_settings(settings: Any, *, skip: frozenset[str] = frozenset()) -> None:

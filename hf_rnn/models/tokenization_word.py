@@ -1,6 +1,5 @@
 """The tokenizer of all model families: one id per word."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,22 +9,32 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
-from .word_splitting import Span, WordSplitter, is_number, normal_form
+from .splitting_rules import SplittingRules
+from .stand_ins import MAX_STAND_INS
+from .word_reader import (
+    MASK,
+    PAD,
+    RULES_FILE,
+    SEP,
+    SPECIAL_TOKENS,
+    SPELLING_WIDTH,
+    UNK,
+    VOCAB_FILE,
+    WordReader,
+    entries_in,
+)
+from .word_splitting import Span
 
-PAD, UNK, DIGIT, MASK, SEP = SPECIAL_TOKENS = ("<PAD>", "<UNK>", "<DIGIT>", "<MASK>", "<SEP>")
-
-MAX_TEXT_CHARACTERS = 1_000_000
-_SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last word that is read.
-
-# A spelling is a start mark, the word's code points, an end mark and zeros, cut to this width.
-SPELLING_WIDTH = 20
-_START, _END = "\x02", "\x03"
-
-_PADDING: dict[str, Any] = {"char_ids": [0] * SPELLING_WIDTH, "offset_mapping": (0, 0)}
+_PADDING: dict[str, Any] = {
+    "char_ids": [0] * SPELLING_WIDTH,
+    "stand_in_ids": [0] * MAX_STAND_INS,
+    "vote_ids": 0,
+    "offset_mapping": (0, 0),
+}
 
 
 class WordTokenizer(PreTrainedTokenizer):
-    """Splits text with spaCy, lower-cases it, and looks each word up.
+    """Normalizes text, splits it by spaCy's rules, and looks each word up in lower case.
 
     A word outside the vocabulary becomes `<DIGIT>` if it is a number and `<UNK>` otherwise.
     Nothing is added around a text; the two texts of a pair get `<SEP>` between them. A special
@@ -36,11 +45,19 @@ class WordTokenizer(PreTrainedTokenizer):
         words: The vocabulary without its special tokens, in place of `vocab_file`.
         language: A spaCy language code.
         keep_punctuation: Whether to keep words that have no letter or digit.
-        spell: Whether to emit `char_ids`, for models that read spelling.
+        spell: Whether to emit `char_ids`, for models that read character n-grams.
+        stand_ins: Whether to emit `stand_in_ids`: for each `<UNK>`, the entries that its spelling
+            suggests, padded with 0.
+        votes: Whether to emit `vote_ids`: `input_ids`, with a misspelt word's correction in place
+            of `<UNK>`.
+        rules_file: The saved splitting rules. Without them, spaCy is imported on first use.
     """
 
     _auto_class = "AutoTokenizer"
-    vocab_files_names: ClassVar[dict[str, str]] = {"vocab_file": "vocab.txt"}
+    vocab_files_names: ClassVar[dict[str, str]] = {
+        "vocab_file": VOCAB_FILE,
+        "rules_file": RULES_FILE,
+    }
 
     def __init__(
         self,
@@ -50,86 +67,65 @@ class WordTokenizer(PreTrainedTokenizer):
         language: str = "en",
         keep_punctuation: bool = True,
         spell: bool = False,
+        stand_ins: bool = False,
+        votes: bool = False,
+        rules_file: str | None = None,
         **kwargs: Any,
     ) -> None:
-        if vocab_file is None:
-            self._entries = list(dict.fromkeys([*SPECIAL_TOKENS, *words]))
-        else:
-            self._entries = Path(vocab_file).read_text(encoding="utf-8").split("\n")[:-1]
-        self._ids = {entry: index for index, entry in enumerate(self._entries)}
+        settings: dict[str, Any] = {
+            "language": language,
+            "keep_punctuation": keep_punctuation,
+            "spell": spell,
+            "stand_ins": stand_ins,
+            "votes": votes,
+        }
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
-        self._splitter = WordSplitter(language)
+        entries, rules = list(dict.fromkeys([*SPECIAL_TOKENS, *words])), None
+        if vocab_file:
+            entries = entries_in(Path(vocab_file).read_text("utf-8"))
+        if rules_file:
+            rules = SplittingRules.from_json(Path(rules_file).read_text("utf-8"))
+        self._reader = WordReader(entries, rules=rules, **settings)
         defaults = {"pad_token": PAD, "unk_token": UNK, "mask_token": MASK, "sep_token": SEP}
-        kwargs["model_input_names"] = ["input_ids", "attention_mask"] + ["char_ids"] * spell
+        optional = {"char_ids": spell, "stand_in_ids": stand_ins, "vote_ids": votes}
+        kwargs["model_input_names"] = ["input_ids", "attention_mask"]
+        kwargs["model_input_names"] += [name for name, emitted in optional.items() if emitted]
         kwargs["split_special_tokens"] = True
-        super().__init__(
-            language=language, keep_punctuation=keep_punctuation, spell=spell, **defaults | kwargs
-        )
+        super().__init__(**settings | defaults | kwargs)
+
+    @property
+    def reader(self) -> WordReader:
+        """What does the work, brought up to date with any added words and a changed limit."""
+        self._reader.ids.update(self._added_tokens_encoder)
+        self._reader.max_words = self.model_max_length
+        return self._reader
 
     @property
     def vocab_size(self) -> int:
-        return len(self._entries)
+        return len(self._reader.entries)
 
     def get_vocab(self) -> dict[str, int]:
-        return self._ids | self._added_tokens_encoder
+        return self._reader.ids | self._added_tokens_encoder
 
     def save_vocabulary(
         self, save_directory: str, filename_prefix: str | None = None
-    ) -> tuple[str]:
-        path = Path(
-            save_directory, f"{filename_prefix}-vocab.txt" if filename_prefix else "vocab.txt"
-        )
-        path.write_text("".join(f"{entry}\n" for entry in self._entries), encoding="utf-8")
-        return (str(path),)
-
-    def spans(self, text: str) -> list[Span]:
-        """The start and end of each word in `text`."""
-        return self._without_punctuation(text, self._splitter.spans(text))
-
-    def spans_within_limits(self, text: str) -> tuple[list[Span], bool]:
-        """The words that a model reads, and whether the text goes on after them."""
-        head, most = text[:MAX_TEXT_CHARACTERS], self.model_max_length
-        spans = self._splitter.spans(head, most if self.keep_punctuation else math.inf)
-        spans = self._without_punctuation(head, spans)
-        return (spans[:most], True) if len(spans) > most else (spans, len(head) < len(text))
-
-    def inputs_within_limits(self, text: str) -> tuple[dict[str, np.ndarray], bool]:
-        """`spans_within_limits`, with the model's inputs in place of the words' places."""
-        if self.keep_punctuation and len(text) <= _SPLIT_WHOLE:
-            forms, most = self._splitter.forms(text), self.model_max_length
-            return self._form_inputs(forms[:most]), len(forms) > most
-        spans, truncated = self.spans_within_limits(text)
-        return self.word_inputs([text[start:end] for start, end in spans]), truncated
-
-    def _without_punctuation(self, text: str, spans: list[Span]) -> list[Span]:
-        if self.keep_punctuation:
-            return spans
-        return [(start, end) for start, end in spans if any(map(str.isalnum, text[start:end]))]
-
-    def word_inputs(self, words: Sequence[str]) -> dict[str, np.ndarray]:
-        """The model's inputs for words as typed, each an array with one row per word."""
-        return self._form_inputs(list(map(normal_form, words)))
-
-    def _form_inputs(self, forms: list[str]) -> dict[str, np.ndarray]:
-        listed, otherwise = self._ids.get, self._convert_token_to_id_with_added_voc
-        inputs = {
-            "input_ids": np.array([listed(form) or otherwise(form) for form in forms], np.int32)
-        }
-        if self.spell:
-            # NumPy stores a fixed-width string as its code points, cut or padded with zeros.
-            marked = np.array([_START + form + _END for form in forms], f"U{SPELLING_WIDTH}")
-            inputs["char_ids"] = marked.view(np.int32).reshape(-1, SPELLING_WIDTH)
-        return inputs
+    ) -> tuple[str, ...]:
+        contents = {VOCAB_FILE: "".join(f"{entry}\n" for entry in self._reader.entries)}
+        if rules := self._reader.splitter.rules:
+            contents[RULES_FILE] = rules.to_json()
+        prefix = f"{filename_prefix}-" if filename_prefix else ""
+        for name, content in contents.items():
+            Path(save_directory, prefix + name).write_text(content, encoding="utf-8")
+        return tuple(str(Path(save_directory, prefix + name)) for name in contents)
 
     def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
-        return [normal_form(text[start:end]) for start, end in self.spans(text)]
+        return [self._reader.form(text[start:end]) for start, end in self._reader.spans(text)]
 
     def _convert_token_to_id(self, token: str) -> int:
-        index = self._ids.get(token)
-        return self._ids[DIGIT if is_number(token) else UNK] if index is None else index
+        return self._reader.id_of(token)
 
     def _convert_id_to_token(self, index: int) -> str:
-        return self._entries[index]
+        return self._reader.entries[index]
 
     def num_special_tokens_to_add(self, pair: bool = False) -> int:
         return int(pair)
@@ -175,7 +171,7 @@ class WordTokenizer(PreTrainedTokenizer):
             return [(word, (0, len(word))) for word in text]
         if not isinstance(text, str):
             raise TypeError(f"A text must be a string, not {type(text).__name__}.")
-        return [(text[start:end], (start, end)) for start, end in self.spans(text)]
+        return [(text[start:end], (start, end)) for start, end in self._reader.spans(text)]
 
     def _encode_row(
         self, text: Any, pair: Any, is_split: bool, options: dict[str, Any]
@@ -189,10 +185,12 @@ class WordTokenizer(PreTrainedTokenizer):
             first, second, _ = self.truncate_sequences(first, second, surplus, strategy)
         located = first + separator + (second or [])
 
-        inputs = self.word_inputs([word for word, _ in located])
+        inputs = self.reader.word_inputs([word for word, _ in located])
         special = np.zeros(len(located), dtype=int)
         if separator:
-            inputs["input_ids"][len(first)], special[len(first)] = self.sep_token_id, 1
+            special[len(first)] = 1
+            for name in inputs.keys() & {"input_ids", "vote_ids"}:
+                inputs[name][len(first)] = self.sep_token_id
         row: dict[str, Any] = {key: values.tolist() for key, values in inputs.items()}
         if options.get("return_offsets_mapping"):
             row["offset_mapping"] = [span for _, span in located]
@@ -220,7 +218,7 @@ def _stack(key: str, column: list[Any]) -> np.ndarray:
             "Texts of different lengths need padding=True to form a tensor."
         ) from error
     return (
-        array.reshape(len(column), 0, len(_PADDING[key]))
+        array.reshape(len(column), 0, *np.shape(_PADDING[key]))
         if key in _PADDING and not array.size
         else array
     )

@@ -1,41 +1,54 @@
-"""Finding the words of a text, and the form under which each is looked up."""
+"""Finding the words of a text."""
 
 import functools
-import importlib
 import itertools
 import math
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from .normalization import Normalizer
+from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
+
 Span = tuple[int, int]
 
-# A longer run without spaces is read in slices, since spaCy's time is quadratic in a run's length.
+# A longer run without spaces is read in slices, since the time is quadratic in a run's length.
 MAX_WORD_CHARACTERS = 500
 _REMEMBERED_CHARACTERS = 1_000_000
 
 # HTML line breaks, whitespace, control characters, lone surrogates and zero-width spaces. Each
 # becomes as many spaces as it has characters, so offsets still point into the original.
 _BLANK = re.compile(r"<br\s{0,3}/?>|[^\S ]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]", re.I)
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_LETTERS = re.compile(r"[A-Za-z]+(?:['’][A-Za-z]+)*")
 _PLAIN = re.compile(r"([A-Za-z]+)((?<=[a-z])[.,!?])?")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
+_RUN = re.compile(r"\S+")
 
 
 class WordSplitter(dict[str, list[Span] | None]):
-    """Finds words as spaCy's tokenizer for a language does.
+    """Finds words as spaCy's tokenizer for a language does, in the normalized text.
 
-    spaCy treats each run of characters between spaces on its own, so this remembers the words
-    of each run that it meets. None stands for one whole word.
+    spaCy treats each run of characters between spaces on its own, so this dict remembers the
+    words of each run that it meets. None stands for one whole word.
+
+    Args:
+        saved_rules: A checkpoint's rules. Without them, spaCy is asked on first use.
     """
 
-    def __init__(self, language: str) -> None:
-        self._language, self._characters = language, 0
+    def __init__(
+        self, language: str, normalizer: Normalizer, saved_rules: SplittingRules | None = None
+    ) -> None:
+        self.language, self.normalizer, self._saved_rules = language, normalizer, saved_rules
+        self._characters = 0
         self._forms = _Forms(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._language,)  # A copy starts with nothing remembered.
+        """A copy starts with nothing remembered."""
+        return type(self), (self.language, self.normalizer, self._saved_rules)
+
+    @functools.cached_property
+    def rules(self) -> SplittingRules | None:
+        return self._saved_rules or rules_of(self.language)
 
     def spans(self, text: str, limit: float = math.inf) -> list[Span]:
         """The start and end of each word. It may stop once it has more than `limit` of them."""
@@ -60,23 +73,49 @@ class WordSplitter(dict[str, list[Span] | None]):
         return list(itertools.chain.from_iterable(map(self._forms.__getitem__, runs)))
 
     def __missing__(self, run: str) -> list[Span] | None:
-        self._characters += len(run)
+        self.make_room(len(run))
+        pieces = self[run] = self._pieces(run)
+        return pieces
+
+    def make_room(self, characters: int) -> None:
+        self._characters += characters
         if self._characters > _REMEMBERED_CHARACTERS:
             self._characters = 0
             self.clear()
             self._forms.clear()
             spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
-        pieces = self[run] = self._pieces(run)
-        return pieces
+
+    def plain_words(self, run: str) -> tuple[str, ...] | None:
+        """Apart from its special cases, English leaves plain letters whole and splits one mark off
+        their end. That spares most uses of the patterns. For any other run, this is None."""
+        if self.language == "en" and self.rules and (plain := _PLAIN.fullmatch(run)):
+            special, letters = self.rules.special_cases, plain[1]
+            if run not in special and letters not in special and letters.lower() not in special:
+                return plain.groups() if plain[2] else (letters,)
+        return None
 
     def _pieces(self, run: str) -> list[Span] | None:
-        # But for its listed rules, English leaves plain letters whole and splits one mark off
-        # their end. That spares most calls to spaCy.
-        if self._language == "en" and (plain := _PLAIN.fullmatch(run)):
-            rules, letters = spacy_tokenizer("en").rules, plain[1]
-            if run not in rules and letters not in rules:
-                return [plain.span(1), plain.span(2)] if plain[2] else None
-        return _run_spans(run, self._language)
+        if words := self.plain_words(run):
+            return [(0, len(run) - 1), (len(run) - 1, len(run))] if len(words) > 1 else None
+        text, origins = self.normalizer.aligned(run)
+        spans: list[Span] = []
+        for first, last in self._spans_in_normalized(text):
+            # Where one character becomes several words, as ‼ does, the first of them takes it.
+            start, end = max(origins[first][0], spans[-1][1] if spans else 0), origins[last - 1][1]
+            if start < end:
+                spans.append((start, end))
+        return spans
+
+    def _spans_in_normalized(self, text: str) -> Iterator[Span]:
+        """It may hold spaces again, from `&nbsp;` and the like."""
+        for run in _RUN.finditer(blanked(text)):
+            if self.rules is None:
+                for token in spacy_tokenizer(self.language)(run[0]):
+                    yield run.start() + token.idx, run.start() + token.idx + len(token)
+            else:
+                words = self.rules.split(_with_contractions(run[0], self.rules))
+                edges = itertools.accumulate(map(len, words), initial=run.start())
+                yield from itertools.pairwise(edges)
 
     def _in_slices(self, run: str) -> Iterator[Span]:
         for offset in range(0, len(run), MAX_WORD_CHARACTERS):
@@ -89,27 +128,28 @@ class _Forms(dict[str, tuple[str, ...]]):
         self._splitter = splitter
 
     def __missing__(self, run: str) -> tuple[str, ...]:
-        forms = tuple([normal_form(run[start:end]) for start, end in self._splitter.spans(run)])
-        if len(run) <= MAX_WORD_CHARACTERS:
-            self[run] = forms
+        splitter = self._splitter
+        if len(run) > MAX_WORD_CHARACTERS:
+            return self._by_spans(run)
+        splitter.make_room(len(run))
+        words = splitter.plain_words(run)
+        forms = self[run] = tuple(map(str.lower, words)) if words else self._by_spans(run)
         return forms
 
+    def _by_spans(self, run: str) -> tuple[str, ...]:
+        form = self._splitter.normalizer.form
+        return tuple([form(run[start:end]) for start, end in self._splitter.spans(run)])
 
-def _run_spans(text: str, language: str) -> list[Span]:
-    if unicodedata.is_normalized("NFC", text):
-        return _spacy_spans(text, language)
-    # spaCy's rules know "é" but not "e" followed by an accent. Split the composed text, then
-    # map its offsets back, one letter with its marks at a time.
-    edges = [i for i, char in enumerate(text) if not i or not unicodedata.combining(char)]
-    pieces, origins = [], []
-    for start, end in itertools.pairwise([*edges, len(text)]):
-        pieces.append(unicodedata.normalize("NFC", text[start:end]))
-        origins += [min(start + step, end) for step in range(len(pieces[-1]))]
-    origins.append(len(text))
-    spans = (
-        (origins[start], origins[end]) for start, end in _spacy_spans("".join(pieces), language)
-    )
-    return [(start, end) for start, end in spans if start < end]
+
+def _with_contractions(run: str, rules: SplittingRules) -> str:
+    """spaCy lists contractions in lower and title case only, so put "WASN'T" in lower case."""
+
+    def as_listed(match: re.Match[str]) -> str:
+        word, lower = match[0], match[0].lower()
+        is_listed = word in rules.special_cases or len(word) <= 2  # "ID" seldom means "I'd".
+        return lower if not is_listed and len(rules.special_cases.get(lower, ())) > 1 else word
+
+    return _LETTERS.sub(as_listed, run)
 
 
 def blanked(text: str) -> str:
@@ -119,24 +159,5 @@ def blanked(text: str) -> str:
     return _BLANK.sub(lambda match: " " * len(match[0]), text)
 
 
-def normal_form(word: str) -> str:
-    """Lower case, composed accents and straight quotes."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFC", word.lower()).translate(_QUOTES)
-
-
 def is_number(word: str) -> bool:
     return _NUMBER.fullmatch(word) is not None
-
-
-@functools.cache
-def spacy_tokenizer(language: str) -> Any:
-    # Imported by name, or transformers would demand spaCy of everyone who loads this code.
-    pipeline = importlib.import_module("spacy").blank(language)
-    pipeline.vocab.lex_attr_getters = {}  # Half of spaCy's time goes on describing new words.
-    return pipeline.tokenizer
-
-
-def _spacy_spans(text: str, language: str) -> list[Span]:
-    return [(token.idx, token.idx + len(token)) for token in spacy_tokenizer(language)(text)]

@@ -9,7 +9,7 @@ Result = dict[str, Any]
 # Blue for and orange against, which stay apart under the common kinds of colour blindness.
 FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
 UNSIGNED_METHODS = ("attention", "gradient", "random")
-_SHOWN_CHARACTERS = 1000
+LISTED_WORDS, _SHOWN_CHARACTERS = 5, 1000
 
 # Control characters other than tab and line feed, lone surrogates, and overrides of text direction.
 _UNSAFE = re.compile(
@@ -30,6 +30,30 @@ def abridged(text: str) -> str:
 
 def is_signed(explanation: Result) -> bool:
     return explanation["method"] not in UNSIGNED_METHODS
+
+
+def sides(explanation: Result) -> tuple[str, str]:
+    """What a score above zero says, and what one below it says."""
+    target, rival = explanation["target"], explanation["against"]
+    return f"for {target}", f"against {target}" if rival is None else f"for {rival}"
+
+
+def needs_runner_up(explanation: Result) -> bool:
+    """With more than two labels, scores against all the others do not show the close decision."""
+    has_rival = explanation["against"] is not None
+    return len(explanation["scores"]) > 2 and is_signed(explanation) and not has_rival
+
+
+def runner_up(explanation: Result) -> tuple[str, float]:
+    """The most probable label besides the target, and its probability."""
+    others = (pair for pair in explanation["scores"].items() if pair[0] != explanation["target"])
+    return max(others, key=lambda pair: pair[1])
+
+
+def strongest_words(explanation: Result, sign: int) -> list[Result]:
+    """The few words that score highest, or with a `sign` of −1 lowest, and not about zero."""
+    words = [word for word in explanation["words"] if sign * word["score"] >= 0.005]
+    return sorted(words, key=lambda word: -sign * word["score"])[:LISTED_WORDS]
 
 
 def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:

@@ -87,9 +87,11 @@ def _draw_scores(axes: Any, result: Result) -> None:
     scores = [word["score"] for word in words]
     axes.bar(range(len(words)), scores, color=[_rgb(colour_of(result, score)) for score in scores])
     axes.axhline(0, color="0.35", linewidth=0.8)
-    axes.set_ylabel(
-        result["method"] + (f"\nfor {_short(result['target'])}" if is_signed(result) else "")
-    )
+    lines = [result["method"]]
+    if is_signed(result):
+        lines.append(f"for {_short(result['target'])}")
+        lines += [f"against {_short(result['against'])}"] if result["against"] is not None else []
+    axes.set_ylabel("\n".join(lines))
     _name_columns(axes, [word["text"] for word in words])
     _note_omissions(axes, result)
 

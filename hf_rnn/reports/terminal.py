@@ -1,6 +1,6 @@
 """Results for a terminal. Users' text goes in as `Text`, so Rich never reads it as markup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.color import Color
@@ -10,9 +10,22 @@ from rich.table import Table
 from rich.text import Text
 
 from . import wording
-from .highlights import WEIGHT, Result, abridged, colour_of, is_signed, pieces, printable, step_grid
+from .highlights import (
+    LISTED_WORDS,
+    WEIGHT,
+    Result,
+    abridged,
+    colour_of,
+    is_signed,
+    pieces,
+    printable,
+    runner_up,
+    sides,
+    step_grid,
+    strongest_words,
+)
 
-_LISTED_WORDS, _GRID_WORDS, _MATRIX_LABELS = 5, 30, 10
+_GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
 _VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random": "red"}
 
@@ -34,29 +47,36 @@ def explanation(result: Result) -> Group:
         )
     parts: list[RenderableType] = [heading, text]
 
-    ranked = sorted(result["words"], key=lambda word: -abs(word["score"]))
-    target = _one_line(result["target"])
-    groups = (
-        {f"for {target}": 1, f"against {target}": -1} if is_signed(result) else {"most weight": 1}
-    )
-    for title, sign in groups.items():
-        words = [word for word in ranked if sign * word["score"] >= 0.005][:_LISTED_WORDS]
-        style = "+.2f" if is_signed(result) else ".2f"
-        if words:
-            listed = "  ".join(
-                f"{_one_line(word['text'])} {word['score']:{style}}" for word in words
-            )
-            parts.append(Text.assemble((f"  {title}: ", "dim"), listed))
+    if is_signed(result):
+        parts += _word_lists(result, sides(result), "+.2f", indent=2)
+    else:
+        parts += _word_lists(result, ["most weight"], ".2f", indent=2)
+    if len(result["scores"]) > 2 and result["against"] is None:
+        label, probability = runner_up(result)
+        title = "runner-up" if result["target"] == result["label"] else "strongest rival"
+        parts.append(
+            Text.assemble((f"  {title}: ", "dim"), f"{_one_line(label)} {probability:.1%}")
+        )
+    if contrast := result.get("runner_up"):
+        parts += _word_lists(contrast, sides(contrast), "+.2f", indent=4)
     if unknown := list(
         dict.fromkeys(word["text"] for word in result["words"] if not word["known"])
     ):
-        more = " …" * (len(unknown) > _LISTED_WORDS)
+        more = " …" * (len(unknown) > LISTED_WORDS)
         parts.append(
-            Text(f"  unknown words: {_one_line(' '.join(unknown[:_LISTED_WORDS]))}{more}", "dim")
+            Text(f"  unknown words: {_one_line(' '.join(unknown[:LISTED_WORDS]))}{more}", "dim")
         )
     if result["steps"] and result["words"]:
         parts.append(_steps(result))
     return Group(*parts, "")
+
+
+def _word_lists(result: Result, titles: Sequence[str], style: str, indent: int) -> Iterator[Text]:
+    """A line of the words with the highest scores, and with a second title, one of the lowest."""
+    for title, sign in zip(titles, (1, -1), strict=False):
+        if words := strongest_words(result, sign):
+            listed = (f"{_one_line(word['text'])} {word['score']:{style}}" for word in words)
+            yield Text.assemble((f"{' ' * indent}{_one_line(title)}: ", "dim"), "  ".join(listed))
 
 
 def evaluation(result: Result) -> Group:

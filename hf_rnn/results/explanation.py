@@ -27,7 +27,7 @@ class Word:
         text: The word as typed: characters `start` to `end` of the whole text.
         score: What the method gives the word. Above zero speaks for the target label.
         attention: The word's share of the model's attention.
-        known: False if the model read the word as `<UNK>`.
+        known: False if the vocabulary lacks the word, even where its spelling gave it a vector.
     """
 
     text: str
@@ -51,10 +51,11 @@ class Explanation(Prediction):
     """
     Attributes:
         target: The label that the scores speak for or against.
-        margin: The target's logit minus the mean of the other logits.
+        margin: The target's logit minus the rival's, or without one, the mean of the others.
         base: The part of `margin` that belongs to no word, for methods whose scores sum to the
             rest of it. Otherwise None.
         steps: IRAM's steps. None for other models.
+        against: The rival label, if there is one.
     """
 
     method: str
@@ -63,6 +64,7 @@ class Explanation(Prediction):
     base: float | None
     words: list[Word]
     steps: list[Step] | None
+    against: str | None = None
 
     def _repr_html_(self) -> str:
         from ..reports.html import explanation_fragment

@@ -1,90 +1,160 @@
-"""The model and tokenizer that a run starts from: new ones, or a checkpoint's, extended."""
+"""The second step of training: the model and tokenizer to start from, new or a checkpoint's."""
 
 import dataclasses
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, set_seed
 
 from ..data import vectors, vocabulary
+from ..data.vectors import bundled
 from ..data.vectors.picking import Vectors
 from ..data.vectors.space import VectorSpace, special_rows, stack, word_rows
 from ..errors import InputError
-from ..inference.classifier import Classifier
-from ..inference.loading import FAMILIES
-from ..inference.running import label_list
-from ..models.tokenization_word import SPECIAL_TOKENS, WordTokenizer
-from .recipes import SENSES, Recipe
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.settings import FORMAT_VERSION
+from ..models.stand_ins import StandIns
+from ..models.tokenization_word import WordTokenizer
+from ..models.word_reader import DIGIT, SPECIAL_TOKENS
+from ..models.word_splitting import is_number
+from ..predictors.families import FAMILIES, SENSES
+from ..predictors.torch_models import TorchPredictor
+from .preparing import Prepared
+from .recipes import Recipe
 
 logger = logging.getLogger(__name__)
+
+# A model with these settings starts from the RNN that was pretrained with the bundled vectors.
+_PRETRAINED_SHAPE = {
+    "embedding_size": 192,
+    "hidden_size": 96,
+    "cell": "lstm",
+    "attention": "additive",
+    "skip_connection": True,
+    "pooling": "gates",
+    "variant": "tying",
+}
+# The weights whose shapes follow the labels or the vocabulary.
+_RESIZED = re.compile(r"(head\.)?classifier\.|votes\.|model\.embeddings\.")
+
+
+def build(prepared: Prepared) -> TorchPredictor:
+    recipe, labels, start, source = (
+        prepared.recipe,
+        prepared.labels,
+        prepared.start,
+        prepared.vector_source,
+    )
+    counts, language = prepared.corpus.counts(), prepared.corpus.reader.language
+    set_seed(prepared.options.seed)
+    if start is None:
+        source = source or vectors.default_source(language)
+        return new_classifier(recipe, counts, labels, source, language)
+    if start.name == SENSES:
+        return classifier_on_senses(start, recipe, labels, source)
+    return extended_classifier(start, recipe, counts, labels, source)
 
 
 def new_classifier(
     recipe: Recipe, counts: Counter[str], labels: Sequence[str], source: str, language: str
-) -> Classifier:
+) -> TorchPredictor:
     """An untrained classifier over the training words and the source's common ones."""
     words, found = vocabulary.gather(
         counts, source, recipe.training.vocab_size, recipe.training.min_number_count
     )
     width = recipe.model["embedding_size"]
-    space = VectorSpace.fit(stack(found, list(found)), width) if found else None
-    table = torch.cat([special_rows(width), word_rows(words, found, space, width)])
+    pretrained = source == bundled.NAME and _PRETRAINED_SHAPE.items() <= recipe.model.items()
+    space = VectorSpace.fit(stack(found, list(found)), width) if found and not pretrained else None
+    special, encoder = special_rows(width), dict[str, Any]()
+    if pretrained:  # The RNN has learnt to read the vectors just as they are.
+        space = VectorSpace(torch.zeros(width), torch.eye(width))
+        number, encoder = bundled.pretrained_encoder()
+        special[SPECIAL_TOKENS.index(DIGIT)] = torch.from_numpy(number)
+    table = torch.cat([special, word_rows(words, found, space, width)])
+    if found and recipe.model.get("stand_ins"):
+        _spell_rows(table, words, [word for word in words if word not in found])
     model = _assemble(recipe, labels, table, space, vector_source=source if found else None)
-    return Classifier(model, _tokenizer(recipe, words, language))
+    weights = {name: torch.from_numpy(values) for name, values in encoder.items()}
+    model.base_model.load_state_dict(weights, strict=False)
+    return TorchPredictor(model, _tokenizer(recipe, words, language))
 
 
 def extended_classifier(
-    start: Classifier,
+    start: TorchPredictor,
     recipe: Recipe,
     counts: Counter[str],
     labels: Sequence[str],
     source: str | None,
-) -> Classifier:
+) -> TorchPredictor:
     """A copy of `start` with these labels, and with rows for the training words that it lacks.
 
     Args:
         source: Where the checkpoint's vector source is now, if it has moved.
     """
-    config, known = start.model.config, start.tokenizer.get_vocab()
-    old_words = _words_of(start.tokenizer)
+    config, old_words = start.model.config, _words_of(start.tokenizer)
     frequent = vocabulary.candidates(
         counts, recipe.training.vocab_size, recipe.training.min_number_count
     )
-    wanted = [word for word in frequent if word not in known]
+    wanted = [word for word in frequent if word not in start.reader.ids]
     transform = getattr(start.model.base_model, "vector_transform", None)
     space = None if transform is None else VectorSpace(transform.mean, transform.projection)
     found = _vectors_again(start, old_words[:200], wanted, space, source)
     words = vocabulary.choose(wanted, counts, found or {})
 
-    # Trainable rows must stay the last ones, so words added after them are trainable too.
-    trainable = (
-        config.trainable_words + len(words) if found is None or config.trainable_words else 0
-    )
     table = start.model.get_input_embeddings().weight.detach()
     table = torch.cat([table, word_rows(words, found or {}, space, config.embedding_size)])
-    source = source or config.vector_source
-    model = _assemble(recipe, labels, table, space, vector_source=source, trainable_words=trainable)
-    _copy_weights(start.model, model)
-    return Classifier(model, _tokenizer(recipe, old_words + words, start.tokenizer.language))
+    if found and recipe.model.get("stand_ins"):
+        _spell_rows(table, old_words + words, [word for word in words if word not in found])
+    # Trainable rows must stay the last ones, so words added after them are trainable too.
+    has_trainable = (found is None and words) or config.trainable_words
+    derived = {
+        "vector_source": source or config.vector_source,
+        "trainable_words": config.trainable_words + len(words) if has_trainable else 0,
+    }
+    # Votes are inherited if every label has them.
+    if recipe.model.get("vote_ngrams") and set(labels) <= set(start.labels.names):
+        derived["vote_rows"] = config.vote_rows
+    model = _assemble(recipe, labels, table, space, **derived)
+    _copy_weights(start, model, labels)
+    return TorchPredictor(model, _tokenizer(recipe, old_words + words, start.reader.language))
+
+
+def _spell_rows(table: Tensor, words: Sequence[str], without_vector: Sequence[str]) -> None:
+    """Start the words that the source lacks from their stand-ins, where they have any."""
+    ids = {word: row for row, word in enumerate(words, start=len(SPECIAL_TOKENS))}
+    rows = {word: ids.pop(word) for word in without_vector}
+    stand_ins = StandIns(ids)
+    for word, row in rows.items():
+        if entries := [SPECIAL_TOKENS.index(DIGIT)] if is_number(word) else stand_ins.of(word):
+            table[row] = table[entries].mean(0)
 
 
 def classifier_on_senses(
-    start: Any, recipe: Recipe, labels: Sequence[str], source: str | None
-) -> Classifier:
-    """A new chapter 3 classifier on the frozen sense encoder of `start`, with its vocabulary."""
+    start: TorchPredictor, recipe: Recipe, labels: Sequence[str], source: str | None
+) -> TorchPredictor:
+    """A regularized RNN on the frozen sense encoder of `start`: its own if it has one."""
     if source is not None or recipe.model["variant"] == "mlm":
         raise InputError(
             "A classifier on a sense model reads its senses, so takes neither --vectors "
             "nor variant=mlm."
         )
-    settings = start.model.config.to_dict() | _labelling(labels) | {"classifier": recipe.model}
-    model = AutoModelForSequenceClassification.from_config(FAMILIES[SENSES].from_dict(settings))
-    model.base_model.load_state_dict(start.model.base_model.state_dict())
-    return Classifier(
+    if recipe.model["stand_ins"] or recipe.model["vote_ngrams"]:
+        raise InputError("A classifier on a sense model has neither stand_ins nor votes.")
+    settings = start.model.config.to_dict() | _labelling(labels)
+    settings |= {"classifier": recipe.model, "format_version": FORMAT_VERSION}
+    model = AutoModelForSequenceClassification.from_config(
+        FAMILIES[SENSES].config.from_dict(settings)
+    )
+    if start.model.config.classifier is None:
+        model.base_model.load_state_dict(start.model.base_model.state_dict())
+    else:
+        _copy_weights(start, model, labels)
+    return TorchPredictor(
         model, _tokenizer(recipe, _words_of(start.tokenizer), start.tokenizer.language)
     )
 
@@ -102,7 +172,7 @@ def _labelling(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def _vectors_again(
-    start: Classifier,
+    start: TorchPredictor,
     probes: list[str],
     words: list[str],
     space: VectorSpace | None,
@@ -129,7 +199,7 @@ def _vectors_again(
 
 
 def _is_same_space(
-    start: Classifier, found: Vectors, probes: list[str], space: VectorSpace
+    start: TorchPredictor, found: Vectors, probes: list[str], space: VectorSpace
 ) -> bool:
     if not probes or len(found[probes[0]]) != len(space.mean):
         return False
@@ -137,31 +207,33 @@ def _is_same_space(
     return bool(torch.cosine_similarity(rows, space(stack(found, probes))).mean() > 0.5)
 
 
-def _copy_weights(old: Any, new: Any) -> None:
-    """Copy all but the embeddings, and the output row of each label that both models have."""
-    ours, theirs = new.state_dict(), old.state_dict()
-    shared = [
-        key for key in ours | theirs if not key.startswith(("classifier.", "model.embeddings."))
-    ]
-    if any(
-        key not in ours or key not in theirs or ours[key].shape != theirs[key].shape
-        for key in shared
-    ):
+@torch.no_grad()
+def _copy_weights(start: TorchPredictor, new: WordPreTrainedModel, labels: Sequence[str]) -> None:
+    """Copy every weight that keeps its shape, and the outputs of each label that both have."""
+    old = start.model
+    ours, theirs = (
+        {key: values for key, values in model.state_dict().items() if not _RESIZED.match(key)}
+        for model in (new, old)
+    )
+    if {key: ours[key].shape for key in ours} != {key: theirs[key].shape for key in theirs}:
         raise InputError(
             "With --from, --set cannot change the model's shape. Leave out one of them."
         )
-    new.load_state_dict({key: theirs[key] for key in shared}, strict=False)
-    old_labels = label_list(old.config)
-    for row, label in enumerate(label_list(new.config)):
-        if label in old_labels:
-            for key in ("classifier.weight", "classifier.bias"):
-                ours[key][row] = theirs[key][old_labels.index(label)]
+    new.load_state_dict(theirs, strict=False)
+    old_table = old.get_input_embeddings().weight
+    new.get_input_embeddings().weight[: len(old_table)] = old_table
+    rows = [row for row, label in enumerate(labels) if label in start.labels.names]
+    old_rows = [start.labels.index(labels[row]) for row in rows]
+    new.classifier.weight[rows] = old.classifier.weight[old_rows]
+    new.classifier.bias[rows] = old.classifier.bias[old_rows]
+    if getattr(new, "votes", None) is not None:
+        new.votes.load_state_dict({"keys": old.votes.keys, "weight": old.votes.weight[:, old_rows]})
 
 
 def _assemble(
     recipe: Recipe, labels: Sequence[str], table: Tensor, space: VectorSpace | None, **more: Any
-) -> Any:
-    config = FAMILIES[recipe.family](
+) -> WordPreTrainedModel:
+    config = FAMILIES[recipe.family].config(
         vocab_size=len(table),
         vector_source_size=0 if space is None else len(space.mean),
         **recipe.model | _labelling(labels) | more,
@@ -179,5 +251,7 @@ def _tokenizer(recipe: Recipe, words: Sequence[str], language: str) -> WordToken
         language=language,
         keep_punctuation=recipe.training.keep_punctuation,
         spell=recipe.model.get("ngram_size", 0) > 0,
+        stand_ins=recipe.model.get("stand_ins", False),
+        votes=recipe.model.get("vote_ngrams", 0) > 0,
         model_max_length=recipe.training.max_length,
     )

@@ -1,80 +1,78 @@
 """The trainer of classifiers."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from ..inference.running import label_list, logits_of
-from ..inference.scoring import score
-from ..results.evaluation import Evaluation
-from .calibration import class_weights, log_priors
+from ..predictors.torch_models import TorchPredictor
+from ..runtime.texts import Forms
+from ..tasks.single_label.loss import TaskLoss
+from ..tasks.single_label.scores import score
 from .corpus import Corpus
 from .excerpts import Excerpts
-from .recipes import Recipe
+from .recipes import ClassifierTraining
 from .trainer import RecipeTrainer
 
 
 class ClassifierTrainer(RecipeTrainer):
-    """Weights the classes, and selects on macro-F1, with the Brier score to break ties."""
+    """Weights the classes, and selects on macro-F1, with the Brier score to break ties.
+
+    Args:
+        answers: Each training text's `labels`, and any probabilities to learn instead, `targets`.
+        truth: The labels of the `validation` texts.
+    """
 
     def __init__(
         self,
-        model: Any,
+        student: TorchPredictor,
         corpus: Corpus,
-        validation: Corpus,
-        recipe: Recipe,
+        answers: dict[str, np.ndarray],
+        validation: Sequence[Forms],
+        truth: np.ndarray,
+        settings: ClassifierTraining,
         folder: Path,
         seed: int,
     ) -> None:
         excerpts = Excerpts(
-            corpus, recipe.training.excerpt_share, seed, lambda: self._batches.epoch
+            corpus, answers, settings.excerpt_share, seed, lambda: self._batches.epoch
         )
-        super().__init__(model, excerpts, recipe.training, folder, seed)
-        self._network, self._validation = model, validation
-        self._settings = recipe.training
-        weights = class_weights(
-            corpus.truth, model.config.num_labels, recipe.training.class_weights
+        super().__init__(student.model, excerpts, settings, folder, seed)
+        self._student, self._validation, self._truth = student, validation, truth
+        self._settings = settings
+        self._task_loss = TaskLoss(
+            answers["labels"],
+            len(student.labels.names),
+            settings.class_weights,
+            settings.prior_adjustment,
+            settings.label_smoothing,
         )
-        self._class_weights = weights.to(model.device)
-        priors = log_priors(corpus.truth, model.config.num_labels)
-        self._head_start = recipe.training.prior_adjustment * priors.to(model.device)
 
-    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
-        """Attention and tuned word vectors get their own rates; a frozen table's new rows don't."""
-        optimizer = super().create_optimizer(*args, **kwargs)
+    def learning_rates(self) -> dict[torch.nn.Parameter, float]:
+        """A frozen table's new rows are not among them: they start from nothing."""
+        model, settings = self._student.model, self._settings
         shares = {
-            weights: self._settings.attention_rate
-            for name, weights in self._network.named_parameters()
+            weights: settings.attention_rate
+            for name, weights in model.named_parameters()
             if ".energy." in name or ".attention." in name
         }
-        if not self._network.config.freeze_embeddings:
-            shares[self._network.get_input_embeddings().weight] = self._settings.embedding_rate
-        for group in list(optimizer.param_groups):
-            apart = [weights for weights in group["params"] if weights in shares]
-            group["params"] = [weights for weights in group["params"] if weights not in shares]
-            for weights in apart:
-                rate = self._settings.learning_rate * shares[weights]
-                optimizer.add_param_group(group | {"params": [weights], "lr": rate})
-        return optimizer
+        shares |= dict.fromkeys(model.classifier.parameters(), settings.output_rate)
+        if not model.config.freeze_embeddings:
+            shares[model.get_input_embeddings().weight] = settings.embedding_rate
+        return {weights: share * settings.learning_rate for weights, share in shares.items()}
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
         wanted = inputs.get("targets", inputs["labels"])
-        losses = torch.nn.functional.cross_entropy(
-            output.logits + self._head_start, wanted, self._class_weights, reduction="none"
-        )
-        return dict(output.loss_terms, task=losses.mean())
-
-    def validation_logits(self) -> torch.Tensor:
-        return logits_of(
-            self._network, [self._validation.text(index) for index in range(len(self._validation))]
-        )
-
-    def validation_scores(self) -> Evaluation:
-        probabilities = self.validation_logits().double().softmax(-1).numpy()
-        return score(probabilities, self._validation.truth, label_list(self._network.config))
+        return dict(output.loss_terms, task=self._task_loss(output.logits, wanted))
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
-        result = self.validation_scores()
+        labels, logits = self._student.labels, self._student.logits(self._validation)
+        result = score(labels.probabilities(logits), self._truth, labels.names)
         figures = {"accuracy": result.accuracy, "macro_f1": result.macro_f1, "brier": result.brier}
-        return (result.macro_f1, -result.brier), figures
+        # On few texts, the highest of ten noisy scores is often an early, half-trained model's.
+        standard_error = (result.accuracy * (1 - result.accuracy) / result.examples) ** 0.5
+        progress = self.state.global_step / self.state.max_steps
+        bonus = self._settings.later_bonus * standard_error * progress
+        return (result.macro_f1 + bonus, -result.brier), figures

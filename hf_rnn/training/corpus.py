@@ -1,17 +1,14 @@
-"""Labelled texts in the form that training reads, and the order in which it reads them."""
+"""Texts in the form that training reads, and the order in which it reads them."""
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
-from ..data.batching import WordInputs, batch_sizes, pad
-from ..data.examples import Example
-from ..data.vocabulary import check_language
-from ..models.tokenization_word import WordTokenizer
-from ..models.word_splitting import normal_form
+from ..models.word_reader import WordInputs, WordReader
+from ..runtime.texts import batch_sizes
 
 
 class Corpus:
@@ -19,57 +16,45 @@ class Corpus:
 
     That takes four bytes a word whatever the model reads, spellings included, and lets the
     vocabulary be built after the splitting, which is the slow part.
-
-    Args:
-        targets: Probabilities to learn in place of the labels, `(examples, labels)`.
     """
 
-    def __init__(
-        self,
-        examples: Sequence[Example],
-        labels: Sequence[str],
-        splitter: WordTokenizer,
-        targets: np.ndarray | None = None,
-    ) -> None:
-        check_language(splitter.language)
-        distinct: dict[str, int] = {}
-        flat, self.lengths, self.truncated = array("i"), [], 0
-        for example in examples:
-            spans, truncated = splitter.spans_within_limits(example.text)
-            words = [example.text[start:end] for start, end in spans]
-            flat.extend(distinct.setdefault(word, len(distinct)) for word in words)
-            self.lengths.append(len(words))
+    def __init__(self, texts: Iterable[str], reader: WordReader) -> None:
+        self.reader, self.truncated = reader, 0
+        self.lengths: list[int] = []
+        self._distinct: list[str] = []
+        self._flat = np.empty(0, np.intc)
+        self._inputs: WordInputs = {}
+        self.add(texts)
+
+    def add(self, texts: Iterable[str]) -> None:
+        distinct, flat = {form: row for row, form in enumerate(self._distinct)}, array("i")
+        for text in texts:
+            forms, truncated = self.reader.forms_within_limits(text)
+            flat.extend([distinct.setdefault(form, len(distinct)) for form in forms])
+            self.lengths.append(len(forms))
             self.truncated += truncated
         self._distinct = list(distinct)
-        self._flat = np.frombuffer(flat, dtype=np.intc)
+        self._flat = np.concatenate([self._flat, np.frombuffer(flat, dtype=np.intc)])
         self._starts = np.cumsum([0, *self.lengths])
-        self._inputs: WordInputs = {}
-        ids = {label: index for index, label in enumerate(labels)}
-        self.truth = np.array([ids[example.label] for example in examples])
-        self._answers = {"labels": self.truth} | ({} if targets is None else {"targets": targets})
 
     def counts(self) -> Counter[str]:
-        counts = Counter[str]()
-        for word, count in zip(self._distinct, np.bincount(self._flat).tolist(), strict=True):
-            counts[normal_form(word)] += count
-        return counts
+        return Counter(dict(zip(self._distinct, np.bincount(self._flat).tolist(), strict=True)))
 
-    def look_up(self, tokenizer: WordTokenizer) -> None:
-        """Fix the ids. Texts can be read only after this."""
-        self._inputs = tokenizer.word_inputs(self._distinct)
+    def look_up(self, reader: WordReader) -> None:
+        """Fix the ids. `text` works only after this."""
+        self._inputs = reader.form_inputs(self._distinct)
+
+    def forms(self, index: int) -> list[str]:
+        return [self._distinct[row] for row in self._rows(index).tolist()]
 
     def text(self, index: int) -> WordInputs:
-        words = self._flat[self._starts[index] : self._starts[index + 1]]
-        return {key: table[words] for key, table in self._inputs.items()}
+        return {key: table[self._rows(index)] for key, table in self._inputs.items()}
+
+    def _rows(self, index: int) -> np.ndarray:
+        return self._flat[self._starts[index] : self._starts[index + 1]]
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    def batch(self, indices: list[int], texts: Sequence[WordInputs]) -> dict[str, torch.Tensor]:
-        """`texts`, which stand for those at `indices`, with their answers."""
-        return pad(texts) | {
-            key: torch.from_numpy(values[indices]) for key, values in self._answers.items()
-        }
 
 
 class LengthGroupedBatches(torch.utils.data.Sampler[list[int]]):

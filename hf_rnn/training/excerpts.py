@@ -11,7 +11,8 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from ..data.batching import WordInputs
+from ..models.word_reader import WordInputs
+from ..predictors.batches import pad
 from .corpus import Corpus
 
 # A short text may hang on one word, so cutting it would often leave it with the wrong label.
@@ -24,8 +25,15 @@ class Excerpts(torch.utils.data.Dataset):
     The cuts depend only on the seed, the epoch and the batch, so a resumed run sees the same.
     """
 
-    def __init__(self, corpus: Corpus, share: float, seed: int, epoch: Callable[[], int]) -> None:
-        self._corpus, self._seed, self._epoch = corpus, seed, epoch
+    def __init__(
+        self,
+        corpus: Corpus,
+        answers: dict[str, np.ndarray],
+        share: float,
+        seed: int,
+        epoch: Callable[[], int],
+    ) -> None:
+        self._corpus, self._answers, self._seed, self._epoch = corpus, answers, seed, epoch
         self.lengths = [
             min(PASSAGE_WORDS * max(math.ceil(share * n / PASSAGE_WORDS), FEWEST_PASSAGES), n)
             for n in corpus.lengths
@@ -35,9 +43,10 @@ class Excerpts(torch.utils.data.Dataset):
         return len(self.lengths)
 
     def __getitem__(self, indices: list[int]) -> dict[str, torch.Tensor]:
-        """A whole batch."""
+        """A whole batch, with its rows of each of the `answers`."""
         generator = np.random.default_rng([self._seed, self._epoch(), indices[0]])
-        return self._corpus.batch(indices, [self._cut(index, generator) for index in indices])
+        answers = {key: torch.from_numpy(values[indices]) for key, values in self._answers.items()}
+        return pad([self._cut(index, generator) for index in indices]) | answers
 
     def _cut(self, index: int, generator: np.random.Generator) -> WordInputs:
         text, whole = self._corpus.text(index), self._corpus.lengths[index]

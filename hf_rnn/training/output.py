@@ -12,9 +12,12 @@ from typing import Any
 
 import transformers
 from safetensors import SafetensorError
+from torch import Tensor
 
 from ..errors import InputError, first_line
 from ..hub.cards import model_card
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.tokenization_word import WordTokenizer
 from .recipes import Recipe
 from .weights import KEPT_FILE
 
@@ -66,6 +69,10 @@ class OutputFolder:
             if shows_bars:
                 transformers.logging.enable_progress_bar()
 
+    def stage(self, name: str) -> "OutputFolder":
+        """A place for the checkpoints of an earlier stage of the run, which `begin` clears."""
+        return OutputFolder(self.work / name, resume=self._resume, overwrite=True)
+
     def begin(self, identity: Iterable[object]) -> None:
         """Clear the way for the run that `identity` describes. Only the main process calls this."""
         digest = hashlib.sha256()
@@ -92,22 +99,23 @@ class OutputFolder:
 
     def finish(
         self,
-        model: Any,
-        tokenizer: Any,
+        model: WordPreTrainedModel,
+        tokenizer: WordTokenizer,
         recipe: Recipe,
         record: dict[str, Any],
-        more: Mapping[str, bytes],
+        more: Mapping[str, bytes] | None = None,
+        weights: dict[str, Tensor] | None = None,
     ) -> None:
-        """Save the model, with `more` files by name."""
+        """Save the model, with `more` files by name, and perhaps other `weights` than its own."""
         draft = self.work / "finished"
-        model.save_pretrained(draft)
+        model.save_pretrained(draft, state_dict=weights)
         tokenizer.save_pretrained(draft)
         (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
         (draft / "training.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         (draft / "README.md").write_text(
             str(model_card(draft, self.path.resolve().name)), encoding="utf-8"
         )
-        for name, content in more.items():
+        for name, content in (more or {}).items():
             (draft / name).write_bytes(content)
         # safetensors writes for the owner alone, which would shut out a server's account.
         for file in draft.glob("*.safetensors"):

@@ -48,11 +48,11 @@ class Progress(TrainerCallback):
             figures = {key: entry[key] for key in _SHOWN if key in entry}
             self._bar.clear()
             logger.info(
-                "Step %d/%d. Loss: %s. Validation: %s.",
+                "Step %d/%d. Loss: %s.%s",
                 state.global_step,
                 state.max_steps,
                 _listed(losses),
-                _listed(figures),
+                f" Validation: {_listed(figures)}." if figures else "",
             )
 
     def on_train_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:

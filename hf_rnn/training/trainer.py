@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
@@ -31,7 +32,7 @@ class RecipeTrainer(Trainer):
     control: Any
 
     def __init__(
-        self, model: Any, corpus: Any, settings: Training, folder: Path, seed: int
+        self, model: nn.Module, corpus: Any, settings: Training, folder: Path, seed: int
     ) -> None:
         self._batches = LengthGroupedBatches(
             corpus.lengths, settings.batch_size, settings.batch_words, seed
@@ -52,6 +53,7 @@ class RecipeTrainer(Trainer):
             eval_dataset=corpus,
             optimizer_cls_and_kwargs=(torch.optim.Adam, adam),
         )
+        self.network: Any = model  # `self.model` may come to be a wrapper round it.
         self.kept = KeptWeights(model, settings.average_decay)
         self._terms: dict[str, list[torch.Tensor]] = defaultdict(list)
         self.remove_callback(PrinterCallback)
@@ -61,6 +63,21 @@ class RecipeTrainer(Trainer):
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
         """A score to maximise (later items break ties), and the figures to log."""
         raise NotImplementedError
+
+    def learning_rates(self) -> dict[nn.Parameter, float]:
+        """The weights that have a rate of their own."""
+        return {}
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
+        optimizer, rates = super().create_optimizer(*args, **kwargs), self.learning_rates()
+        for group in list(optimizer.param_groups):
+            by_rate = defaultdict(list)
+            for weights in group["params"]:
+                by_rate[rates.get(weights, group["lr"])].append(weights)
+            group["params"] = by_rate.pop(group["lr"], [])
+            for rate, alike in by_rate.items():
+                optimizer.add_param_group(group | {"params": alike, "lr": rate})
+        return optimizer
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
         return dict(output.loss_terms)
@@ -101,7 +118,9 @@ class RecipeTrainer(Trainer):
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # Trainer's estimate is for transformers, and walks every parameter at each step.
 
-    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> torch.Tensor:
+    def compute_loss(
+        self, model: nn.Module, inputs: Any, *args: Any, **kwargs: Any
+    ) -> torch.Tensor:
         terms = self.loss_terms(model(**inputs), inputs)
         loss = torch.stack(list(terms.values())).sum()
         if not loss.isfinite():

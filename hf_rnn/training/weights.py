@@ -1,4 +1,4 @@
-"""Two more sets of weights that a run keeps: their running average, and the best so far."""
+"""The weights that a run keeps: their running average, the best so far, and those it saves."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ from transformers import TrainerCallback, TrainerState
 
 # Written after everything else, so a checkpoint that has this file is whole.
 KEPT_FILE = "kept_weights.safetensors"
+_TABLES = ("embeddings.weight", "votes.weight")
 
 
 class KeptWeights(TrainerCallback):
@@ -70,6 +71,20 @@ class KeptWeights(TrainerCallback):
         _assign(self._best, {name: tensors[f"best.{name}"] for name in self._live})
         step, *score = tensors["record"].tolist()
         self.best_step, self._best_score = int(step), tuple(score)
+
+
+def with_half_tables(model: nn.Module) -> dict[str, Tensor]:
+    """The state dict, with the word vectors and the votes, which are nearly all of it, in half
+    precision. The config still says float32, and so they load."""
+    return {
+        name: values.half() if name.endswith(_TABLES) else values
+        for name, values in model.state_dict().items()
+    }
+
+
+def round_tables(model: nn.Module) -> None:
+    """Give the model the very weights that will be saved."""
+    model.load_state_dict(with_half_tables(model))
 
 
 def _copy(weights: dict[str, Any]) -> dict[str, Tensor]:

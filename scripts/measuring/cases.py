@@ -1,15 +1,18 @@
 """The data of each comparison, and the default recipe's model for it."""
 
+import os
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas
 
 import hf_rnn
-from hf_rnn.data.examples import Example, stratified_split
+from hf_rnn.data.benchmarks import BENCHMARKS
 from hf_rnn.data.sources import Columns, Source
+from hf_rnn.tasks.examples import Example
+from hf_rnn.tasks.single_label.splitting import stratified_split
 
 
 @dataclass
@@ -27,26 +30,55 @@ class Case:
         """All that a method may fit on, once its settings are chosen."""
         return self.train if self.own_validation else self.train + self.valid
 
-    def default_model(self) -> Path:
-        """`runs/NAME`, trained with no flags unless it is there already."""
-        folder = Path("runs", self.name)
+    @property
+    def is_short(self) -> bool:
+        """Whether its texts are a sentence or two."""
+        return sum(example.text.count(" ") for example in self.train) < 60 * len(self.train)
+
+    def default_model(self, teacher: str | None = None) -> Path:
+        """`runs/NAME`, trained with no other flags unless it is there already."""
+        folder = Path("runs", f"{self.name}-distilled" if teacher else self.name)
         if not (folder / "config.json").exists():
             train, valid = (pandas.DataFrame(part) for part in (self.train, self.valid))
-            hf_rnn.train(train, valid=valid, out=folder, resume=True)
+            hf_rnn.train(train, valid=valid, out=folder, teacher=teacher, resume=True)
         return folder
 
 
 def load_case(name: str) -> Case:
-    """A benchmark; `BENCHMARK@N`, a seeded sample of N training rows; or `20ng-lopsided`."""
-    benchmark, _, size = name.removesuffix("-lopsided").partition("@")
-    source = Source(benchmark, Columns())
-    train, valid = source.training(), source.validation()
-    if size:  # Someone with few labels has no more of them to validate on.
-        train, valid = random.Random(0).sample(train, int(size)), None
+    """A benchmark, or a folder in `$HF_RNN_DATA/tasks`, whole or cut down.
+
+    `NAME@N` has N training rows: a seeded sample of a benchmark, or the first rows of a task, whose
+    file is shuffled. `NAME@N-each` has the first N of each label. `20ng-lopsided` is thinned.
+    """
+    data, _, size = name.removesuffix("-lopsided").partition("@")
+    if data in BENCHMARKS:
+        source = Source(data, Columns())
+        train, valid, test = source.training(), source.validation(), source.held_out("test")
+    else:
+        folder, valid = Path(os.environ["HF_RNN_DATA"], "tasks", data), None
+        train, test = (
+            Source(folder / f"{part}.csv", Columns()).training() for part in ("train", "test")
+        )
+    if size.endswith("-each"):
+        train = first_of_each_label(train, int(size.removesuffix("-each")))
+    elif size:
+        train = (
+            random.Random(0).sample(train, int(size)) if data in BENCHMARKS else train[: int(size)]
+        )
     if name.endswith("-lopsided"):
         train = thinned(train, 20)
-    parts = stratified_split(train, 0.1, 0) if valid is None else (train, valid)
-    return Case(name, *parts, source.held_out("test"), own_validation=valid is not None)
+    if size or valid is None:  # Someone with few labels has no more of them to validate on.
+        return Case(name, *stratified_split(train, 0.1, 0), test, own_validation=False)
+    return Case(name, train, valid, test, own_validation=True)
+
+
+def first_of_each_label(examples: list[Example], count: int) -> list[Example]:
+    seen, kept = Counter[str](), []
+    for example in examples:
+        seen[example.label] += 1
+        if seen[example.label] <= count:
+            kept.append(example)
+    return kept
 
 
 def thinned(examples: list[Example], ratio: float) -> list[Example]:

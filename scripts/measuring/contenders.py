@@ -16,6 +16,7 @@ CONTENDERS = {
     "sentiment-iram": "ours.IRAMStarter",
     "senses": "ours.Senses",
     "DistilBERT": "distilbert.DistilBERT",
+    "DistilBERT, int8 ONNX": "distilbert.Quantized",
     "packed LSTM": "packed_lstm.RandomBatches",
     "packed LSTM, grouped": "packed_lstm.GroupedBatches",
     "fastText": "bags.FastText",
@@ -65,3 +66,12 @@ class Contender:
 def contender_class(name: str) -> type[Contender]:
     module, _, attribute = CONTENDERS[name].partition(".")
     return getattr(importlib.import_module(f".{module}", __package__), attribute)
+
+
+def onnx_session(folder: Path, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(folder / "model.onnx", options)

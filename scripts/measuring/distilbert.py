@@ -1,5 +1,6 @@
 """DistilBERT fine-tuned on SST-2, explained by Captum's integrated gradients."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from huggingface_hub import snapshot_download
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from .contenders import Contender, Scored
+from .contenders import Contender, Scored, onnx_session
 
 if TYPE_CHECKING:
     from .cases import Case
@@ -26,9 +27,16 @@ class DistilBERT(Contender):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._model = AutoModelForSequenceClassification.from_pretrained(folder)
+        self._labels = AutoConfig.from_pretrained(folder).id2label
+        self._load(threads)
+
+    def _load(self, threads: int) -> None:
+        self._model = AutoModelForSequenceClassification.from_pretrained(self.folder)
         self._model.requires_grad_(False)
         self.explain = self.scored
+
+    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return self._model(**inputs).logits
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:
@@ -52,12 +60,11 @@ class DistilBERT(Contender):
             inputs = self._tokenizer.pad(
                 {"input_ids": [ids[i] for i in batch]}, return_tensors="pt"
             )
-            logits[batch] = self._model(**inputs).logits
+            logits[batch] = self._forward(inputs)
         return logits
 
     def predict(self, texts: Sequence[str]) -> list[str]:
-        labels = self._model.config.id2label
-        return [labels[index].lower() for index in self._logits(texts).argmax(1).tolist()]
+        return [self._labels[index].lower() for index in self._logits(texts).argmax(1).tolist()]
 
     def probabilities(self, texts: list[list[str]]) -> Any:
         return self._logits([" ".join(words) for words in texts]).softmax(-1)
@@ -83,3 +90,44 @@ class DistilBERT(Contender):
         scores = np.bincount(encoded.word_ids()[1:-1], pieces.sum(-1)[0, 1:-1].detach())
         spans = map(encoded.word_to_chars, range(len(scores)))
         return [text[start:end] for start, end in spans], scores.tolist()
+
+
+class Quantized(DistilBERT):
+    """Its fastest usual form on a CPU: fused by ONNX Runtime's optimizer, with weights in int8."""
+
+    predict_words = 4_000
+
+    @staticmethod
+    def prepare(case: "Case") -> tuple[Path, float | None]:
+        from onnxruntime.quantization import quantize_dynamic
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        source, folder = DistilBERT.prepare(case)[0], Path("runs", "distilbert-int8")
+        if not (folder / "model.onnx").exists():
+            skipped = shutil.ignore_patterns("*.safetensors")
+            shutil.copytree(source, folder, ignore=skipped, dirs_exist_ok=True)
+            model = AutoModelForSequenceClassification.from_pretrained(
+                source, attn_implementation="eager"
+            )
+            ones, draft = torch.ones(2, 3, dtype=torch.long), str(folder / "float32.onnx")
+            names = ["input_ids", "attention_mask"]
+            torch.onnx.export(
+                model,
+                (ones, ones.tril()),
+                draft,
+                input_names=names,
+                dynamic_axes={name: {0: "batch", 1: "pieces"} for name in names},
+                dynamo=False,
+            )
+            optimize_model(draft, num_heads=12, hidden_size=768).save_model_to_file(draft)
+            # The fused operators hide their types from the quantizer; 1 stands for float32.
+            quantize_dynamic(draft, folder / "model.onnx", extra_options={"DefaultTensorType": 1})
+            Path(draft).unlink()
+        return folder, None
+
+    def _load(self, threads: int) -> None:
+        self._session = onnx_session(self.folder, threads)
+
+    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        feed = {name: values.numpy() for name, values in inputs.items()}
+        return torch.from_numpy(self._session.run(None, feed)[0])

@@ -62,7 +62,7 @@ def _length(started: float, words: list[str], count: int) -> dict[str, float]:
     import hf_rnn
 
     classifier, times = hf_rnn.load("sentiment"), []
-    classifier.tokenizer.model_max_length = len(words)
+    classifier._predictor().reader.max_words = len(words)
     classifier.explain("A first text.")
     before = _peak_bytes()
     for start in range(0, len(words), count):

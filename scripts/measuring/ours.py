@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hf_rnn
-from hf_rnn.data.batching import batches_by_length, pad
-from hf_rnn.inference.loading import STARTERS
-from hf_rnn.inference.running import label_list, logits_of, split_texts
+from hf_rnn.loading import STARTERS, load_classifier, load_tagger
+from hf_rnn.runtime.labels import Labels
+from hf_rnn.runtime.texts import batches_by_length, split_texts
 
-from .contenders import Contender, Scored
+from .contenders import Contender, Scored, onnx_session
 
 if TYPE_CHECKING:
     from .cases import Case
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Starter(Contender):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)
-        self.loaded = hf_rnn.load(folder)
+        self.loaded = load_classifier(folder)
         self.explain = self.loaded.explain
 
     @staticmethod
@@ -38,8 +38,9 @@ class Starter(Contender):
         ]
 
     def probabilities(self, texts: list[list[str]]) -> Any:
-        inputs = list(map(self.loaded.tokenizer.word_inputs, texts))
-        return logits_of(self.loaded.model, inputs).softmax(-1)
+        predictor = self.loaded._predictor()
+        forms = [list(map(predictor.reader.form, words)) for words in texts]
+        return predictor.labels.probabilities(predictor.logits(forms))
 
 
 class IRAMStarter(Starter):
@@ -62,6 +63,7 @@ class Default(Starter):
 
     def _train(self, case: "Case", seed: int) -> int:
         """One epoch of the real trainer on whole texts, with its validation and its checkpoint."""
+        from hf_rnn.tasks.single_label.scores import label_indices
         from hf_rnn.training.classifier_trainer import ClassifierTrainer
         from hf_rnn.training.corpus import Corpus
         from hf_rnn.training.recipes import load_recipe
@@ -71,31 +73,31 @@ class Default(Starter):
         once = {"epochs": 1, "min_steps": 0, "evaluations": 1, "excerpt_share": 1.0}
         settings = {**once, "precision": "float32"}  # The peers', whatever the hardware has.
         recipe = load_recipe(self.folder / "recipe.toml", settings, ["regularized-rnn"])
-        student = hf_rnn.load(self.folder)
-        corpus, validation = (
-            Corpus(examples, label_list(student.model.config), student.tokenizer)
-            for examples in (sample, case.valid[:2])
-        )
-        corpus.look_up(student.tokenizer)
-        validation.look_up(student.tokenizer)
+        student = load_classifier(self.folder)._torch_predictor()
+        student.model.votes = None  # A run fits them afterwards.
+        corpus = Corpus([example.text for example in sample], student.reader)
+        corpus.look_up(student.reader)
+        truth = label_indices(sample, student.labels.names)
+        validation = ([corpus.forms(0), corpus.forms(1)], truth[:2])
         with tempfile.TemporaryDirectory() as scratch:
             ClassifierTrainer(
-                student.model, corpus, validation, recipe, Path(scratch), seed
+                student,
+                corpus,
+                {"labels": truth},
+                *validation,
+                recipe.training,
+                Path(scratch),
+                seed,
             ).train()
         return sum(corpus.lengths)
 
 
 class Exported(Contender):
     def __init__(self, folder: Path, threads: int) -> None:
-        import onnxruntime
-
         super().__init__(folder, threads)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options)
-        self._tokenizer = hf_rnn.WordTokenizer.from_pretrained(folder)
-        self._labels = label_list(hf_rnn.RegularizedRNNConfig.from_pretrained(folder))
+        self._session = onnx_session(folder, threads)
+        self._reader = hf_rnn.WordTokenizer.from_pretrained(folder).reader
+        self._labels = Labels.from_config(json.loads((folder / "config.json").read_bytes())).names
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:
@@ -105,11 +107,11 @@ class Exported(Contender):
         return folder, None
 
     def predict(self, texts: Sequence[str]) -> list[str]:
-        split, labels = split_texts(self._tokenizer, texts), [""] * len(texts)
-        for batch in batches_by_length(
-            [len(text.inputs["input_ids"]) for text in split], 128, 16384
-        ):
-            inputs = pad([split[index].inputs for index in batch])
+        from hf_rnn.predictors.batches import pad
+
+        split, labels = split_texts(self._reader, texts), [""] * len(texts)
+        for batch in batches_by_length([len(text.forms) for text in split], 128, 16384):
+            inputs = pad([self._reader.form_inputs(split[index].forms) for index in batch])
             feed = {name: values.long().numpy() for name, values in inputs.items()}
             for index, logits in zip(batch, self._session.run(["logits"], feed)[0], strict=True):
                 labels[index] = self._labels[logits.argmax()]
@@ -121,7 +123,7 @@ class Senses(Contender):
 
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)
-        self._tagger = hf_rnn.load(folder)
+        self._tagger = load_tagger(folder)
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:

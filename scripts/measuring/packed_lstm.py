@@ -17,9 +17,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import hf_rnn
-from hf_rnn.data.batching import batches_by_length, pad
-from hf_rnn.data.examples import Example
-from hf_rnn.inference.running import SplitText, split_texts
+from hf_rnn.models.word_reader import WordInputs
+from hf_rnn.predictors.batches import pad
+from hf_rnn.runtime.texts import batches_by_length, split_texts
+from hf_rnn.tasks.examples import Example
 
 from .contenders import Contender
 
@@ -34,13 +35,14 @@ _MOST_WORDS = 1_000_000
 class Network(nn.Module):
     def __init__(self, vectors: Tensor) -> None:
         super().__init__()
+        width = vectors.size(1)
         self.embeddings = nn.Embedding.from_pretrained(vectors)
         self.dropout = nn.Dropout(0.4)
-        self.lstm = nn.LSTM(300, 150, batch_first=True, bidirectional=True)
-        self.output = nn.Linear(300, len(_LABELS))
+        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.output = nn.Linear(width, len(_LABELS))
 
-    def forward(self, texts: Sequence[SplitText]) -> Tensor:
-        batch = pad([text.inputs for text in texts])
+    def forward(self, texts: Sequence[WordInputs]) -> Tensor:
+        batch = pad(texts)
         lengths = batch["attention_mask"].sum(1).clamp(min=1)
         vectors = self.dropout(self.embeddings(batch["input_ids"]))
         states, _ = self.lstm(pack_padded_sequence(vectors, lengths, True, enforce_sorted=False))
@@ -52,7 +54,7 @@ class RandomBatches(Contender):
 
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)
-        self._tokenizer = hf_rnn.WordTokenizer.from_pretrained(folder)
+        self._reader = hf_rnn.WordTokenizer.from_pretrained(folder, stand_ins=False).reader
         weights = load_file(folder / "model.safetensors")
         self._network = Network(weights["embeddings.weight"]).eval()
         self._network.load_state_dict(weights)
@@ -93,18 +95,21 @@ class RandomBatches(Contender):
         batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
         return generator.sample(batches, len(batches))
 
+    def _inputs(self, texts: Sequence[str]) -> list[WordInputs]:
+        return [self._reader.form_inputs(text.forms) for text in split_texts(self._reader, texts)]
+
     def _learn(self, batches: list[list[Example]]) -> int:
         self._adam = self._adam or torch.optim.Adam(self._network.parameters(), 2e-3, fused=True)
         self._network.train()
         words = 0
         for batch in batches:
-            texts = split_texts(self._tokenizer, [example.text for example in batch])
+            texts = self._inputs([example.text for example in batch])
             truth = torch.tensor([_LABELS.index(example.label) for example in batch])
             nn.functional.cross_entropy(self._network(texts), truth).backward()
             nn.utils.clip_grad_norm_(self._network.parameters(), 5)
             self._adam.step()
             self._adam.zero_grad()
-            words += sum(len(text.inputs["input_ids"]) for text in texts)
+            words += sum(len(text["input_ids"]) for text in texts)
         self._network.eval()
         return words
 
@@ -115,10 +120,8 @@ class RandomBatches(Contender):
 
     @torch.inference_mode()
     def predict(self, texts: Sequence[str]) -> list[str]:
-        split, labels = split_texts(self._tokenizer, texts), [""] * len(texts)
-        for batch in batches_by_length(
-            [len(text.inputs["input_ids"]) for text in split], 128, 16384
-        ):
+        split, labels = self._inputs(texts), [""] * len(texts)
+        for batch in batches_by_length([len(text["input_ids"]) for text in split], 128, 16384):
             best = self._network([split[index] for index in batch]).argmax(1)
             for index, label in zip(batch, best.tolist(), strict=True):
                 labels[index] = _LABELS[label]

@@ -9,9 +9,10 @@ from .records import amount, publish, share, with_interval
 
 DATA = {"sst2": "SST-2", "imdb": "IMDb"}
 PAGE = "benchmarks.md"
-# What is left for each word once its projection is remembered: both directions' state weights,
-# and the attention's hidden layer.
-_OPERATIONS_A_WORD = 2 * (2 * 150 * 600 + 300 * 150)
+_INT8 = "DistilBERT, int8 ONNX"
+# What is left for each word once the distinct ones are projected: both directions' state weights,
+# and the gates' hidden layer.
+_OPERATIONS_A_WORD = 2 * (2 * 96 * 384 + 192 * 96)
 
 
 def report(results: dict[str, Any]) -> None:
@@ -19,6 +20,8 @@ def report(results: dict[str, Any]) -> None:
         publish(PAGE, f"quality-{data}", _quality(results, data))
         publish(PAGE, f"speed-{data}", _speed(results, data))
     publish(PAGE, "ratios", _ratios(results))
+    publish(PAGE, "command", _command(results["command"]))
+    publish(PAGE, "training", _training(results))
     publish(PAGE, "scale", _scale(results))
     _chart(results).savefig("docs/images/accuracy-speed.png", dpi=130)
 
@@ -80,6 +83,8 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
     ratios = {
         "predictions against DistilBERT": (1, "predict", "DistilBERT", "predict"),
         "the same, on two threads": (2, "predict", "DistilBERT", "predict"),
+        "predictions against DistilBERT in int8": (1, "predict", _INT8, "predict"),
+        "the same, in int8, on two threads": (2, "predict", _INT8, "predict"),
         "explanations against DistilBERT's": (1, "explain", "DistilBERT", "explain"),
         "time of `explain` against `predict`": (1, "predict", "hf_rnn", "explain"),
         "predictions against the packed LSTM": (1, "predict", "packed LSTM", "predict"),
@@ -97,7 +102,38 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
     peak = results["machine"]["operations_a_second"]
     words = (results[f"speed/{d}/1"]["hf_rnn"]["predict"] * results[f"words/{d}"] for d in DATA)
     shares = (f"{rate * _OPERATIONS_A_WORD / peak:.0%}" for rate in words)
+    gains = (f"{amount(results[f'backward/{data}'])}×" for data in DATA)
+    rows.append(["a training step against one with torch's own LSTM", *gains])
     return [*rows, [f"share of a core's {peak / 1e9:.0f} GFLOP/s, in `predict`", *shares]]
+
+
+def _command(figures: dict[str, Any]) -> list[list[str]]:
+    titles = {
+        "now": "`hf-rnn explain sentiment TEXT`",
+        "first_release": "the same in release 0.1, on torch",
+        "import_torch": '`python -c "import torch"`',
+    }
+    rows = [["", "whole process, s", "peak memory, MB", "one more sentence, ms"]]
+    for name, title in titles.items():
+        own = figures[name]
+        memory, latency = _scaled(own["peak_bytes"], 1e-6), _scaled(own.get("latency"), 1000)
+        rows.append([title, amount(own["seconds"]), memory, latency])
+    return rows
+
+
+def _training(results: dict[str, Any]) -> list[list[str]]:
+    rows = [["data", "seconds", "release 0.1", "peak memory, MB", "release 0.1"]]
+    for key, figures in results.items():
+        if key.startswith("training/"):
+            pair = figures["now"], figures["first_release"]
+            rows.append(
+                [
+                    f"`{key.removeprefix('training/')}`",
+                    *(amount(each["seconds"]) for each in pair),
+                    *(_scaled(each["peak_bytes"], 1e-6) for each in pair),
+                ]
+            )
+    return rows
 
 
 def _scale(results: dict[str, Any]) -> list[list[str]]:
@@ -124,6 +160,7 @@ def _chart(results: dict[str, Any]) -> Figure:
         "sentiment": ("sentiment starter", 9, -3),
         "sentiment-iram": ("sentiment-iram starter", 9, 2),
         "DistilBERT": ("DistilBERT", 9, -3),
+        _INT8: ("DistilBERT, int8", 9, -9),
         "packed LSTM": ("packed LSTM", -9, -3),
         "fastText": ("fastText", -9, -8),
         "TF-IDF": ("TF-IDF", -9, 2),

@@ -1,14 +1,21 @@
 """Speeds, from raw text to finished result: contenders take turns, and medians are kept."""
 
+import os
 import random
 import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
+
+from hf_rnn.loading import load_classifier
+from hf_rnn.predictors.batches import pad
+from hf_rnn.runtime.texts import batches_by_length
 
 from .cases import Case
 from .contenders import Contender
@@ -36,11 +43,18 @@ def fresh_samples(case: Case) -> list[list[str]]:
     return [texts[index * size : (index + 1) * size] for index in range(ROUNDS + 1)]
 
 
+def use_threads(count: int) -> None:
+    """For torch, for NumPy's BLAS, and for the runtime's own threads."""
+    torch.set_num_threads(count)
+    threadpool_limits(count, user_api="blas")
+    os.environ["OMP_NUM_THREADS"] = str(count)
+
+
 def speeds(
     contenders: Mapping[str, Contender], case: Case, threads: int
 ) -> dict[str, dict[str, float]]:
     """Each contender's median figures. With several threads, only `predict` is timed."""
-    torch.set_num_threads(threads)
+    use_threads(threads)
     samples = fresh_samples(case)
     length = float(np.mean([text.count(" ") + 1 for text in samples[0]]))
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -76,6 +90,26 @@ def speeds(
 
 
 def matrix_rate() -> float:
-    """The machine's floating-point operations a second in a large float32 product."""
-    square = torch.randn(2048, 2048)
-    return 2 * len(square) ** 3 / min(timed(torch.mm, square, square)[0] for _ in range(ROUNDS))
+    """A core's floating-point operations a second in a large float32 product of NumPy's."""
+    square = np.random.default_rng(0).random((2048, 2048), np.float32)
+    return 2 * len(square) ** 3 / min(timed(np.matmul, square, square)[0] for _ in range(ROUNDS))
+
+
+def backward_pass_gain(folder: Path, case: Case) -> float:
+    """How many times as fast the hand-written LSTM makes a training step as torch's own does."""
+    student = load_classifier(folder)._torch_predictor()
+    model, steps = student.model.train(), defaultdict(list)
+    model.votes = None  # A run fits them afterwards.
+    # About as many words of a long text as an epoch reads.
+    texts = [student.reader.forms_within_limits(e.text)[0][:96] for e in case.train[:640]]
+
+    def step(batch: dict[str, torch.Tensor]) -> None:
+        model(**batch, labels=torch.zeros(32, dtype=torch.long)).loss.backward()
+
+    for indices in batches_by_length(list(map(len, texts)), 32, 8192):
+        batch = pad(student.inputs([texts[index] for index in indices]))
+        steps["ours"].append(timed(step, batch)[0])
+        # Any hook on the encoder turns the hand-written pass off.
+        with model.model.dropout.register_forward_hook(lambda *_: None):
+            steps["torch"].append(timed(step, batch)[0])
+    return sum(steps["torch"]) / sum(steps["ours"])

@@ -10,13 +10,13 @@ import pandas
 from measuring.cases import columns, load_case
 
 import hf_rnn
-from hf_rnn.auditing.habits import one_word_probabilities, opinion_mass
 from hf_rnn.auditing.states import audit_states
+from hf_rnn.auditing.top_words import one_word_probabilities, opinion_mass
 from hf_rnn.data.lexicon import load_lexicon
-from hf_rnn.inference.classifier import probabilities_of
-from hf_rnn.inference.running import label_list, split_texts
-from hf_rnn.inference.scoring import score
+from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
+from hf_rnn.runtime.texts import split_texts
+from hf_rnn.tasks.single_label.scores import score
 
 from .runs import SEEDS, Grid, Run
 
@@ -47,6 +47,22 @@ TITLES = {
 }
 ON_ALL_DATA = ("base", "l2", "mlm")
 SWEPT, DELTAS = ("sst2", "ag_news"), (0, 1, 3, 10, 30)
+# The sweep trains the thesis's model with dropout, averaged weights and a larger vocabulary.
+_TUNED = {
+    "embedding_dropout": 0.4,
+    "dropout": 0.3,
+    "vocab_size": 30_000,
+    "min_number_count": 3,
+    "excerpt_share": 0.3,
+    "min_steps": 400,
+    "batch_words": 8192,
+    "learning_rate": 2e-3,
+    "weight_decay": 0.0,
+    "average_decay": 0.998,
+    "class_weights": "sqrt",
+    "prior_adjustment": 0.5,
+    "calibrate": True,
+}
 AUDITED_TEXTS, SWEPT_TEXTS = 2000, 300
 # For the per-word plots. They were written for them, and are in no data set.
 SENTENCES = (
@@ -76,34 +92,36 @@ def grid() -> Grid:
 
 def states(run: Run) -> dict[str, Any]:
     """The thesis's three tests, on test data."""
-    classifier, test = hf_rnn.load(run.folder()), load_case(str(run.data)).test
-    model, tokenizer = classifier.model, classifier.tokenizer
-    labels = label_list(model.config)
+    predictor = load_classifier(run.folder())._torch_predictor()
+    labels, test = predictor.labels.names, load_case(str(run.data)).test
     order = np.random.default_rng(0).permutation(len(test))[:AUDITED_TEXTS]
     raw, answers = columns([test[index] for index in order])
-    texts, truth = split_texts(tokenizer, raw), np.array(list(map(labels.index, answers)))
-    chances = probabilities_of(model, texts)
-    scores = score(chances, truth, labels)
-    figures = asdict(audit_states(model, [text.inputs for text in texts], chances, truth))
+    texts, truth = split_texts(predictor.reader, raw), np.array(list(map(labels.index, answers)))
+    forms = [text.forms for text in texts]
+    probabilities = predictor.labels.probabilities(predictor.logits(forms))
+    scores = score(probabilities, truth, labels)
+    figures = asdict(audit_states(predictor, forms, probabilities, truth))
     figures |= {
-        "accuracy": mean_estimate(chances.argmax(1) == truth),
+        "accuracy": mean_estimate(probabilities.argmax(1) == truth),
         "macro_f1": scores.macro_f1,
         "brier": scores.brier,
     }
     if "positive" in labels:
-        figures["lexicon"] = opinion_mass(classifier, texts, load_lexicon(Path("opinion_lexicon")))
+        figures["lexicon"] = opinion_mass(predictor, texts, load_lexicon(Path("opinion_lexicon")))
     if run.name in (key("sst-binary", variant) for variant in VARIANTS):
         figures["words"] = [
-            one_word_probabilities(model, text, labels.index("positive"))
-            for text in split_texts(tokenizer, SENTENCES)
+            one_word_probabilities(predictor, text, labels.index("positive"))
+            for text in split_texts(predictor.reader, SENTENCES)
         ]
     return figures
 
 
 def swept(data: str, delta: float) -> dict[str, Any]:
-    """The default recipe at one δ, on validation data, since users choose from these figures."""
-    settings = {"tying_weight": delta, "epochs": 5, "evaluations": 5}
-    classifier = hf_rnn.load(Run(f"3/delta/{data}/{delta}", data, "default", settings).folder())
+    """Tying alone at one δ, on validation data, since users choose from these figures."""
+    settings = _TUNED | {"tying_weight": delta}
+    classifier = load_classifier(
+        Run(f"3/delta/{data}/{delta}", data, "thesis-ch3", settings).folder()
+    )
     valid = pandas.DataFrame(load_case(data).valid)
     right = [result.label for result in classifier.predict(valid.text)] == valid.label
     methods = ["attention", "contribution", "integrated_gradients"]

@@ -10,10 +10,10 @@ from transformers import AutoModelForPreTraining
 
 import hf_rnn
 from hf_rnn.data.benchmarks.word_pairs import scws
-from hf_rnn.inference.running import Batch, map_batches
-from hf_rnn.inference.sense_scoring import correlations, mixes_of, similarities, uses_of
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.models.tokenization_word import SPECIAL_TOKENS
+from hf_rnn.models.word_reader import SPECIAL_TOKENS
+from hf_rnn.predictors.batches import Batch, map_batches
+from hf_rnn.senses.scoring import correlations, mixes_of, similarities, uses_of
 
 from . import chapter3, sense_baselines
 from .runs import WIKI, Grid, Run, accuracy
@@ -101,7 +101,7 @@ def copying() -> dict[str, Any]:
         scored, chosen = words >= len(SPECIAL_TOKENS), model.model(**batch)
         drawn = senses[torch.randint_like(chosen.sense_ids, len(senses))].mean(2)
         own, random = (
-            -(model.decoder(mixes, words, mask, embeddings).log_chances * scored).sum(1)
+            -(model.decoder(mixes, words, mask, embeddings).log_probabilities * scored).sum(1)
             / scored.sum(1)
             for mixes in (chosen.last_hidden_state, drawn)
         )

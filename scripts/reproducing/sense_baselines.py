@@ -10,15 +10,16 @@ import torch
 import hf_rnn
 from hf_rnn.data import vectors
 from hf_rnn.data.benchmarks.word_pairs import scws
-from hf_rnn.data.pretraining import open_corpus, packed
 from hf_rnn.data.sources import Columns
-from hf_rnn.inference.running import map_batches
-from hf_rnn.inference.sense_scoring import correlations, similarities, static_vectors, uses_of
 from hf_rnn.metrics.reconstruction import inventory_usage
 from hf_rnn.models.pursuit import mix_of
-from hf_rnn.models.tokenization_word import SPECIAL_TOKENS, WordTokenizer
-from hf_rnn.training.senses.ksvd import ksvd, sparse_codes
-from hf_rnn.training.senses.space import plain_table
+from hf_rnn.models.tokenization_word import WordTokenizer
+from hf_rnn.models.word_reader import SPECIAL_TOKENS
+from hf_rnn.predictors.batches import map_batches
+from hf_rnn.senses.corpus import open_corpus, packed
+from hf_rnn.senses.scoring import correlations, similarities, static_vectors, uses_of
+from hf_rnn.senses.training.ksvd import ksvd, sparse_codes
+from hf_rnn.senses.training.space import plain_table
 
 from .runs import VECTORS, WIKI
 

@@ -9,10 +9,10 @@ import torch
 import hf_rnn
 from hf_rnn.auditing import faithfulness, states
 from hf_rnn.auditing.faithfulness import marked_words, verdict
-from hf_rnn.data.examples import Example
 from hf_rnn.errors import InputError
-from hf_rnn.inference.running import split_text
 from hf_rnn.reports.html import audit_page
+from hf_rnn.runtime.texts import split_texts
+from hf_rnn.tasks.examples import Example
 from tests.support import QUICK, reviews, tiny_classifier
 
 DATA = datasets.Dataset.from_list(reviews(24, seed=2))
@@ -21,6 +21,7 @@ DATA = datasets.Dataset.from_list(reviews(24, seed=2))
 def leaky_classifier():
     """Every state carries the sentiment of "good" or "bad", and attention falls on "film"."""
     classifier = tiny_classifier(
+        "thesis-rnn",
         variant="base",
         cell="rnn",
         attention="dot",
@@ -151,7 +152,9 @@ def test_mistakes_rationales_and_the_lexicon(trained, tmp_path):
 
 def test_rationales_cover_every_word_of_a_marked_piece():
     text = "it isn't good ."
-    assert marked_words(Example(text, "a", [[1, 3]]), split_text(hf_rnn.WordTokenizer(), text)) == [
+    assert marked_words(
+        Example(text, "a", [[1, 3]]), *split_texts(hf_rnn.WordTokenizer().reader, text)
+    ) == [
         0,
         1,
         1,
@@ -170,11 +173,9 @@ def test_verdicts_come_from_paired_differences():
 def test_perturbed_attention_gives_what_the_override_gives():
     model, ids = tiny_classifier().model, torch.tensor([[5, 6, 7, 8]])
     output = model(ids, output_attentions=True, output_hidden_states=True)
-    weights = states.perturbed_attention(output.attentions[0][0], ids[0])
+    weights = states.perturbed_attention(output.attentions[0][0], ids[0].numpy())
     assert weights[0].tolist() == [0.25] * 4
     assert weights[1:].sort().values.equal(output.attentions[0].sort().values.expand(100, 4))
     assert len(weights.unique(dim=0)) > 20
     expected = model(ids.expand(101, 4), attention_override=weights).logits.softmax(-1)
-    torch.testing.assert_close(
-        states.probabilities_under(model, output.hidden_states[-1][0], weights), expected
-    )
+    torch.testing.assert_close(states.probabilities_under(model, output, 0, weights), expected)

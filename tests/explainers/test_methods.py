@@ -1,16 +1,21 @@
 import dataclasses
 
+import numpy as np
 import pytest
 import torch
 
+import hf_rnn
 from hf_rnn.errors import InputError
-from hf_rnn.explainers import METHODS, gradients, perturbation, propagation, supported_methods
+from hf_rnn.explainers import METHODS, deletion, gradients, propagation, supported_methods
+from hf_rnn.explainers.interface import ExplainerInput
 from hf_rnn.models.classification import margins
 from hf_rnn.models.recursive_attention import roll_back
-from tests.support import CONFIGS, TEXTS, tiny_classifier
+from tests.support import CONFIGS, TEXTS, save, tiny_classifier
 
 SUPPORTED = [
-    (family, name) for family, (config, _) in CONFIGS.items() for name in supported_methods(config)
+    (family, name)
+    for family in CONFIGS
+    for name in supported_methods(tiny_classifier(family)._predictor())
 ]
 TEXT = "the film was not good"
 
@@ -29,8 +34,9 @@ def margin_of(classifier, label, **inputs):
 def test_scores_depend_on_neither_the_batch_nor_the_size_of_a_pass(family, method, monkeypatch):
     classifier = tiny_classifier(family)
     alone = [scores(classifier, text, method) for text in TEXTS]
-    for module in (gradients, perturbation, propagation):
+    for module in (gradients, propagation):
         monkeypatch.setattr(module, "WORDS_PER_PASS", 40)
+    monkeypatch.setattr(deletion, "_WORDS_PER_CALL", 40)
     together = classifier.explain(TEXTS, method=method)
     torch.testing.assert_close(
         [torch.tensor([w.score for w in e.words]) for e in together], alone, atol=1e-4, rtol=1e-3
@@ -62,7 +68,7 @@ def test_signed_methods_flip_with_the_target(method):
 def test_gradient_methods_cover_every_input_vector(family):
     classifier = tiny_classifier(family)
     vectors = classifier.model.input_vectors(**classifier.tokenizer(TEXT, return_tensors="pt"))
-    assert len(vectors) == (2 if family == "iram" else 1)
+    assert len(vectors) == (1 if family == "sense-autoencoder" else 2)
     vectors = {name: value.detach().requires_grad_() for name, value in vectors.items()}
     margin = margin_of(classifier, 1, **vectors)
     slope = torch.cat(torch.autograd.grad(margin, list(vectors.values())), -1)[0]
@@ -93,9 +99,12 @@ def test_leave_one_out_is_the_fall_in_margin_when_the_word_is_deleted(family):
 
 def test_lime_recovers_the_weights_of_an_additive_model(monkeypatch):
     weights = torch.tensor([2.0, 0, -1, 0.5, 0])
-    monkeypatch.setattr(
-        perturbation, "_margins", lambda case, row, text, kept: kept.float() @ weights + 3
-    )
+    worth = dict(zip(TEXT.split(), weights.tolist(), strict=True))
+
+    def margins_of(self, index, versions):
+        return np.array([sum(map(worth.get, version)) + 3 for version in versions])
+
+    monkeypatch.setattr(ExplainerInput, "margins", margins_of)
     torch.testing.assert_close(scores(tiny_classifier(), TEXT, "lime"), weights, atol=0.06, rtol=0)
 
 
@@ -122,3 +131,34 @@ def test_steps_hold_each_steps_attention_on_words_and_earlier_summaries():
 def test_a_method_that_iram_cannot_support_says_so(method):
     with pytest.raises(InputError, match=f"{method} cannot explain this iram model.*leave_one_out"):
         tiny_classifier("iram").explain(TEXT, method=method)
+
+
+@pytest.mark.parametrize(("family", "method"), SUPPORTED)
+def test_against_a_rival_the_margin_is_the_difference_of_two_logits(family, method):
+    classifier = tiny_classifier(family)
+    logits = classifier.model(**classifier.tokenizer(TEXT, return_tensors="pt")).logits[0]
+    best, second, _ = logits.argsort(descending=True).tolist()
+    (result,) = classifier.explain(TEXT, method=method, against="runner-up")
+    assert (result.target, result.against) == (f"LABEL_{best}", f"LABEL_{second}")
+    assert result.margin == pytest.approx((logits[best] - logits[second]).item(), abs=1e-5)
+    if result.base is not None:
+        total = result.base + sum(word.score for word in result.words)
+        assert total == pytest.approx(result.margin, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "method", sorted(set(METHODS) - {"attention", "gradient", "random", "lrp"})
+)
+def test_scores_against_a_rival_follow_from_the_two_labels_own(method):
+    classifier = tiny_classifier()
+    first, second = (scores(classifier, TEXT, method, target=f"LABEL_{n}") for n in (0, 1))
+    between = scores(classifier, TEXT, method, target="LABEL_0", against="LABEL_1")
+    # With three labels, two margins differ by 3/2 of what their logits do.
+    torch.testing.assert_close(between, (first - second) * 2 / 3, atol=1e-4, rtol=1e-3)
+
+
+def test_a_gradient_method_works_inside_inference_mode(tmp_path):
+    folder = save(tiny_classifier(), tmp_path)
+    with torch.inference_mode():
+        inside = scores(hf_rnn.load(folder), TEXT, "integrated_gradients")
+    assert inside.equal(scores(hf_rnn.load(folder), TEXT, "integrated_gradients"))

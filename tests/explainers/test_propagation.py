@@ -9,7 +9,7 @@ from hf_rnn.models.classification import margins
 from tests.support import TEXTS, tiny_classifier, tiny_model
 
 IDS = torch.tensor([[5, 6, 7, 8, 9], [9, 10, 0, 0, 0], [0] * 5])
-MASK, TARGETS = IDS != 0, torch.tensor([2, 0, 1])
+MASK, CONTRASTS = IDS != 0, torch.eye(3)[[2, 0, 1]]
 
 
 @pytest.fixture(params=["rnn", "gru", "lstm"])
@@ -19,9 +19,10 @@ def cell(request):
 
 @pytest.fixture(
     params=[
-        {},
-        {"variant": "concat", "attention": "dot"},
-        {"variant": "residual", "num_hidden_layers": 2},
+        {"family": "thesis-rnn"},
+        {"family": "thesis-rnn", "variant": "concat", "attention": "dot"},
+        {"family": "thesis-rnn", "variant": "residual", "num_hidden_layers": 2},
+        {"vote_rows": 0},
     ],
     ids=str,
 )
@@ -30,9 +31,8 @@ def settings(request, cell):
 
 
 def fused_margin(model, vectors):
-    return margins(model(inputs_embeds=vectors, attention_mask=MASK).logits, model.config)[
-        range(3), TARGETS
-    ]
+    logits = model(inputs_embeds=vectors, attention_mask=MASK).logits
+    return (margins(logits, model.config) * CONTRASTS).sum(-1)
 
 
 def test_the_unrolled_pass_equals_the_models_under_every_rule(settings):
@@ -40,9 +40,11 @@ def test_the_unrolled_pass_equals_the_models_under_every_rule(settings):
     vectors = model.get_input_embeddings()(IDS)
     expected = fused_margin(model, vectors)
     for rules in (Rules(), LrpRules(vectors, 0.1)):
-        torch.testing.assert_close(unrolled_margin(model, vectors, MASK, TARGETS, rules), expected)
+        torch.testing.assert_close(
+            unrolled_margin(model, vectors, MASK, CONTRASTS, rules), expected
+        )
     pair = unrolled_margin(
-        model, torch.stack([vectors, 0 * vectors]), MASK, TARGETS, DeepLiftRules()
+        model, torch.stack([vectors, 0 * vectors]), MASK, CONTRASTS, DeepLiftRules()
     )
     torch.testing.assert_close(pair, torch.stack([expected, fused_margin(model, 0 * vectors)]))
 
@@ -73,7 +75,7 @@ def test_deeplift_splits_a_product_at_its_midpoint():
 def test_lrp_conserves_relevance(settings, epsilon):
     model = tiny_model(**settings).double()
     vectors = model.get_input_embeddings()(IDS)
-    words, biases, stabiliser = relevance(model, vectors, MASK, TARGETS, epsilon)
+    words, biases, stabiliser = relevance(model, vectors, MASK, CONTRASTS, epsilon)
     torch.testing.assert_close(words.sum(1) + biases + stabiliser, fused_margin(model, vectors))
     assert biases.abs().min() > 0
     assert bool(stabiliser.any()) == (epsilon > 0)
@@ -86,12 +88,12 @@ def test_without_biases_the_words_get_all_the_relevance(settings):
             weight.data.zero_()
     vectors = model.get_input_embeddings()(IDS)
     torch.testing.assert_close(
-        relevance(model, vectors, MASK, TARGETS, 0).words.sum(1), fused_margin(model, vectors)
+        relevance(model, vectors, MASK, CONTRASTS, 0).words.sum(1), fused_margin(model, vectors)
     )
 
 
 def test_lrp_through_an_lstm_by_hand():
-    model = tiny_model(variant="base", embedding_size=1, hidden_size=1, num_labels=1)
+    model = tiny_model("thesis-rnn", variant="base", embedding_size=1, hidden_size=1, num_labels=1)
     for weight in model.parameters():
         weight.data.zero_()  # Every gate is 1/2, and attention is uniform.
     lstm = model.base_model.layers[0].rnn
@@ -99,7 +101,7 @@ def test_lrp_through_an_lstm_by_hand():
     lstm.weight_ih_l0.data[2] = lstm.bias_ih_l0.data[2] = 1.0
     model.classifier.weight.data[0, 0], model.classifier.bias.data[0] = 4.0, 0.25
     vectors = torch.tensor([[[1.0], [3.0]]])
-    words, biases, _ = relevance(model, vectors, torch.ones(1, 2).bool(), torch.tensor([0]), 0)
+    words, biases, _ = relevance(model, vectors, torch.ones(1, 2).bool(), torch.ones(1, 1), 0)
 
     cell_1 = math.tanh(2) / 2
     cell_2 = cell_1 / 2 + math.tanh(4) / 2
@@ -111,8 +113,9 @@ def test_lrp_through_an_lstm_by_hand():
     assert biases.item() == pytest.approx(candidate_1 / 2 + candidate_2 / 4 + 0.25)
 
 
-def test_lrp_explanations_sum_to_the_margin_minus_their_base():
-    for explanation in tiny_classifier().explain(TEXTS, method="lrp"):
+@pytest.mark.parametrize("method", ["lrp", "deeplift"])
+def test_explanations_with_votes_sum_to_the_margin_minus_their_base(method):
+    for explanation in tiny_classifier().explain(TEXTS, method=method):
         assert explanation.base + sum(w.score for w in explanation.words) == pytest.approx(
             explanation.margin, abs=1e-4
         )

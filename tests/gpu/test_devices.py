@@ -30,6 +30,7 @@ def batch(device):
     ids = torch.tensor([[5, 6, 7, 8], [0, 0, 9, 10], [0, 0, 0, 0], [11, 0, 0, 0]])
     inputs = {"input_ids": ids, "attention_mask": ids != 0, "labels": torch.tensor([0, 1, 2, 0])}
     inputs["char_ids"] = ids.unsqueeze(-1) * torch.arange(1, 21)
+    inputs["stand_in_ids"] = (ids == 11).unsqueeze(-1) * torch.tensor([5, 6, 0, 0])
     return {name: value.to(device) for name, value in inputs.items()}
 
 
@@ -82,7 +83,9 @@ def test_lrp_equals_the_cpus(device):
     def run(place):
         model, ids = tiny_model().to(place), torch.tensor([[5, 6, 7]], device=place)
         return tuple(
-            relevance(model, model.get_input_embeddings()(ids), ids != 0, ids[:, 0] - 5, 1e-3)
+            relevance(
+                model, model.get_input_embeddings()(ids), ids != 0, torch.eye(3).to(place)[:1], 1e-3
+            )
         )
 
     close(run(device), run("cpu"))

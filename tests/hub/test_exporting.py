@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import re
 import sys
@@ -8,13 +9,14 @@ import pytest
 import torch
 
 import hf_rnn
-from tests.support import ROOT, TEXTS, run_python, save, tiny_classifier
+from tests.support import ROOT, TEXTS, WORDS, leaves, run_python, save, tiny_classifier
 
 
 @pytest.mark.parametrize(
     ("family", "settings"),
     [
         ("regularized-rnn", {}),
+        ("thesis-rnn", {}),
         (
             "regularized-rnn",
             {"cell": "gru", "num_hidden_layers": 2, "variant": "concat", "attention": "dot"},
@@ -70,8 +72,46 @@ def test_the_documented_server_runs_without_torch(tmp_path):
 def test_export_refuses_what_it_cannot_do(cli, trained, tmp_path, monkeypatch):
     assert "already exists" in cli("export", trained(), "--out", trained()).err
     assert (
-        "Only regularized-rnn and iram"
+        "can be exported: regularized-rnn, iram"
         in cli("export", trained("sense-autoencoder"), "--out", tmp_path).err
     )
     monkeypatch.setitem(sys.modules, "onnx", None)
     assert 'pip install ".[onnx]"' in cli("export", trained(), "--out", tmp_path).err
+
+
+WITH_NUMPY_ALONE = """
+import dataclasses, json, sys
+for name in ("hf_rnn", "torch", "transformers", "spacy", "scipy", "huggingface_hub", "jinja2"):
+    sys.modules[name] = None
+sys.path.insert(0, ".")
+import served
+texts, classifier = json.loads(sys.argv[1]), served.load()
+results = [*classifier.predict(texts), *classifier.explain(texts, against="runner-up")]
+print(json.dumps(list(map(dataclasses.asdict, results))))
+"""
+
+
+@pytest.mark.parametrize("model", ["sentiment", ROOT / "tests/promises/format-1/regularized-rnn"])
+def test_a_numpy_export_gives_the_same_results_with_nothing_else_installed(model, cli, tmp_path):
+    assert cli("export", model, "--format", "numpy", "--out", tmp_path / "served").status == 0
+    texts, ours = [*TEXTS, "It WASN&#39;T goood :) (e.g. 😍)"], hf_rnn.load(model)
+    results = [*ours.predict(texts), *ours.explain(texts, against="runner-up")]
+    found = json.loads(run_python(WITH_NUMPY_ALONE, json.dumps(texts), cwd=tmp_path))
+    assert leaves(found) == pytest.approx(leaves(list(map(dataclasses.asdict, results))), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("settings", "language", "reason"),
+    [
+        ({"family": "iram"}, "en", "its model_type is iram"),
+        ({"cell": "gru"}, "en", "its cell is gru"),
+        ({}, "zh", "word segmenters"),
+    ],
+)
+def test_a_model_that_numpy_cannot_run_is_sent_to_onnx(settings, language, reason, cli, tmp_path):
+    classifier = tiny_classifier(**settings)
+    classifier.tokenizer = hf_rnn.WordTokenizer(words=WORDS, language=language)
+    folder = save(classifier, tmp_path / "model")
+    outcome = cli("export", folder, "--format", "numpy", "--out", tmp_path / "served")
+    assert (outcome.status, reason in outcome.err, "ONNX" in outcome.err) == (2, True, True)
+    assert not (tmp_path / "served").exists()

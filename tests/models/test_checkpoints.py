@@ -34,7 +34,7 @@ def test_auto_classes_load_the_same_weights_without_a_prompt(family, tmp_path):
     )
     assert tokenizer(TEXTS) == original.tokenizer(TEXTS)
     assert not model.get_input_embeddings().weight.requires_grad
-    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 2
 
 
 def test_a_new_head_is_initialised_and_the_rest_is_kept(family, tmp_path):

@@ -118,7 +118,9 @@ def test_maxout_takes_the_largest_piece():
 
 
 def spelling(word):
-    return torch.from_numpy(hf_rnn.WordTokenizer(spell=True).word_inputs([word])["char_ids"]).long()
+    return torch.from_numpy(
+        hf_rnn.WordTokenizer(spell=True).reader.word_inputs([word])["char_ids"]
+    ).long()
 
 
 def ngrams(word):

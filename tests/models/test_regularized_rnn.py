@@ -1,12 +1,14 @@
 import math
+from functools import partial
 
 import pytest
 import torch
 
 from hf_rnn.models.attention import ScaledDot
 from hf_rnn.models.penalties import tying_distance
-from tests.support import tiny_model
+from tests import support
 
+tiny_model = partial(support.tiny_model, "thesis-rnn")
 IDS = torch.tensor([[5, 6, 7, 8], [9, 10, 0, 0]])
 MASK = IDS != 0
 

@@ -91,12 +91,12 @@ def test_gumbel_draws_one_sense_as_often_as_the_softmax_says():
     gumbel, inventory = selector("gumbel"), torch.tensor([[1.0, 0], [0, 1], [-1, -1]])
     states = torch.tensor([[3.0, -1]]).expand(40_000, 2)
     selection = gumbel(states, inventory)
-    chances = (gumbel.query(states[0]) @ inventory.T / 2**0.5).softmax(0)
+    probabilities = (gumbel.query(states[0]) @ inventory.T / 2**0.5).softmax(0)
     torch.testing.assert_close(
-        selection.ids.flatten().bincount() / 40_000, chances, atol=0.01, rtol=0
+        selection.ids.flatten().bincount() / 40_000, probabilities, atol=0.01, rtol=0
     )
     assert selection.mix.equal(inventory[selection.ids[:, 0]])
-    assert gumbel.eval()(states[:1], inventory).ids.item() == chances.argmax()
+    assert gumbel.eval()(states[:1], inventory).ids.item() == probabilities.argmax()
 
 
 @pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (2.0, 3.0), (0.3, 8.0)])
@@ -109,7 +109,7 @@ def test_hard_kuma_samples_follow_the_closed_form(a, b):
 
     observed = [part.float().mean().item() for part in (gates == 0, gates <= 0.4, gates < 1)]
     assert observed == pytest.approx([cdf(0), cdf(0.4), cdf(1)], abs=0.006)
-    assert hard_kuma.log_chance_of_nonzero(
+    assert hard_kuma.log_probability_of_nonzero(
         torch.tensor(a), torch.tensor(b)
     ).exp().item() == pytest.approx(1 - cdf(0), rel=1e-4)
 
@@ -120,7 +120,10 @@ def test_the_multiplier_holds_the_expected_l0_at_k_against_a_steady_pull():
     optimiser = torch.optim.Adam(kuma.parameters(), 0.01)
     for _ in range(700):
         expected = (
-            hard_kuma.log_chance_of_nonzero(*kuma.shapes(states, inventory)).exp().sum(1).mean()
+            hard_kuma.log_probability_of_nonzero(*kuma.shapes(states, inventory))
+            .exp()
+            .sum(1)
+            .mean()
         )
         optimiser.zero_grad()
         (kuma(states, inventory).penalties["sparsity"] - expected.log()).backward()
@@ -192,8 +195,8 @@ def test_the_pointer_blends_copying_with_generating():
     for weight in model.decoder.parameters():
         weight.data.zero_()  # Attention and the softmax are both uniform.
     output = model(torch.tensor([[5, 6, 5, 5]]))
-    chances = 0.25 * torch.tensor([3, 1, 3, 3]) / 4 + 0.75 / model.config.vocab_size
-    torch.testing.assert_close(output.loss, -chances.log().mean())
+    probabilities = 0.25 * torch.tensor([3, 1, 3, 3]) / 4 + 0.75 / model.config.vocab_size
+    torch.testing.assert_close(output.loss, -probabilities.log().mean())
     assert (output.predictions.tolist(), output.generated.tolist()) == ([[5] * 4], [[0] * 4])
 
 

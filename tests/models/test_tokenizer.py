@@ -2,7 +2,6 @@ import copy
 import pickle
 import unicodedata
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +12,23 @@ from tests.support import WORDS
 
 TOKENIZER = WordTokenizer(words=WORDS)
 AWKWARD = st.sampled_from(
-    ["<br />", "e\u0301", "\u0301", " ", "\n", "\ud800", "İ", "\u0958", "good", "n't", "."]
+    [
+        "<br />",
+        "e\u0301",
+        "\u0301",
+        " ",
+        "\n",
+        "\ud800",
+        "İ",
+        "\u0958",
+        "good",
+        "n't",
+        ".",
+        "&#39;",
+        "\xad",
+        "‼",
+        "ﬁ",
+    ]
 )
 ANY_TEXT = st.lists(st.text(max_size=8) | AWKWARD, max_size=10).map("".join)
 
@@ -129,24 +144,88 @@ PIECES += ["Mr", "good", "OK", "é", ",", "!", "?"]
 
 
 @given(st.lists(st.sampled_from([*PIECES, " ", " ", "  "])).map("".join))
-def test_remembered_runs_split_as_spacy_splits_each(text):
-    spacy = word_splitting.spacy_tokenizer("en")
-    expected = [token.text for run in text.split() for token in spacy(run)]
-    assert [text[start:end] for start, end in TOKENIZER.spans(text)] == expected
+def test_remembered_runs_split_as_their_rules_say(text):
+    rules = TOKENIZER.reader.splitter.rules
+    runs = (word_splitting._with_contractions(run, rules) for run in text.split())
+    assert TOKENIZER.tokenize(text) == [word.lower() for run in runs for word in rules.split(run)]
 
 
-@given(st.lists(st.sampled_from([*PIECES, *WORDS, " ", "<br />", "7"])).map("".join))
-def test_inputs_made_without_spans_are_those_of_the_spans(text):
-    tokenizer = WordTokenizer(words=WORDS, spell=True, model_max_length=4)
-    spans, truncated = tokenizer.spans_within_limits(text)
-    expected = tokenizer.word_inputs([text[start:end] for start, end in spans])
-    np.testing.assert_equal(tokenizer.inputs_within_limits(text), (expected, truncated))
+@given(st.lists(st.sampled_from([*PIECES, *WORDS, " ", "<br />", "7", "&#39;"])).map("".join))
+def test_forms_found_without_spans_are_those_of_the_spans(text):
+    reader = WordTokenizer(words=WORDS, model_max_length=4).reader
+    spans, truncated = reader.spans_within_limits(text)
+    expected = [reader.form(text[start:end]) for start, end in spans]
+    assert reader.forms_within_limits(text) == (expected, truncated)
 
 
 def test_what_is_remembered_of_runs_is_bounded(monkeypatch):
     monkeypatch.setattr(word_splitting, "_REMEMBERED_CHARACTERS", 1000)
-    splitter = word_splitting.WordSplitter("en")
+    splitter = WordTokenizer().reader.splitter
     assert len(splitter.spans(" ".join(f"{number}!" for number in range(1000, 1500)))) == 1000
     assert len(splitter.forms(" ".join(f"{number}!" for number in range(2000, 2500)))) == 1000
     assert max(len(splitter), len(splitter._forms)) <= 201
-    assert "1000" not in word_splitting.spacy_tokenizer("en").vocab.strings
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "forms"),
+    [
+        ("It WASN'T.", ["It", "WAS", "N'T", "."], ["it", "was", "n't", "."]),
+        ("DONT CanNot ID", ["DO", "NT", "Can", "Not", "ID"], ["do", "nt", "can", "not", "id"]),
+        ("wasn&#39;t", ["was", "n&#39;t"], ["was", "n't"]),
+        ("isn&amp;#x27;t", ["is", "n&amp;#x27;t"], ["is", "n't"]),
+        ("a&nbsp;b &lt;3 &copy=1;", ["a", "b", "&lt;3", "&", "copy=1", ";"], None),
+        ("don\u00b4t don`t", ["do", "n\u00b4t", "do", "n`t"], ["do", "n't"] * 2),
+        ("good\u200e \u200e go\xadod", ["good\u200e", "go\xadod"], ["good"] * 2),
+        ("ｇｏｏｄ！ 𝐆𝐨𝐨𝐝 ﬁlm", ["ｇｏｏｄ", "！", "𝐆𝐨𝐨𝐝", "ﬁlm"], ["good", "!", "good", "film"]),
+        ("Acme™ 1½", ["Acme", "™", "1½"], ["acme", "™", "1½"]),
+        ("👍🏽❤\ufe0f", ["👍🏽", "❤\ufe0f"], ["👍", "❤"]),
+    ],
+)
+def test_text_is_read_as_people_type_it_and_offsets_stay_on_the_original(text, words, forms):
+    assert typed(text) == words
+    assert TOKENIZER.tokenize(text) == (forms or ["a", "b", "<3", "&", "copy=1", ";"])
+
+
+def test_upper_case_changes_no_contraction():
+    cases = [case for case in TOKENIZER.reader.splitter.rules.special_cases if "n't" in case]
+    assert len(cases) > 50
+    assert [TOKENIZER.tokenize(f"{case.upper()}.") for case in cases] == [
+        TOKENIZER.tokenize(f"{case}.") for case in cases
+    ]
+
+
+def test_a_format_1_vocabulary_keeps_the_characters_that_it_was_trained_on():
+    older = WordTokenizer(words=["，", "好"], language="zh")
+    assert read_as("好，好！", older) == ["好", "，", "好", "<UNK>"]
+
+
+SPELLER = WordTokenizer(
+    words=["the", "so", "good", "never", "ending", "idiot", "passcode", "cafe", "unicorn", "goad"],
+    stand_ins=True,
+    votes=True,
+)
+
+
+@pytest.mark.parametrize(
+    ("word", "stand_ins", "votes_as"),
+    [
+        ("good", [], "good"),
+        ("17", [], "<DIGIT>"),
+        ("pascode", ["passcode"], "passcode"),
+        ("id1ot", ["idiot"], "idiot"),
+        ("idoit", ["idiot"], "idiot"),
+        ("goxd", ["good"], "good"),  # It is more frequent than "goad".
+        ("sooooo", ["so"], "so"),
+        ("çafé", ["cafe"], "cafe"),
+        ("neverending", ["never", "ending"], "<UNK>"),
+        ("🦄", ["unicorn"], "unicorn"),
+        ("好", [], "<UNK>"),
+    ],
+)
+def test_an_unknown_word_is_read_through_its_spelling(word, stand_ins, votes_as):
+    encoded = SPELLER(word)
+    assert (
+        SPELLER.convert_ids_to_tokens(list(filter(None, encoded["stand_in_ids"][0]))) == stand_ins
+    )
+    assert SPELLER.convert_ids_to_tokens(encoded["vote_ids"]) == [votes_as]
+    assert not stand_ins or encoded["input_ids"] == [SPELLER.unk_token_id]

@@ -9,9 +9,9 @@ import pandas
 import pytest
 
 import hf_rnn
-from hf_rnn.models.configuration_base import FORMAT_VERSION
-from hf_rnn.training.recipes import load_recipe
-from tests.support import FAMILIES
+from hf_rnn.models.settings import FORMAT_VERSION
+from hf_rnn.training.recipes import DataSize, load_recipe
+from tests.support import FAMILIES, leaves
 
 HERE = Path(__file__).parent
 SAVED = sorted(HERE.glob("format-*/*"))
@@ -19,13 +19,6 @@ SAVED = sorted(HERE.glob("format-*/*"))
 each_saved_model = pytest.mark.parametrize(
     "folder", SAVED, ids=lambda folder: f"{folder.parent.name}/{folder.name}"
 )
-
-
-def leaves(value, path=()):
-    if not isinstance(value, (dict, list)):
-        return {path: value}
-    parts = value.items() if isinstance(value, dict) else enumerate(value)
-    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
 
 
 def test_the_current_format_has_a_saved_model_of_each_kind():
@@ -46,12 +39,21 @@ def test_a_saved_model_gives_the_results_that_it_gave(folder):
 @each_saved_model
 def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
     saved = tomllib.loads((folder / "recipe.toml").read_text("utf-8"))
-    recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]], words=10**9)
+    recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]], DataSize(1, 10**9))
     config = hf_rnn.load(folder).model.config
     newer = {key: getattr(config, key) for key in recipe.model.keys() - saved.keys()}
+    now = tomllib.loads(recipe.to_toml())
     if hasattr(recipe.training, "attention_rate"):
-        newer["attention_rate"] = saved.get("attention_rate", 1.0)
-    assert tomllib.loads(recipe.to_toml()) == saved | newer
+        newer |= {
+            "attention_rate": 1.0,
+            "output_rate": 1.0,
+            "label_smoothing": 0.0,
+            "later_bonus": 0.0,
+        }
+        # These act only with votes or with a plain encoder as the teacher, which it did not have.
+        idle = ("vote_megabytes", "teacher_epochs", "teacher_learning_rate", "teacher_copies")
+        newer |= {key: now[key] for key in idle}
+    assert now == newer | saved | {"format_version": FORMAT_VERSION}
 
 
 @each_saved_model

@@ -12,11 +12,11 @@ from pathlib import Path
 import transformers
 
 import hf_rnn
-from hf_rnn.training import classification, weights
-from hf_rnn.training.senses import run as senses_run
+from hf_rnn.senses.training import run as senses_run
+from hf_rnn.training import run, weights
 
 kind, data, settings = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
-train = senses_run.train_senses if kind == "senses" else classification.train
+train = senses_run.train_senses if kind == "senses" else run.train
 options = {"vectors": "random", "set": settings} | ({"recipe": kind} if kind == "iram" else {})
 
 # What to replace, and on which call to die. Checkpoints come at steps 10, 20 and 30.

@@ -1,17 +1,19 @@
 import json
 
 import numpy as np
+import pandas
 import pytest
 import torch
-from transformers import BertForSequenceClassification, pipeline
+from safetensors.torch import load_file, save_file
+from transformers import AutoTokenizer, BertForSequenceClassification, pipeline
 
 import hf_rnn
-from hf_rnn.data.examples import Example
 from hf_rnn.errors import InputError
-from hf_rnn.training import teacher as teaching
-from hf_rnn.training.distillation import lessons_from
+from hf_rnn.training.distillation import fine_tuning
+from hf_rnn.training.distillation import teacher as teaching
+from hf_rnn.training.distillation.targets import mixed_targets
+from hf_rnn.training.distillation.teacher import ready_teacher
 from hf_rnn.training.recipes import load_recipe
-from hf_rnn.training.teacher import Teacher
 
 from ..support import QUICK, QUICK_FLAGS, reviews, tiny_encoder, write_csv
 
@@ -45,12 +47,16 @@ def stock(folder):
 def test_labels_match_by_name_in_any_case_and_order(bert):
     folder = bert("POSITIVE", "NEGATIVE")
     expected = [[row["NEGATIVE"], row["POSITIVE"]] for row in stock(folder)]
-    np.testing.assert_allclose(probabilities(Teacher(folder, LABELS, {})), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        probabilities(ready_teacher(folder, LABELS, {})), expected, atol=1e-5
+    )
 
 
 def test_a_teacher_in_bf16_is_close_and_has_a_cache_of_its_own(bert):
     folder = bert(*LABELS)
-    rough, exact = (probabilities(Teacher(folder, LABELS, {}, bf16)) for bf16 in (True, False))
+    rough, exact = (
+        probabilities(ready_teacher(folder, LABELS, {}, bf16)) for bf16 in (True, False)
+    )
     assert 0 < np.abs(rough - exact).max() < 0.05
 
 
@@ -58,7 +64,7 @@ def test_mapped_labels_add_up_and_others_are_left_out(bert, caplog):
     folder = bert("1 star", "2 stars", "3 stars", "4 stars")
     mapping = {"1 star": "negative", "2 stars": "negative", "4 stars": "positive"}
     expected = [row["4 stars"] / (1 - row["3 stars"]) for row in stock(folder)]
-    found = probabilities(Teacher(folder, LABELS, mapping))[:, 1]
+    found = probabilities(ready_teacher(folder, LABELS, mapping))[:, 1]
     np.testing.assert_allclose(found, expected, atol=1e-5)
     assert "3 stars" in caplog.text
 
@@ -68,27 +74,28 @@ def test_each_text_meets_the_teacher_once(bert, monkeypatch):
     monkeypatch.setattr(
         teaching, "sorted_batches", lambda *args: seen.extend(args[2]) or real(*args)
     )
-    first = Teacher(folder, LABELS, {}).logits(TEXTS)
-    again = Teacher(folder, LABELS, {}).logits(["was", *TEXTS])
+    first = ready_teacher(folder, LABELS, {}).logits(TEXTS)
+    again = ready_teacher(folder, LABELS, {}).logits(["was", *TEXTS])
     assert sorted(seen) == sorted({"was", *TEXTS})
     np.testing.assert_array_equal(again[1:], first)
 
 
-def test_targets_mix_the_softened_teacher_with_the_label(caplog):
-    class Sure:
-        source = "sure"
+def test_targets_mix_the_softened_teacher_with_the_label():
+    logits = np.array([[0, 2 * np.log(4)]] * 2)  # Halved, these are odds of 4 to 1.
+    chosen = {"teacher_weight": 0.25, "teacher_temperature": 2}
+    settings = load_recipe("default", chosen, ["regularized-rnn"]).training
+    targets = mixed_targets(logits, np.array([0]), settings)
+    np.testing.assert_allclose(targets, [[0.8, 0.2], [0.2, 0.8]], atol=1e-6)
 
-        def logits(self, texts):
-            return np.array([[0, 2 * np.log(4)]] * len(texts))  # Halved, these are odds of 4 to 1.
 
-    settings = load_recipe("default", {"teacher_weight": 0.25}, ["regularized-rnn"]).training
-    train, valid = [Example("a", "negative")], [Example("v", "negative")]
-    lessons = lessons_from(Sure(), LABELS, train, valid, ["b", "b", " ", "a", "v"], settings)
-    assert lessons.examples == [Example("a", "negative"), Example("b", "positive")]
-    np.testing.assert_allclose(lessons.targets, [[0.8, 0.2], [0.2, 0.8]], atol=1e-6)
+def test_unlabelled_texts_that_are_blank_repeated_or_labelled_are_left_out(bert, tmp_path, caplog):
+    train, valid = (pandas.DataFrame(rows) for rows in (reviews(8), reviews(4, seed=1)))
+    extra = ["the film", "the film", " ", train.text[0], valid.text[0]]
+    options = {"teacher": bert(*LABELS), "unlabelled": extra, "vectors": "random", "set": QUICK}
+    hf_rnn.train(train, valid=valid, out=tmp_path / "out", **options)
     assert "left out 4 of 5" in caplog.text
-    record = lessons.record(predicted=np.array([1]), truth=np.array([0]))
-    assert (record["agreement"], record["accuracy"]) == (1, 0)
+    record = json.loads((tmp_path / "out/training.json").read_text())
+    assert (record["examples"], record["teacher"]["unlabelled"]) == (9, 1)
 
 
 def test_a_student_learns_from_unlabelled_text_what_only_its_teacher_knows(cli, tmp_path):
@@ -129,7 +136,71 @@ def test_mistakes_are_named(labels, options, message, bert, reviews_csv, tmp_pat
         hf_rnn.train(reviews_csv, out=tmp_path / "out", **{"teacher": bert(*labels)} | options)
 
 
-def test_an_encoder_without_a_trained_head_is_refused(tmp_path):
-    tiny_encoder(tmp_path, ["good"])
+def test_a_classifier_without_its_head_is_refused(bert):
+    weights = load_file(path := f"{bert(*LABELS)}/model.safetensors")
+    save_file({key: value for key, value in weights.items() if "classifier" not in key}, path)
     with pytest.raises(InputError, match="no trained classifier"):
-        Teacher(str(tmp_path), LABELS, {"LABEL_0": "negative", "LABEL_1": "positive"}).logits(["a"])
+        ready_teacher(path.removesuffix("/model.safetensors"), LABELS, {}).logits(["a"])
+
+
+class TestAPlainEncoder:
+    @pytest.fixture
+    def train(self, tmp_path):
+        words = {word for row in reviews() for word in row["text"].split()}
+        tiny_encoder(tmp_path / "encoder", [*sorted(words), "held"])
+        valid = pandas.DataFrame([row | {"text": f"{row['text']} held"} for row in reviews(seed=1)])
+        tuning = {"teacher_epochs": 20, "teacher_learning_rate": 0.02, "teacher_copies": 3}
+
+        def run(name, **options):
+            hf_rnn.train(
+                pandas.DataFrame(reviews()),
+                valid=valid,
+                out=tmp_path / name,
+                teacher=tmp_path / "encoder",
+                vectors="random",
+                set=QUICK | tuning,
+                **options,
+            )
+            return json.loads((tmp_path / name / "training.json").read_text())
+
+        return run
+
+    @pytest.fixture
+    def steps(self, monkeypatch):
+        """The pieces of each batch that the teacher is trained on."""
+        seen, real = [], fine_tuning._TeacherTrainer.training_step
+
+        def watched(self, model, inputs, *arguments):
+            seen.append(inputs["input_ids"])
+            return real(self, model, inputs, *arguments)
+
+        monkeypatch.setattr(fine_tuning._TeacherTrainer, "training_step", watched)
+        return seen
+
+    def test_it_is_fine_tuned_once_and_validation_rows_teach_neither_model(
+        self, train, steps, tmp_path
+    ):
+        record = train("first")
+        assert min(record["teacher"]["accuracy"], record["validation"]["accuracy"]) > 0.9
+        assert 200 < record["teacher"]["made"] == record["examples"] - 80 <= 240
+        held = AutoTokenizer.from_pretrained(tmp_path / "encoder").convert_tokens_to_ids("held")
+        assert not any((pieces == held).any() for pieces in steps)
+        assert "held" not in hf_rnn.load(tmp_path / "first").tokenizer.get_vocab()
+        assert len(steps) == 60
+        assert train("second")["history"] == record["history"]
+        assert len(steps) == 60
+
+    def test_a_run_stopped_while_it_is_fine_tuned_carries_on_from_there(
+        self, train, steps, stop_at
+    ):
+        stop_at("on_step_end", 35, KeyboardInterrupt)
+        with pytest.raises(KeyboardInterrupt):
+            train("out")
+        with pytest.raises(InputError, match="unfinished run"):
+            train("out")
+        assert train("out", resume=True)["teacher"]["accuracy"] > 0.9
+        assert len(steps) == 35 + 30  # The last checkpoint was at step 30 of 60.
+
+    def test_it_has_no_labels_to_pair(self, train):
+        with pytest.raises(InputError, match="Leave out --teacher-label"):
+            train("out", teacher_label={"LABEL_0": "negative"})

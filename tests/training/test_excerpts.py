@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import hf_rnn
-from hf_rnn.data.examples import Example
 from hf_rnn.training.corpus import Corpus
 from hf_rnn.training.excerpts import Excerpts
 
@@ -13,20 +12,20 @@ LENGTHS = [330, 100, 64, 3, 0]
 @pytest.fixture(scope="module")
 def corpus():
     tokenizer = hf_rnn.WordTokenizer(words=WORDS, spell=True)
-    texts = Corpus([Example(" ".join(WORDS[:n]), "a") for n in LENGTHS], ["a"], tokenizer)
-    texts.look_up(tokenizer)
+    texts = Corpus([" ".join(WORDS[:n]) for n in LENGTHS], tokenizer.reader)
+    texts.look_up(tokenizer.reader)
     return texts
 
 
 def places(corpus, epoch, seed=0):
     """Where in the longest text the words of its excerpt stand."""
-    ids = Excerpts(corpus, 0.25, seed, lambda: epoch)[[0]]["input_ids"][0].numpy()
+    ids = Excerpts(corpus, {}, 0.25, seed, lambda: epoch)[[0]]["input_ids"][0].numpy()
     return ids - corpus.text(0)["input_ids"][0]
 
 
 @pytest.mark.parametrize(("share", "lengths"), [(0.25, [96, 64, 64, 3, 0]), (1, LENGTHS)])
 def test_long_texts_are_cut_to_their_share_and_short_ones_stay_whole(corpus, share, lengths):
-    excerpts = Excerpts(corpus, share, 0, lambda: 0)
+    excerpts = Excerpts(corpus, {}, share, 0, lambda: 0)
     batch = excerpts[list(range(5))]
     assert batch["attention_mask"].sum(1).tolist() == excerpts.lengths == lengths
     spellings = corpus.text(0)["char_ids"][batch["input_ids"][0] - corpus.text(0)["input_ids"][0]]

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from hf_rnn.errors import InputError
-from hf_rnn.inference.loading import FAMILIES
-from hf_rnn.training.calibration import fit_temperature
+from hf_rnn.predictors.families import FAMILIES
+from hf_rnn.tasks.single_label.calibration import fit_weights
 from hf_rnn.training.corpus import LengthGroupedBatches
-from hf_rnn.training.recipes import load_recipe
+from hf_rnn.training.recipes import DataSize, load_recipe
 from hf_rnn.training.trainer import total_steps
 from hf_rnn.training.weights import KeptWeights
 
@@ -35,6 +35,13 @@ def flat(name):
                 "batch_size": 32,
                 "weight_decay": 1e-5,
                 "vocab_size": 20000,
+                "pooling": "softmax",
+                "skip_connection": False,
+                "deletion_weight": 0,
+                "stand_ins": False,
+                "vote_ngrams": 0,
+                "label_smoothing": 0,
+                "output_rate": 1,
             },
         ),
         (
@@ -133,11 +140,30 @@ def test_the_temperature_undoes_overconfidence_and_stays_sane_without_mistakes()
     torch.manual_seed(0)
     logits = torch.randn(5000, 3)
     truth = torch.distributions.Categorical(logits=logits).sample().numpy()
-    assert fit_temperature(3 * logits, truth) == pytest.approx(3, rel=0.08)
-    # Eight right answers support a confidence of 9/10, not certainty.
-    assert fit_temperature(torch.tensor([[0.0, 2.0]] * 8), np.ones(8, int)) == pytest.approx(
-        2 / np.log(9), rel=0.01
-    )
+    assert fit_weights([3 * logits.numpy()], truth, [1]) == pytest.approx([1 / 3], rel=0.08)
+    # Eight right answers support a confidence of about 9/10, not certainty.
+    (weight,) = fit_weights([np.array([[0.0, 2.0]] * 8)], np.ones(8, int), [1])
+    assert weight == pytest.approx(np.log(9) / 2, rel=0.05)
+
+
+def test_a_part_of_the_logits_that_is_noise_gets_little_weight():
+    generator = np.random.default_rng(0)
+    signal, noise = generator.normal(size=(2, 5000, 3))
+    truth = (2 * signal + generator.gumbel(size=signal.shape)).argmax(1)
+    assert fit_weights([signal, noise], truth, [1, 1]) == pytest.approx([2, 0], abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("settings", "widths"),
+    [
+        ({"hidden_size": 150}, (300, 150)),
+        ({"embedding_size": 300}, (300, 150)),
+        ({"variant": "base", "skip_connection": False, "hidden_size": 64}, (192, 64)),
+    ],
+)
+def test_one_width_gives_the_other_where_they_must_match(settings, widths):
+    model = recipe("default", **settings).model
+    assert (model["embedding_size"], model["hidden_size"]) == widths
 
 
 @pytest.mark.parametrize(
@@ -145,4 +171,4 @@ def test_the_temperature_undoes_overconfidence_and_stays_sane_without_mistakes()
     [("iram", 99, False), ("iram", 100, True), ("thesis-ch5", 100, False)],
 )
 def test_only_our_iram_recipe_scales_attention_and_only_on_long_texts(name, words, scaled):
-    assert load_recipe(name, {}, ["iram"], words).model["scaled_attention"] is scaled
+    assert load_recipe(name, {}, ["iram"], DataSize(1, words)).model["scaled_attention"] is scaled

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import InputError
+from ...files.tables import Row, read_table
+from ...tasks.examples import Example
+from ...tasks.single_label.splitting import stratified_split
 from ..downloads import DATA_VARIABLE
-from ..examples import Example, stratified_split
-from ..tables import Row, read_table
 from .splits import Splits, with_validation
 
 # ICD-9 285.1 and 285.2x. MIMIC-III writes codes without the dot.

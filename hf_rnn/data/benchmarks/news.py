@@ -4,8 +4,8 @@ import logging
 import os
 import re
 
+from ...tasks.examples import Example
 from ..downloads import DATA_VARIABLE
-from ..examples import Example
 from .splits import Splits, train_and_test, with_validation
 
 logger = logging.getLogger(__name__)

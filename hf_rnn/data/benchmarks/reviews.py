@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from ...files.tables import read_table
+from ...tasks.examples import Example
+from ...tasks.single_label.splitting import stratified_split
 from ..downloads import download, local_copy
-from ..examples import Example, stratified_split
-from ..tables import read_table
 from .splits import SENTIMENTS, Splits, train_and_test, with_validation
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ...files.tables import read_table
+from ...tasks.examples import Example
+from ...tasks.single_label.splitting import stratified_split
 from ..downloads import hub_dataset, local_copy
-from ..examples import Example, stratified_split
-from ..tables import read_table
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...tasks.examples import Example
 from ..downloads import download, local_copy
-from ..examples import Example
 from .splits import Splits
 
 # The label for each of the treebank's ratings, 0 to 4.

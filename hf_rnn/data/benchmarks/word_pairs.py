@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...files.tables import Row
 from ..downloads import download, local_copy
-from ..tables import Row
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import encoders, files, spacy_models
+from . import bundled, encoders, files, spacy_models
 from .picking import Vectors
 
 RANDOM = "random"
-ENGLISH_DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def default_encoder(language: str) -> str:
+    return _ENGLISH_ENCODER if language == "en" else _MULTILINGUAL_ENCODER
 
 
 def default_source(language: str) -> str:
-    return ENGLISH_DEFAULT if language == "en" else MULTILINGUAL_DEFAULT
+    return bundled.NAME if language == "en" else default_encoder(language)
 
 
 def locate(source: str | Path) -> str:
@@ -23,6 +27,8 @@ def locate(source: str | Path) -> str:
 
 def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     """The vectors that the source has for `words`, and for its `extra` most common other words."""
+    if source == bundled.NAME:
+        return bundled.fetch(words, extra)
     if Path(source).is_file():
         return files.fetch(Path(source), words, extra)
     if folder := spacy_models.vocab_folder(source):

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import torch
 from huggingface_hub import cached_assets_path
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
 from ...errors import InputError, first_line
-from ..batching import batches_by_length
+from ...runtime.texts import batches_by_length
 from .picking import Vectors, pick
 
 logger = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
         ) from error
 
 
-def _whole_words(tokenizer: Any, words: Sequence[str]) -> Iterator[str]:
+def _whole_words(tokenizer: PreTrainedTokenizerBase, words: Sequence[str]) -> Iterator[str]:
     """The encoder's one-piece words, in the scripts of `words`. Pieces are listed by frequency."""
     scripts = {_script(word) for word in words if word.isalpha()}
     pieces = [tokenizer.decode([index]).strip() for index in range(len(tokenizer))]
@@ -81,7 +81,9 @@ def _script(word: str) -> str:
 
 
 @torch.inference_mode()
-def _encode(model: Any, tokenizer: Any, words: list[str]) -> Vectors:
+def _encode(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, words: list[str]
+) -> Vectors:
     """Half-precision vectors, as the cache holds them; zero for a word the encoder cannot spell."""
     encoder = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
     spaced = [f" {word}" for word in words]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError, listing
-from ..tables import DEFAULT_ENCODING, decoding, open_text
+from ...files.tables import DEFAULT_ENCODING, decoding, open_text
 from .picking import Vectors, pick
 
 _FORMAT = "Vectors must be UTF-8 text, each line a word and its numbers, separated by spaces."

@@ -11,27 +11,50 @@ from typing import Any, Literal
 
 from transformers import PreTrainedConfig
 
-from ...data.tables import DEFAULT_ENCODING, open_text
 from ...errors import InputError, listing
-from ...inference.loading import FAMILIES
-from ...models.configuration_base import FORMAT_VERSION
-from ...models.settings import AboveZero, Chance, Count, Positive, Share, Weight, check_settings
+from ...files.tables import DEFAULT_ENCODING, open_text
+from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
+from ...models.settings import (
+    FORMAT_VERSION,
+    AboveZero,
+    Count,
+    Positive,
+    Probability,
+    Share,
+    Weight,
+    check_settings,
+)
+from ...predictors.families import FAMILIES, SENSES
 
 _FOLDER = Path(__file__).parent
-SENSES = "sense-autoencoder"
-DEFAULT_RECIPES = {"regularized-rnn": "default", "iram": "iram", SENSES: "senses"}
 
 # Sentences repeat a word too seldom to improve its vector, so tuning them only overfits.
 _LONG_TEXT = 100
 # So many words take so many steps that, at the full rate, vectors lose what they came with.
 _MANY_WORDS, _SLOW_RATE = 2_000_000, 0.25
-# Among so few texts, attention at the full rate finds one word by which to remember each.
+# Among so few texts, a softmax at the full rate finds one word by which to remember each.
 _FEW_TEXTS, _SLOW_ATTENTION = 3000, 0.03
 
+# So few texts are soon learnt by heart, at the cost of what the pretrained weights knew.
+_VERY_FEW_TEXTS = 500
+
 # Settings that a saved recipe may be too old to have, with the values that its run had in effect.
+_EARLIER_TRAINING = {
+    "attention_rate": 1.0,
+    "output_rate": 1.0,
+    "label_smoothing": 0.0,
+    "later_bonus": 0.0,
+}
 _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
-    "regularized-rnn": {"attention_rate": 1.0},
-    "iram": {"attention_rate": 1.0, "scaled_attention": False},
+    "regularized-rnn": _EARLIER_TRAINING
+    | {
+        "pooling": "softmax",
+        "skip_connection": False,
+        "deletion_weight": 0.0,
+        "stand_ins": False,
+        "vote_ngrams": 0,
+    },
+    "iram": _EARLIER_TRAINING | {"scaled_attention": False},
 }
 
 # Config fields that the data and the vectors decide, not the recipe.
@@ -44,6 +67,7 @@ _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "pad_token_id",
     "unk_token_id",
     "mask_token_id",
+    "vote_rows",
     "classifier",
 }
 
@@ -75,14 +99,21 @@ class Training:
 @dataclass(frozen=True)
 class ClassifierTraining(Training):
     keep_punctuation: bool
-    excerpt_share: Chance
+    excerpt_share: Probability
     embedding_rate: Weight
     attention_rate: Weight
+    output_rate: Weight
+    later_bonus: Weight
+    label_smoothing: Share
     class_weights: Literal["none", "sqrt", "balanced"]
     prior_adjustment: Weight
     calibrate: bool
-    teacher_weight: Chance
+    vote_megabytes: AboveZero
+    teacher_weight: Probability
     teacher_temperature: AboveZero
+    teacher_epochs: AboveZero
+    teacher_learning_rate: AboveZero
+    teacher_copies: Weight
 
 
 @dataclass(frozen=True)
@@ -90,13 +121,19 @@ class SenseTraining(Training):
     """`senses.toml` says what these mean."""
 
     sequence_length: Positive
-    whitening: Chance
+    whitening: Probability
     start: Literal["uniform", "ksvd"]
     ksvd_iterations: Positive
     teacher: str
-    teacher_share: Chance
+    teacher_share: Probability
     teacher_words: Positive
     track_scws: bool
+
+
+@dataclass(frozen=True)
+class DataSize:
+    texts: int = 1
+    words: int = 0
 
 
 @dataclass(frozen=True)
@@ -114,7 +151,9 @@ class Recipe:
 
 def model_keys(family: str) -> list[str]:
     return [
-        field.name for field in dataclasses.fields(FAMILIES[family]) if field.name not in _DERIVED
+        field.name
+        for field in dataclasses.fields(FAMILIES[family].config)
+        if field.name not in _DERIVED
     ]
 
 
@@ -122,14 +161,13 @@ def load_recipe(
     recipe: str | Path,
     overrides: Mapping[str, Any],
     families: Sequence[str],
-    words: int = 0,
-    texts: int = 1,
+    size: DataSize = DataSize(),
     new_on_vectors: bool = False,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
-        words: With `texts`, the size of the training data, which settles the "auto" settings.
+        size: That of the training data, which settles the "auto" settings.
         new_on_vectors: Whether the model is a new one that starts from pretrained word vectors.
     """
     own = _read(recipe)
@@ -159,23 +197,51 @@ def load_recipe(
             )
             raise InputError(f'The recipe {recipe} has no setting "{key}". {hint}')
 
-    settings = _read(_FOLDER / f"{DEFAULT_RECIPES[family]}.toml") | own | dict(overrides)
-    if settings.get("freeze_embeddings") == "auto":
-        settings["freeze_embeddings"] = words < _LONG_TEXT * texts
-    if settings.get("scaled_attention") == "auto":
-        settings["scaled_attention"] = words >= _LONG_TEXT * texts
-    if settings.get("embedding_rate") == "auto":
-        settings["embedding_rate"] = _SLOW_RATE if words >= _MANY_WORDS else 1.0
-    if settings.get("attention_rate") == "auto":
-        slow = new_on_vectors and texts < _FEW_TEXTS
-        settings["attention_rate"] = _SLOW_ATTENTION if slow else 1.0
+    defaults = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
+    settings = defaults | _with_matching_widths(own | dict(overrides), defaults)
+    settings |= {
+        key: value
+        for key, value in _automatic(settings, size, new_on_vectors).items()
+        if settings.get(key) == "auto"
+    }
     training = kind(**{key: settings[key] for key in of_training})
     try:
         check_settings(training)
-        config = FAMILIES[family](**{key: settings[key] for key in of_model if key in settings})
+        config = FAMILIES[family].config(
+            **{key: settings[key] for key in of_model if key in settings}
+        )
     except ValueError as error:
         raise InputError(str(error)) from error
     return Recipe(family, {key: getattr(config, key) for key in of_model}, training)
+
+
+def _with_matching_widths(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Where states and word vectors must be equally wide, one of the two widths gives the other."""
+    settings, embedding, hidden = (
+        defaults | given,
+        given.get("embedding_size"),
+        given.get("hidden_size"),
+    )
+    if settings.get("variant") in SHARED_SPACE_VARIANTS or settings.get("skip_connection"):
+        if embedding is None and isinstance(hidden, int):
+            return given | {"embedding_size": 2 * hidden}
+        if hidden is None and isinstance(embedding, int):
+            return given | {"hidden_size": embedding // 2}
+    return given
+
+
+def _automatic(settings: dict[str, Any], size: DataSize, new_on_vectors: bool) -> dict[str, Any]:
+    """What each setting that may be "auto" then comes to."""
+    is_long, is_few = size.words >= _LONG_TEXT * size.texts, size.texts < _FEW_TEXTS
+    is_slowed = new_on_vectors and is_few and settings.get("pooling") != "gates"
+    return {
+        "freeze_embeddings": not is_long,
+        "scaled_attention": is_long,
+        "learning_rate": 1e-3 if new_on_vectors and size.texts < _VERY_FEW_TEXTS else 2e-3,
+        "min_steps": min(max(size.texts // 2, 200), 400 if is_long else 750),
+        "embedding_rate": _SLOW_RATE if size.words >= _MANY_WORDS else 1.0,
+        "attention_rate": _SLOW_ATTENTION if is_slowed else 1.0,
+    }
 
 
 def _read(recipe: str | Path) -> dict[str, Any]:

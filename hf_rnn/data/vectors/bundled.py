@@ -1,0 +1,38 @@
+"""The English word vectors that ship with the package. `english/README.md` is their card."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from .picking import Vectors, pick
+
+NAME = "english"
+FOLDER = Path(__file__).parent / NAME
+_WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
+
+
+def fetch(words: Sequence[str], extra: int) -> Vectors:
+    entries = (FOLDER / _WORDS_FILE).read_text("utf-8").split("\n")[:-1]
+    rows = pick(zip(entries, range(len(entries)), strict=True), words, extra, is_clean=True)
+    stored, chosen = load_file(FOLDER / _VECTORS_FILE), list(rows.values())
+    return dict(zip(rows, stored["values"][chosen] * stored["scales"][chosen], strict=True))
+
+
+def pretrained_encoder() -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The vector of `<DIGIT>`, and the weights of the RNN that was trained with the vectors."""
+    weights = load_file(FOLDER / _ENCODER_FILE)
+    return weights.pop("number"), weights
+
+
+def store(
+    words: Sequence[str], vectors: np.ndarray, number: np.ndarray, encoder: dict[str, np.ndarray]
+) -> None:
+    """Write `(words, width)` vectors, the most common word's first, in 8 bits with a scale each."""
+    scales = np.abs(vectors).max(1, keepdims=True).astype(np.float32) / 127
+    values = np.rint(vectors / scales).astype(np.int8)
+    FOLDER.mkdir(exist_ok=True)
+    (FOLDER / _VECTORS_FILE).write_bytes(save({"values": values, "scales": scales}))
+    (FOLDER / _ENCODER_FILE).write_bytes(save(encoder | {"number": number}))
+    (FOLDER / _WORDS_FILE).write_text("".join(f"{word}\n" for word in words), "utf-8")

@@ -1,0 +1,99 @@
+"""ONNX for the two classifiers."""
+
+import importlib.util
+import io
+import warnings
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import InputError, listing
+from ..loading import load_classifier
+from ..models.modeling_base import WordPreTrainedModel
+from ..predictors.families import FAMILIES
+from ..predictors.protocol import Ability
+
+OPSET = 17
+
+
+def write(model: str, folder: Path) -> None:
+    """Write `model.onnx`, the config and the tokenizer.
+
+    The graph takes the tokenizer's outputs for any batch size and any length from 1. It gives
+    `logits` and, where the model has them, `contributions` and `base`.
+    """
+    if importlib.util.find_spec("onnx") is None:
+        raise InputError(
+            'Export needs the onnx extra. In the hf_rnn checkout, run: pip install ".[onnx]"'
+        )
+    classifier = load_classifier(model)
+    config = classifier.model.config
+    family = FAMILIES[config.model_type]
+    if not family.exports_to_onnx:
+        names = listing(name for name, each in FAMILIES.items() if each.exports_to_onnx)
+        raise InputError(f"Only these kinds of classifier can be exported: {names}.")
+
+    example = dict(
+        classifier.tokenizer(["one two three", "four"], padding=True, return_tensors="pt")
+    )
+    inputs = classifier.tokenizer.model_input_names
+    outputs = ["logits"] + ["contributions", "base"] * (Ability.CONTRIBUTIONS not in family.lacks)
+    axes = {name: {0: "batch", 1: "words"} for name in [*inputs, "contributions"]}
+    graph = io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About tracing in general; the tests check other shapes.
+        torch.onnx.export(
+            _Graph(classifier.model, inputs, outputs).eval(),
+            tuple(example[name] for name in inputs),
+            graph,  # type: ignore[arg-type]
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_axes={name: axes.get(name, {0: "batch"}) for name in [*inputs, *outputs]},
+            opset_version=OPSET,
+            dynamo=False,  # The newer exporter cannot trace the recurrent kernels.
+        )
+    config.auto_map, config.custom_pipelines, config.vector_source = {}, {}, None
+    config.save_pretrained(folder)
+    classifier.tokenizer.save_pretrained(folder)
+    (folder / "model.onnx").write_bytes(graph.getvalue())
+
+
+class _Graph(nn.Module):
+    """The model's own forward pass, with tensors in and out by position."""
+
+    def __init__(self, model: WordPreTrainedModel, inputs: list[str], outputs: list[str]) -> None:
+        super().__init__()
+        self.model, self.inputs, self.outputs = model, inputs, outputs
+        if ngrams := getattr(model.base_model, "ngrams", None):
+            ngrams.table = _MeanOfRows(ngrams.table)
+        if votes := getattr(model, "votes", None):
+            votes.rows_of = partial(_binary_search, votes.keys)
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        output = self.model(
+            **dict(zip(self.inputs, tensors, strict=True)), output_contributions=True
+        )
+        return tuple(output[name] for name in self.outputs)
+
+
+def _binary_search(listed: Tensor, keys: Tensor) -> Tensor:
+    """`Votes.rows_of` without `searchsorted`, which ONNX has no operator for."""
+    rows, last = torch.zeros_like(keys), len(listed) - 1
+    for bit in reversed(range(last.bit_length())):
+        further = (rows + 2**bit).clamp(max=last)
+        rows = torch.where(listed[further] <= keys, further, rows)
+    return rows * (listed[rows] == keys)
+
+
+class _MeanOfRows(nn.Module):
+    """An `EmbeddingBag` that skips row 0, which ONNX has no operator for."""
+
+    def __init__(self, bag: nn.EmbeddingBag) -> None:
+        super().__init__()
+        self.weight, self.embedding_dim = bag.weight, bag.embedding_dim
+
+    def forward(self, rows: Tensor) -> Tensor:
+        real = (rows != 0).to(self.weight.dtype).unsqueeze(-1)
+        return (nn.functional.embedding(rows, self.weight) * real).sum(1) / real.sum(1).clamp(min=1)

@@ -1,1 +1,0 @@
-"""Running models: text in, results out."""

@@ -1,0 +1,84 @@
+"""`hf_rnn.load`: from a folder, a starter or a Hub id to the object that runs it."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, overload
+
+from .classifier import Classifier
+from .errors import InputError, first_line, listing
+from .runtime.checkpoint import CONFIG_FILE, Checkpoint, NotServedError
+
+if TYPE_CHECKING:
+    from .senses.tagger import SenseTagger
+
+STARTERS = Path(__file__).parent / "starters"
+# No code and no pickle is ever fetched.
+_DOWNLOADED = ["*.json", "*.txt", "*.safetensors", "*.toml", "*.md", "training.png"]
+
+
+@overload
+def load(model: Literal["sentiment", "sentiment-iram"]) -> Classifier: ...
+@overload
+def load(model: Literal["senses"]) -> "SenseTagger": ...
+@overload
+def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger": ...
+def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger":
+    """Load a folder, a bundled starter or a Hub model, looked for in that order.
+
+    Returns:
+        A `Classifier`, or a `SenseTagger` for a sense model that has no classifier on top.
+    """
+    folder = locate(str(model))
+    try:
+        return Classifier._on_runtime(Checkpoint.read(folder))
+    except NotServedError:
+        pass  # transformers either opens it, or finds out what is wrong with it.
+    from .predictors.torch_loading import from_folder
+    from .senses.tagger import SenseTagger
+
+    network, tokenizer = from_folder(folder, str(model))
+    return (Classifier if hasattr(network, "classifier") else SenseTagger)(network, tokenizer)
+
+
+def load_classifier(model: str | os.PathLike[str]) -> Classifier:
+    if not isinstance(loaded := load(model), Classifier):
+        raise InputError(
+            f"{model} tags senses and has no labels. Use `hf-rnn senses`, or put a classifier on "
+            f"it with `hf-rnn train DATA --from {model}`."
+        )
+    return loaded
+
+
+def load_tagger(model: str | os.PathLike[str]) -> "SenseTagger":
+    if isinstance(loaded := load(model), Classifier):
+        raise InputError(f"{model} is a classifier. Name a sense model, such as senses.")
+    return loaded
+
+
+def locate(model: str) -> Path:
+    """A model's folder, which for a Hub id is its copy in the cache."""
+    path = Path(model).expanduser()
+    starters = sorted(folder.name for folder in STARTERS.glob("*/"))
+    if (path / CONFIG_FILE).is_file():
+        return path
+    if model in starters:
+        return STARTERS / model
+    if path.exists():
+        raise InputError(
+            f"{model} is not a model: it has no config.json. Name a folder that `train` wrote."
+        )
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not path.parent.exists():
+        return _downloaded(model)
+    raise InputError(
+        f"There is no model {model}. Name a folder, a Hub id or a starter ({listing(starters)})."
+    )
+
+
+def _downloaded(repo_id: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repo_id, allow_patterns=_DOWNLOADED))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Could not load {repo_id}: {first_line(error)}") from error

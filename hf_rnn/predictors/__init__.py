@@ -1,0 +1,1 @@
+"""What can be predicted from and explained: one protocol, and its kinds."""

@@ -1,0 +1,66 @@
+"""Opening a checkpoint folder with transformers, without running any code that it carries."""
+
+import tempfile
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModel, AutoModelForSequenceClassification, PreTrainedConfig
+
+from ..errors import InputError, first_line, listing
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.tokenization_word import WordTokenizer
+from ..runtime.checkpoint import Checkpoint
+from .families import FAMILIES, SENSES
+
+
+@torch.inference_mode(False)
+def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordTokenizer]:
+    """A classifier, or a sense model that has no classifier on top.
+
+    Args:
+        name: What the user called it.
+    """
+    try:
+        settings, _ = PreTrainedConfig.get_config_dict(folder)
+        if (model_type := settings.get("model_type")) not in FAMILIES:
+            raise InputError(
+                f"{name} is not an hf_rnn model. Train one with: hf-rnn train DATA --out DIR"
+            )
+        config = FAMILIES[model_type].config.from_dict(settings)
+        classifies = any(each.endswith("Classification") for each in config.architectures or ())
+        is_tagger = model_type == SENSES and not classifies
+        auto_class = AutoModel if is_tagger else AutoModelForSequenceClassification
+        model, report = auto_class.from_pretrained(
+            str(folder),
+            config=config,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            use_safetensors=True,
+            output_loading_info=True,
+        )
+        tokenizer = WordTokenizer.from_pretrained(str(folder))
+    except InputError:
+        raise
+    except SafetensorError as error:
+        raise InputError(
+            f"The weights of {name} are cut short or damaged. Copy or download it again."
+        ) from error
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Could not load {name}: {first_line(error)}") from error
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{name} is not a whole model: it lacks {listing(missing, 3)}.")
+    if len(tokenizer) != config.vocab_size:
+        raise InputError(
+            f"The vocab.txt of {name} is missing or does not match its weights. Copy it again."
+        )
+    return model, tokenizer
+
+
+def from_checkpoint(checkpoint: Checkpoint) -> tuple[WordPreTrainedModel, WordTokenizer]:
+    """The model that the runtime has been running, even if its folder has changed since."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        checkpoint.write(Path(scratch))
+        model, tokenizer = from_folder(Path(scratch), str(checkpoint.folder))
+    model.name_or_path = model.config.name_or_path = tokenizer.name_or_path = str(checkpoint.folder)
+    return model, tokenizer

@@ -1,0 +1,103 @@
+"""The package's torch models as predictors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..models.modeling_base import WordPreTrainedModel
+from ..models.recursive_attention import roll_back
+from ..models.tokenization_word import WordTokenizer
+from ..models.word_reader import WordInputs, WordReader
+from ..results.explanation import Step
+from ..runtime.labels import Labels, Question
+from ..runtime.results import Attribution, Inspection
+from ..runtime.texts import Forms
+from .batches import Batch, joined, logits_of, map_batches, to_numpy, without_padding
+from .families import FAMILIES
+from .protocol import Ability
+
+
+class _Inspected(NamedTuple):
+    """One text's part of an `Inspection`."""
+
+    logits: np.ndarray
+    attention: np.ndarray
+    scores: np.ndarray | None
+    base: float | None
+    steps: list[Step] | None
+
+
+class TorchPredictor:
+    """It keeps nothing of its own, so it follows every change to the model and the tokenizer."""
+
+    def __init__(self, model: WordPreTrainedModel, tokenizer: WordTokenizer) -> None:
+        self.model, self.tokenizer = model, tokenizer
+
+    @property
+    def name(self) -> str:
+        return self.model.config.model_type
+
+    @property
+    def labels(self) -> Labels:
+        return Labels.from_config(vars(self.model.config))
+
+    @property
+    def reader(self) -> WordReader:
+        return self.tokenizer.reader
+
+    @property
+    def lacks(self) -> Mapping[Ability, str]:
+        return FAMILIES[self.name].lacks
+
+    def inputs(self, texts: Sequence[Forms]) -> list[WordInputs]:
+        return list(map(self.reader.form_inputs, texts))
+
+    def logits(self, texts: Sequence[Forms]) -> np.ndarray:
+        if not texts:
+            return np.empty((0, len(self.labels.names)))
+        return logits_of(self.model, self.inputs(texts))
+
+    def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
+        def run(batch: Batch, _: list[int]) -> Iterator[_Inspected]:
+            output = self.model(**batch, output_attentions=True, output_contributions=True)
+            logits, mask = to_numpy(output.logits), batch["attention_mask"]
+            attention, nothing = output.attentions[0], [None] * len(logits)
+            scores: Any = nothing
+            base: Any = nothing
+            if output.contributions is not None:
+                contrasts = torch.from_numpy(question.comparison(logits).contrasts)
+                contrasts = contrasts.to(output.contributions)
+                scores = without_padding((output.contributions * contrasts[:, None]).sum(-1), mask)
+                base = (output.base * contrasts).sum(-1).tolist()
+            has_steps = attention.dim() == 3
+            return map(
+                _Inspected,
+                logits,
+                without_padding(roll_back(attention) if has_steps else attention, mask),
+                scores,
+                base,
+                map(_steps, attention, mask.sum(1).tolist()) if has_steps else nothing,
+            )
+
+        found = map_batches(self.model, self.inputs(texts), run)
+        scores = joined(text.scores for text in found if text.scores is not None)
+        return Inspection(
+            np.array([text.logits for text in found]).reshape(-1, len(self.labels.names)),
+            joined(text.attention for text in found),
+            None
+            if Ability.CONTRIBUTIONS in self.lacks
+            else Attribution(scores, np.array([text.base for text in found])),
+            [text.steps for text in found if text.steps is not None] or None,
+        )
+
+
+def _steps(attention: Tensor, words: int) -> list[Step]:
+    """Split IRAM's padded `(steps, positions + steps - 1)` attention into words and summaries."""
+    first_summary = attention.size(1) - attention.size(0) + 1
+    return [
+        Step(row[:words], row[first_summary : first_summary + step])
+        for step, row in enumerate(attention.tolist())
+    ]

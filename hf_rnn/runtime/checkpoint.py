@@ -1,0 +1,115 @@
+"""A checkpoint folder, read without torch or transformers."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from ..models.settings import FORMAT_VERSION
+from ..models.splitting_rules import SplittingRules
+from ..models.word_reader import RULES_FILE, VOCAB_FILE, WordReader, entries_in
+from .labels import Labels
+
+CONFIG_FILE, TOKENIZER_FILE = "config.json", "tokenizer_config.json"
+WEIGHTS_FILE = "model.safetensors"
+_READER_SETTINGS = ("keep_punctuation", "spell", "stand_ins", "votes")
+
+# The values that the runtime can run, for each setting that changes the forward pass.
+_SERVED = {
+    "model_type": ["regularized-rnn"],
+    "format_version": range(1, FORMAT_VERSION + 1),
+    "cell": ["lstm"],
+    "num_hidden_layers": [1],
+    "variant": ["base", "residual", "tying", "mlm"],
+    "attention": ["additive", "dot"],
+    "pooling": ["softmax", "gates"],
+}
+_ADDED_IN_FORMAT_2 = {
+    "pooling": "softmax",
+    "skip_connection": False,
+    "vote_ngrams": 0,
+    "vote_rows": 0,
+}
+
+
+class NotServedError(Exception):
+    """The folder holds no model that the runtime can run. The message says why."""
+
+
+@dataclass
+class Checkpoint:
+    """All that the model needs is in memory, so the folder may change or go after `read`.
+
+    Attributes:
+        texts: The content of each file but the weights, by name.
+    """
+
+    folder: Path
+    config: dict[str, Any]
+    texts: dict[str, str]
+    weights: dict[str, np.ndarray]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Checkpoint":
+        try:
+            names = [CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE]
+            names += [RULES_FILE] * (folder / RULES_FILE).exists()
+            texts = {name: (folder / name).read_text("utf-8") for name in names}
+            config = _ADDED_IN_FORMAT_2 | json.loads(texts[CONFIG_FILE])
+            for setting, served in _SERVED.items():
+                if config.get(setting) not in served:
+                    raise NotServedError(f"its {setting} is {config.get(setting)}")
+            checkpoint = cls(folder, config, texts, load_file(folder / WEIGHTS_FILE))
+            checkpoint._check_shapes()
+        except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
+            raise NotServedError(f"NumPy cannot read its files ({error})") from error
+        return checkpoint
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.texts.items():
+            (folder / name).write_text(content, "utf-8")
+        save_file(self.weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})
+
+    def labels(self) -> Labels:
+        return Labels.from_config(self.config)
+
+    def reader(self) -> WordReader:
+        settings, rules = json.loads(self.texts[TOKENIZER_FILE]), self.texts.get(RULES_FILE)
+        reader = WordReader(
+            entries_in(self.texts[VOCAB_FILE]),
+            language=settings["language"],
+            rules=SplittingRules.from_json(rules) if rules else None,
+            max_words=settings.get("model_max_length", math.inf),
+            **{name: settings[name] for name in _READER_SETTINGS if name in settings},
+        )
+        added = settings.get("added_tokens_decoder", {})
+        reader.ids.update({token["content"]: int(index) for index, token in added.items()})
+        return reader
+
+    def _check_shapes(self) -> None:
+        config, labels = self.config, len(self.labels().names)
+        width, hidden = config["embedding_size"], config["hidden_size"]
+        expected = {
+            "model.embeddings.weight": (config["vocab_size"], width),
+            "model.energy.0.weight": (1 if config["attention"] == "dot" else hidden, 2 * hidden),
+            "classifier.weight": (labels, 2 * hidden),
+            "classifier.bias": (labels,),
+        }
+        if config["attention"] == "additive":
+            expected |= {"model.energy.0.bias": (hidden,), "model.energy.2.weight": (1, hidden)}
+        if rows := config["vote_rows"]:
+            expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
+        columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
+        for name, shape in columns.items():
+            for suffix in ("_l0", "_l0_reverse"):
+                expected[f"model.layers.0.rnn.{name}{suffix}"] = (4 * hidden, *shape)
+        for name, shape in expected.items():
+            if name not in self.weights or self.weights[name].shape != shape:
+                raise NotServedError(f"its weights lack {name} of shape {shape}")
+        if self.texts[VOCAB_FILE].count("\n") != config["vocab_size"]:
+            raise NotServedError(f"its {VOCAB_FILE} does not match its weights")

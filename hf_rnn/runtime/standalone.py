@@ -1,0 +1,43 @@
+"""The classifier that a NumPy export's `load` returns."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..results.explanation import Explanation, Prediction
+from .checkpoint import Checkpoint
+from .labels import Question
+from .network import Network
+from .results import to_explanations, to_predictions
+from .texts import split_texts
+
+
+class Classifier:
+    """Every method takes one text or many, and returns one result per text, in order."""
+
+    def __init__(self, folder: Path) -> None:
+        checkpoint = Checkpoint.read(folder)
+        self._network = Network(checkpoint, checkpoint.reader())
+
+    def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
+        """The most probable label of each text, and every label's probability."""
+        split = split_texts(self._network.reader, texts)
+        logits = self._network.logits([text.forms for text in split])
+        return to_predictions(self._network.labels, split, logits)
+
+    def explain(
+        self, texts: str | Iterable[str], *, target: str | None = None, against: str | None = None
+    ) -> list[Explanation]:
+        """Predict, and split a label's margin exactly over the words.
+
+        Args:
+            target: The label to explain. By default, the predicted one.
+            against: A rival label, or `runner-up`. By default, all the other labels.
+        """
+        labels = self._network.labels
+        question, split = (
+            Question(labels, target, against),
+            split_texts(self._network.reader, texts),
+        )
+        found = self._network.inspect([text.forms for text in split], question)
+        assert found.contributions is not None
+        return to_explanations(labels, split, question, found, "contribution", found.contributions)

@@ -1,0 +1,90 @@
+"""Texts split into words, and warnings that a model reads less of them than one would think."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, filterfalse
+
+import numpy as np
+
+from ..errors import InputError
+from ..models.word_reader import MAX_TEXT_CHARACTERS, WordReader
+from ..models.word_splitting import Span, is_number
+
+logger = logging.getLogger(__name__)
+
+# A text as a model reads it: the normal form of each word.
+Forms = Sequence[str]
+
+_FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
+
+
+@dataclass
+class SplitText:
+    text: str
+    forms: list[str]
+    truncated: bool
+    reader: WordReader
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """Found only when asked for, since a prediction does not need them."""
+        return self.reader.spans_within_limits(self.text)[0]
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans]
+
+
+def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitText]:
+    split = []
+    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
+        if not isinstance(text, str):
+            raise InputError(
+                f'Text {index} is {text!r:.40}, not a string. Use "" for a missing text.'
+            )
+        split.append(SplitText(text, *reader.forms_within_limits(text), reader))
+    warn_of_truncation(reader, sum(text.truncated for text in split), len(split))
+    warn_of_unknown_words(reader, [text.forms for text in split])
+    return split
+
+
+def warn_of_truncation(reader: WordReader, truncated: int, texts: int) -> None:
+    if truncated:
+        words = f"{reader.max_words:,} words or " if reader.max_words < MAX_TEXT_CHARACTERS else ""
+        logger.warning(
+            f"Read only the first {words}{MAX_TEXT_CHARACTERS:,} characters of {truncated:,} of "
+            f"{texts:,} texts."
+        )
+
+
+def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
+    unlisted = filterfalse(reader.ids.__contains__, chain.from_iterable(texts))
+    unknown = sum(not is_number(form) for form in unlisted)
+    if unknown >= max(0.4 * sum(map(len, texts)), _FEWEST_WORDS):
+        logger.warning(
+            'Many of the words are unknown to the model, which reads "%s". If the texts are in '
+            "another language, train with its --language; if not, with more texts or other "
+            "--vectors.",
+            reader.language,
+        )
+
+
+def batch_sizes(sorted_lengths: Sequence[int], max_texts: int, max_words: int) -> Iterator[int]:
+    """Cut ascending lengths into runs within both limits. A text that is too long goes alone."""
+    size = 0
+    for length in sorted_lengths:
+        if size and (size == max_texts or (size + 1) * length > max_words):
+            yield size
+            size = 0
+        size += 1
+    if size:
+        yield size
+
+
+def batches_by_length(lengths: Sequence[int], max_texts: int, max_words: int) -> list[np.ndarray]:
+    """Indices of each batch, from the shortest texts to the longest, so that little is padding."""
+    order = np.argsort(lengths, kind="stable")
+    ends = np.cumsum(list(batch_sizes(sorted(lengths), max_texts, max_words)), dtype=int)
+    return np.split(order, ends)[:-1]

@@ -1,0 +1,1 @@
+"""Word senses: the tagger, its scoring, its corpus and its training."""

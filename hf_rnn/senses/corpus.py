@@ -1,0 +1,149 @@
+"""Unlabelled text, packed as in section 4.2.1 of Tutek (2022) and memory-mapped."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset, Features, Value
+from datasets.exceptions import DatasetGenerationError
+
+from ..data.sources import Columns, Data, Source
+from ..data.vocabulary import check_language
+from ..errors import InputError
+from ..files.columns import text_reader
+from ..files.tables import is_table, open_text, read_table
+from ..models.normalization import Normalizer
+from ..models.splitting_rules import spacy_tokenizer
+from ..models.word_reader import SEP
+from ..models.word_splitting import blanked
+
+MIN_SENTENCE_WORDS = 5
+# Part of each cache key. Raise it when the packing changes.
+_PACKING_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Paragraphs that can be read again and again, and a key that follows their content."""
+
+    read: Callable[[], Iterable[str]]
+    key: str
+
+
+def open_corpus(corpus: Data, columns: Columns) -> tuple[Texts, Texts | None]:
+    """The training text and, if the corpus sets any apart, the validation text.
+
+    Args:
+        corpus: A text file with a paragraph a line, a table, a folder of text files (those named
+            `valid*` or `dev*` are for validation), a Hub dataset or a `Dataset`.
+    """
+    source = Source(corpus, columns)
+    if not isinstance(source.content, Path):
+        split = source.validation_split()
+        train = _from_dataset(source, "train" if source.splits else None)
+        return train, _from_dataset(source, split) if split else None
+    path = source.content
+    files = sorted([*path.rglob("*.txt"), *path.rglob("*.txt.gz")]) if path.is_dir() else [path]
+    held_out = [
+        file for file in files if path.is_dir() and re.match(r"(valid(ation)?|dev)\b", file.name)
+    ]
+    kept = [file for file in files if file not in held_out and not file.name.startswith(".")]
+    if not kept:
+        raise InputError(f"{path} holds no .txt or .txt.gz file to train on.")
+    return _from_files(kept, columns), _from_files(held_out, columns) if held_out else None
+
+
+def packed(texts: Texts, language: str, length: int) -> Dataset:
+    """Rows of at most `length` words: `words`, joined by spaces, and their `length`."""
+    check_language(language)
+
+    def rows() -> Iterator[dict[str, Any]]:
+        is_empty = True
+        for words in pack(sentences(texts.read(), language), length):
+            is_empty = False
+            yield {"words": " ".join(words), "length": len(words)}
+        if is_empty:
+            raise InputError(f"The corpus has no sentence of {MIN_SENTENCE_WORDS} words or more.")
+
+    features = Features(words=Value("string"), length=Value("int32"))
+    return cached_rows(rows, features, [_PACKING_VERSION, texts.key, language, length])
+
+
+def cached_rows(
+    rows: Callable[[], Iterator[dict[str, Any]]], features: Features, key: list[Any]
+) -> Dataset:
+    """Write rows to the `datasets` cache once. `key` must change whenever they would."""
+    fingerprint = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+    try:
+        return Dataset.from_generator(rows, features, fingerprint=fingerprint)
+    except DatasetGenerationError as error:
+        raise error.__cause__ or error from None
+
+
+def sentences(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
+    """Lower-cased sentences without punctuation, and none that is shorter than five words."""
+    from spacy.pipeline import Sentencizer
+
+    tokenize, mark_sentences, normalizer = spacy_tokenizer(language), Sentencizer(), Normalizer()
+    for paragraph in paragraphs:
+        document = tokenize(unicodedata.normalize("NFC", blanked(normalizer.plain(paragraph))))
+        for sentence in mark_sentences(document).sents:
+            forms = (normalizer.form(token.text) for token in sentence)
+            words = [form.replace(" ", "_") for form in forms if any(map(str.isalnum, form))]
+            if len(words) >= MIN_SENTENCE_WORDS:
+                yield words
+
+
+def pack(sentences: Iterable[list[str]], length: int) -> Iterator[list[str]]:
+    """Join consecutive sentences with `<SEP>`. Only one that is longer than a row is cut."""
+    row: list[str] = []
+    for sentence in sentences:
+        for start in range(0, len(sentence), length):
+            piece = sentence[start : start + length]
+            if row and len(row) + 1 + len(piece) > length:
+                yield row
+                row = []
+            row += [SEP, *piece] if row else piece
+    if row:
+        yield row
+
+
+def word_counts(rows: Dataset) -> Counter[str]:
+    counts = Counter[str]()
+    for batch in rows.iter(1000):
+        counts.update(" ".join(batch["words"]).split(" "))
+    del counts[SEP]
+    return counts
+
+
+def _from_files(files: list[Path], columns: Columns) -> Texts:
+    def read() -> Iterator[str]:
+        for file in files:
+            if is_table(file):
+                table = read_table(file, columns.encoding)
+                yield from map(text_reader(table, columns.text), table.rows)
+            else:
+                with open_text(file, columns.encoding) as lines:
+                    yield from lines
+
+    digests = []
+    for file in files:
+        with file.open("rb") as raw:
+            digests.append(hashlib.file_digest(raw, "sha256").hexdigest())
+    return Texts(read, repr([digests, columns]))
+
+
+def _from_dataset(source: Source, split: str | None) -> Texts:
+    def read() -> Iterator[str]:
+        table = source.table(split)
+        return map(text_reader(table, source.columns.text), table.rows)
+
+    digest = hashlib.sha256()
+    for text in read():
+        digest.update(text.encode(errors="replace") + b"\0")
+    return Texts(read, digest.hexdigest())

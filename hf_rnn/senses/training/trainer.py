@@ -1,0 +1,116 @@
+"""Batches of packed text, and how a sense model is validated on them."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from datasets import Dataset
+
+from ...data.benchmarks import word_pairs
+from ...metrics.reconstruction import inventory_usage, reconstruction
+from ...metrics.scws import rank_correlation
+from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
+from ...models.tokenization_word import WordTokenizer
+from ...models.word_reader import SPECIAL_TOKENS
+from ...predictors.batches import evaluating, pad
+from ...runtime.texts import batches_by_length
+from ...training.recipes import SenseTraining
+from ...training.trainer import RecipeTrainer
+from ..scoring import mixes_of, similarities, uses_of
+from .space import TeacherSpace
+from .teacher import states_of
+
+
+class PackedText(torch.utils.data.Dataset):
+    """Memory-mapped rows of words. An item is a whole batch, and only then are ids looked up."""
+
+    def __init__(self, rows: Dataset, tokenizer: WordTokenizer, space: TeacherSpace | None) -> None:
+        self._rows, self.tokenizer, self._space = rows, tokenizer, space
+        self.lengths = rows.with_format("numpy")["length"][:]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, indices: list[int]) -> dict[str, torch.Tensor]:
+        rows = self._rows[indices]
+        batch = pad(
+            [
+                {"input_ids": np.array(self.tokenizer.convert_tokens_to_ids(row.split(" ")))}
+                for row in rows["words"]
+            ]
+        )
+        ids = batch["input_ids"]
+        batch["labels"] = ids.masked_fill(ids < len(SPECIAL_TOKENS), -100)
+        if self._space is not None:
+            batch["targets"] = torch.zeros(*ids.shape, self._space.table.size(1))
+            places = [
+                (row, place)
+                for row, positions in enumerate(rows["positions"])
+                for place in positions
+            ]
+            if places:
+                at = torch.tensor(places).unbind(1)
+                batch["targets"][at] = self._space.targets(
+                    ids[at], states_of(rows["positions"], rows["states"])
+                )
+        return batch
+
+
+class SenseTrainer(RecipeTrainer):
+    """Selects on the loss that it trains on: the match with the teacher, or else reconstruction."""
+
+    def __init__(
+        self,
+        model: SenseAutoencoderForPreTraining,
+        corpus: PackedText,
+        validation: PackedText,
+        settings: SenseTraining,
+        folder: Path,
+        seed: int,
+    ) -> None:
+        super().__init__(model, corpus, settings, folder, seed)
+        self._validation = validation
+        self._pairs = word_pairs.scws().rows["test"] if settings.track_scws else []
+
+    def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
+        figures = measure(self.network, self._validation)
+        if self._pairs:  # To watch only: it has no say in which weights are kept.
+            scores = similarities(
+                mixes_of(self.network.base_model, uses_of(self._pairs, self._validation.tokenizer))
+            )
+            figures["scws"] = rank_correlation(scores, [pair["rating"] for pair in self._pairs])
+        return (figures.get("teacher_cosine", figures["accuracy"]),), figures
+
+
+def measure(model: SenseAutoencoderForPreTraining, text: PackedText) -> dict[str, float]:
+    """Reconstruction and use of the inventory, over the words that are in the vocabulary."""
+    parts = defaultdict(list)
+    with evaluating(model):
+        for indices in batches_by_length(text.lengths, 32, 1024):
+            batch = {key: value.to(model.device) for key, value in text[indices.tolist()].items()}
+            output, scored = model(**batch), batch["labels"] != -100
+            for name in ("predictions", "generated", "sense_ids", "sense_weights"):
+                parts[name].append(output[name][scored].cpu().numpy())
+            parts["words"].append(batch["labels"][scored].cpu().numpy())
+            if "targets" in batch:
+                parts["gaps"].append(
+                    np.full(int(batch["targets"].any(-1).sum()), output.loss_terms["mix"].item())
+                )
+    joined = {name: np.concatenate(values) for name, values in parts.items()}
+    # The vocabulary is in order of frequency, so an id gives a rank.
+    ranks = {
+        name: joined[name] - len(SPECIAL_TOKENS) + 1
+        for name in ("words", "predictions", "generated")
+    }
+    figures = reconstruction(ranks["words"], ranks["predictions"])
+    figures |= inventory_usage(
+        joined["sense_ids"], joined["sense_weights"], model.config.num_senses
+    )
+    if model.config.decoder_type == "pointer":
+        generated = reconstruction(ranks["words"], ranks["generated"])
+        figures["generated_accuracy"] = generated["accuracy"]
+        figures["copied_accuracy"] = figures["accuracy"] - figures["generated_accuracy"]
+    if "gaps" in joined:
+        figures["teacher_cosine"] = 1 - float(joined["gaps"].mean())
+    return figures

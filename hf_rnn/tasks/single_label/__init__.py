@@ -1,0 +1,1 @@
+"""Each text has exactly one label."""

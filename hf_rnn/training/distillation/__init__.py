@@ -1,0 +1,1 @@
+"""Learning from a transformer: the teacher, its fine-tuning, and the texts made for it."""

@@ -1,0 +1,175 @@
+"""A transformer classifier, as a source of label probabilities."""
+
+import hashlib
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import torch
+from huggingface_hub import cached_assets_path
+from scipy.special import logsumexp
+from torch import nn
+from tqdm.auto import tqdm
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    BatchEncoding,
+    PreTrainedConfig,
+    PreTrainedTokenizerBase,
+)
+
+from ...data.vectors.encoders import cache_key
+from ...errors import InputError, first_line, listing
+from ...runtime.labels import Labels
+from ...runtime.texts import batches_by_length
+from ...tasks.examples import loose_label
+
+logger = logging.getLogger(__name__)
+
+_CHUNK_TEXTS = 4096  # Outputs are stored after each chunk, so a stopped run loses little.
+
+Loaded = tuple[nn.Module, PreTrainedTokenizerBase]
+
+
+class Teacher:
+    """A classifier whose outputs are cached by text, and whose weights load only when needed.
+
+    Args:
+        key: A name that changes with the weights.
+        groups: For each of our labels, the teacher's outputs that stand for it.
+    """
+
+    def __init__(
+        self, key: str, load: Callable[[], Loaded], groups: list[list[int]], bf16: bool
+    ) -> None:
+        self._key, self._load, self._groups, self._dtype = key, load, groups, _dtype(bf16)
+
+    def logits(self, texts: Sequence[str]) -> np.ndarray:
+        """`(texts, our labels)`. Where several of its labels are one of ours, their odds add up."""
+        keys = [hashlib.sha256(text.encode(errors="surrogatepass")).digest() for text in texts]
+        folder = cached_assets_path("hf_rnn", "teachers", self._dtype)
+        cache = folder / f"{self._key}.sqlite"
+        with closing(sqlite3.connect(cache, timeout=600)) as store:
+            store.execute("CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, logits BLOB)")
+
+            def stored(key: bytes) -> Any:
+                return store.execute("SELECT logits FROM outputs WHERE key = ?", [key]).fetchone()
+
+            new = {key: text for key, text in zip(keys, texts, strict=True) if not stored(key)}
+            for outputs in self._run(new):
+                with store:
+                    store.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", outputs)
+            rows = np.stack([np.frombuffer(stored(key)[0], np.float32) for key in keys])
+        return np.column_stack([logsumexp(rows[:, group], axis=1) for group in self._groups])
+
+    def _run(self, texts: dict[bytes, str]) -> Iterator[list[tuple[bytes, bytes]]]:
+        if not texts:
+            return
+        logger.info("Running the teacher on %s texts; its outputs are cached.", f"{len(texts):,}")
+        model, tokenizer = self._load()
+        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        keys = sorted(texts, key=lambda key: len(texts[key]))
+        with tqdm(desc="Teacher", total=len(keys), unit="text", leave=False, disable=None) as bar:
+            for start in range(0, len(keys), _CHUNK_TEXTS):
+                chunk, outputs = keys[start : start + _CHUNK_TEXTS], []
+                for batch, rows in sorted_batches(model, tokenizer, [texts[key] for key in chunk]):
+                    outputs += [
+                        (chunk[i], row.tobytes()) for i, row in zip(batch, rows, strict=True)
+                    ]
+                    bar.update(len(batch))
+                yield outputs
+
+
+def is_classifier(source: str) -> bool:
+    """Whether the model has a classification head of its own."""
+    names = load_pretrained(AutoConfig, source).architectures or ()
+    return any(name.endswith("ForSequenceClassification") for name in names)
+
+
+def ready_teacher(
+    source: str, labels: Sequence[str], mapping: Mapping[str, str], bf16: bool = False
+) -> Teacher:
+    """A Hugging Face sequence classifier, with its labels matched to ours."""
+    theirs = Labels.from_config(vars(load_pretrained(AutoConfig, source)))
+    if not theirs.compete:
+        raise InputError(f"{source} does not choose one label of several. Use another teacher.")
+
+    def load() -> Loaded:
+        model, report = load_pretrained(
+            AutoModelForSequenceClassification,
+            source,
+            dtype=_dtype(bf16),
+            use_safetensors=True,
+            output_loading_info=True,
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(
+                f"{source} is no trained classifier: it lacks {listing(missing, 2)}. "
+                "Name a fine-tuned model or a plain encoder with --teacher."
+            )
+        return model, load_pretrained(AutoTokenizer, source)
+
+    return Teacher(cache_key(source), load, _matched(theirs.names, labels, mapping), bf16)
+
+
+def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
+    try:
+        return auto_class.from_pretrained(source, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Could not load the teacher {source}: {first_line(error)}\n"
+            "--teacher takes the folder or Hub id of a classifier or an encoder."
+        ) from error
+
+
+def _dtype(bf16: bool) -> str:
+    return "bfloat16" if bf16 else "float32"
+
+
+def pieces_of(
+    texts: Sequence[str], config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase
+) -> BatchEncoding:
+    """As much of each text as the model can read, without padding."""
+    # Some models keep two of their positions for themselves.
+    positions = getattr(config, "max_position_embeddings", 10**9)
+    limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
+    encodable = [text.encode(errors="replace").decode() for text in texts]
+    return tokenizer(encodable, truncation=True, max_length=limit)
+
+
+def sorted_batches(
+    model: nn.Module, tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Run a classifier on batches of like length, and give each one's indices and logits."""
+    encoded, device = pieces_of(texts, model.config, tokenizer), next(model.parameters()).device
+    pads = None not in (tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None))
+    for batch in batches_by_length(list(map(len, encoded["input_ids"])), 256 if pads else 1, 1024):
+        rows = {name: [column[index] for index in batch] for name, column in encoded.items()}
+        inputs = tokenizer.pad(rows, padding=pads, return_tensors="pt")
+        with torch.inference_mode():
+            logits = model(**inputs.to(device)).logits
+        yield batch, logits.float().cpu().numpy()
+
+
+def _matched(theirs: list[str], ours: Sequence[str], mapping: Mapping[str, str]) -> list[list[int]]:
+    """For each of our labels, the teacher's outputs that stand for it."""
+    for side, labels, named in (("teacher", theirs, mapping), ("data", ours, mapping.values())):
+        if unknown := [label for label in named if label not in labels]:
+            raise InputError(
+                f'--teacher-label names "{unknown[0]}", but the labels of the {side} are: '
+                f"{listing(labels)}."
+            )
+    meant = [loose_label(mapping.get(label, label)) for label in theirs]
+    groups = [[i for i, name in enumerate(meant) if name == loose_label(label)] for label in ours]
+    if lacking := [label for label, group in zip(ours, groups, strict=True) if not group]:
+        raise InputError(
+            f"The teacher has no label for {listing(lacking)}. Its labels are: {listing(theirs)}. "
+            "Pair them with --teacher-label THEIRS=OURS."
+        )
+    if unused := [label for i, label in enumerate(theirs) if not any(i in g for g in groups)]:
+        logger.warning("Leaving out the teacher's labels that the data lacks: %s.", listing(unused))
+    return groups

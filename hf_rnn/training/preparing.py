@@ -1,0 +1,193 @@
+"""The first step of training: read the data, split it into words, and settle the recipe."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..data import vectors
+from ..data.sources import Columns, Data, Source
+from ..data.vocabulary import check_language
+from ..errors import InputError
+from ..files.columns import text_reader
+from ..files.tables import is_table, read_lines
+from ..loading import locate
+from ..models.word_reader import SPECIAL_TOKENS, WordReader
+from ..predictors.families import FAMILIES, SENSES
+from ..predictors.torch_loading import from_folder
+from ..predictors.torch_models import TorchPredictor
+from ..runtime.texts import warn_of_truncation
+from ..tasks.examples import Example, warn_of_overlap
+from ..tasks.single_label.reading import label_names, with_known_labels
+from ..tasks.single_label.splitting import stratified_split
+from .corpus import Corpus
+from .recipes import DataSize, Recipe, load_recipe, model_keys
+from .trainer import check_seed
+
+logger = logging.getLogger(__name__)
+
+# A classifier on a sense model reads senses and not words, so it is the thesis's own.
+_ON_SENSES = {
+    "pooling": "softmax",
+    "skip_connection": False,
+    "tying_weight": 10.0,
+    "deletion_weight": 0.0,
+    "stand_ins": False,
+    "vote_ngrams": 0,
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked for, apart from the data. `train` describes each."""
+
+    recipe: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    from_: str | None = None
+    vectors: str | None = None
+    language: str | None = None
+    seed: int = 0
+    teacher: str | None = None
+    teacher_labels: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """
+    Attributes:
+        name: The data's.
+        start: The model that `--from` names.
+        vector_source: What `--vectors` names, as a checkpoint records it.
+        corpus: The words of `examples`, and then of `unlabelled`.
+    """
+
+    name: str
+    options: Options
+    recipe: Recipe
+    start: TorchPredictor | None
+    vector_source: str | None
+    labels: list[str]
+    examples: list[Example]
+    held_out: list[Example]
+    unlabelled: list[str]
+    corpus: Corpus
+
+
+def prepare(
+    data: Data, valid: Data, unlabelled: Data, columns: Columns, options: Options
+) -> Prepared:
+    check_seed(options.seed)
+    if options.teacher is None and (unlabelled is not None or options.teacher_labels):
+        raise InputError("--unlabelled and --teacher-label need a --teacher.")
+    start = None
+    if options.from_ is not None:
+        start = TorchPredictor(*from_folder(locate(options.from_), options.from_))
+    source = None if options.vectors is None else vectors.locate(options.vectors)
+    # The recipe's mistakes show before any data is read.
+    settings = _recipe(options, start, source, DataSize()).training
+    language = _language(options.language, start)
+
+    origin = Source(data, columns)
+    labels, examples, held_out = _examples(origin, valid, settings.valid_share, options.seed)
+    extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *held_out])
+    reader = WordReader(
+        start.reader.entries if start else SPECIAL_TOKENS,
+        language=language,
+        rules=start.reader.splitter.rules if start else None,
+        keep_punctuation=settings.keep_punctuation,
+        max_words=settings.max_length,
+    )
+    corpus = Corpus([example.text for example in examples] + extra, reader)
+    if not any(corpus.lengths):
+        raise InputError(
+            f"{origin.name} has no words in its texts. Choose another column with --text-column."
+        )
+    warn_of_truncation(reader, corpus.truncated, len(corpus))
+    recipe = _recipe(options, start, source, DataSize(len(corpus), sum(corpus.lengths)))
+    return Prepared(
+        origin.name, options, recipe, start, source, labels, examples, held_out, extra, corpus
+    )
+
+
+def _recipe(
+    options: Options, start: TorchPredictor | None, source: str | None, size: DataSize
+) -> Recipe:
+    """A model that is fine-tuned keeps its own settings, unless they are overridden."""
+    own: dict[str, Any]
+    if start is None:
+        is_random = source == vectors.RANDOM
+        own = {"freeze_embeddings": False, "embedding_rate": 1.0} if is_random else {}
+        families = [family for family in FAMILIES if family != SENSES]
+        recipe = options.recipe or "default"
+        return load_recipe(recipe, own | options.settings, families, size, not is_random)
+    config, family = start.model.config, start.name
+    if family == SENSES:
+        family, width = "regularized-rnn", config.embedding_size
+        own = _ON_SENSES | {"embedding_size": width, "hidden_size": width // 2}
+        own |= config.classifier or {}
+    else:
+        own = {key: getattr(config, key) for key in model_keys(family)}
+    own |= {"keep_punctuation": start.reader.keep_punctuation, "max_length": start.reader.max_words}
+    recipe = options.recipe or FAMILIES[family].recipe
+    return load_recipe(recipe, own | options.settings, [family], size)
+
+
+def _language(asked: str | None, start: TorchPredictor | None) -> str:
+    language = start.reader.language if start else asked or "en"
+    if asked not in (None, language):
+        raise InputError(f'--from names a model for "{language}". Leave out it or --language.')
+    check_language(language)
+    return language
+
+
+def _examples(
+    origin: Source, valid: Data, share: float, seed: int
+) -> tuple[list[str], list[Example], list[Example]]:
+    """The labels, the training examples and the validation examples."""
+    examples = origin.training()
+    labels = label_names(examples, origin.name)
+    other = origin if valid is None else Source(valid, origin.columns)
+    held_out = other.validation()
+    if held_out is None and valid is not None:
+        held_out = other.held_out("validation" if other.splits else None)
+    if held_out is None:
+        examples, held_out = stratified_split(examples, share, seed)
+        if not held_out or not examples:
+            raise InputError(
+                f"{origin.name} has too few texts to hold any out. Add more of each "
+                "label, or use --valid."
+            )
+    warn_of_overlap(examples, held_out)
+    return labels, examples, with_known_labels(held_out, labels, other.name)
+
+
+def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> list[str]:
+    """The distinct texts that are neither blank nor among the labelled ones."""
+    texts, taken = _texts_of(data, columns), {example.text for example in labelled}
+    if not any(map(str.strip, texts)):
+        raise InputError("--unlabelled holds no texts. Check the file, or leave it out.")
+    kept = [text for text in dict.fromkeys(texts) if text.strip() and text not in taken]
+    if skipped := len(texts) - len(kept):
+        logger.warning(
+            "--unlabelled: left out %d of %d texts, which are blank, repeated or labelled.",
+            skipped,
+            len(texts),
+        )
+    return kept
+
+
+def _texts_of(data: Data, columns: Columns) -> list[str]:
+    """The texts of a list, of a file with one a line, or of whatever `DATA` may be."""
+    if isinstance(data, (list, tuple)):
+        if not all(isinstance(text, str) for text in data):
+            raise InputError("A list of unlabelled texts must hold strings only.")
+        return list(data)
+    if isinstance(data, (str, os.PathLike)):
+        path = Path(data).expanduser()
+        if path.is_file() and not is_table(path):
+            return list(read_lines(path, columns.encoding))
+    source = Source(data, columns)
+    table = source.table("train" if source.splits else None)
+    return list(map(text_reader(table, columns.text), table.rows))

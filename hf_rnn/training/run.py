@@ -1,0 +1,84 @@
+"""`hf_rnn.train`: from labelled texts to a saved classifier, in four steps."""
+
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ..classifier import Classifier
+from ..data.sources import Columns, Data
+from ..files.columns import TextColumn
+from ..files.tables import DEFAULT_ENCODING
+from .building import build
+from .fitting import fit
+from .output import OutputFolder
+from .preparing import Options, prepare
+from .saving import save
+from .trainer import flushing_denormals
+
+PathLike = str | os.PathLike[str]
+
+
+@flushing_denormals()
+def train(
+    data: Data,
+    *,
+    out: PathLike,
+    recipe: PathLike | None = None,
+    set: Mapping[str, Any] | None = None,
+    from_: PathLike | None = None,
+    valid: Data = None,
+    vectors: PathLike | None = None,
+    language: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    teacher: PathLike | None = None,
+    unlabelled: Data = None,
+    teacher_label: Mapping[str, str] | None = None,
+    text_column: TextColumn = None,
+    label_column: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> Classifier:
+    """Train a single-label classifier, save it in `out`, and return it.
+
+    Args:
+        data: A file, a folder, a benchmark, a Hub dataset, a `Dataset`, a `DatasetDict` or a
+            `DataFrame`. A test split is never read.
+        recipe: A bundled recipe's name, or a TOML file. By default `default`.
+        set: Settings that replace the recipe's.
+        from_: A model to fine-tune. It may have other labels and lack some of the words.
+        valid: Validation data. By default the data's own, or else a stratified share of it.
+        vectors: A Hub encoder, a spaCy model, a text file of vectors, or `random`. By default
+            the bundled `english` vectors, or for another language a multilingual encoder.
+        language: A spaCy language code. By default `en`.
+        resume: Carry on from the last checkpoint of an unfinished run in `out`.
+        overwrite: Replace a model in `out`, once the new one is finished.
+        teacher: A Hugging Face sequence classifier to learn from, besides the labels; or a plain
+            encoder, which is first fine-tuned on the labels.
+        unlabelled: More texts for the teacher to label: a list, a file with one a line, or data.
+        teacher_label: Our name for each of the teacher's labels that has another.
+    """
+    started = time.monotonic()
+    options = Options(
+        recipe=_name(recipe),
+        settings=dict(set or {}),
+        from_=_name(from_),
+        vectors=_name(vectors),
+        language=language,
+        seed=seed,
+        teacher=_name(teacher),
+        teacher_labels=dict(teacher_label or {}),
+    )
+    folder = OutputFolder(out, resume=resume, overwrite=overwrite)
+    prepared = prepare(
+        data, valid, unlabelled, Columns(text_column, label_column, encoding), options
+    )
+    student = build(prepared)
+    with folder.guarding():
+        fitted = fit(student, prepared, folder)
+        return save(student, prepared, fitted, folder, time.monotonic() - started)
+
+
+def _name(path: PathLike | None) -> str | None:
+    return None if path is None else str(path)

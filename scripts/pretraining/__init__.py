@@ -1,0 +1,1 @@
+"""The texts, targets and training behind the bundled vectors and the starters."""

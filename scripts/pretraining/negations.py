@@ -1,0 +1,50 @@
+"""Plain statements and their negations, made from templates and so labelled by construction.
+
+Film reviews seldom negate a negative word, so a model that reads only them gets "not bad" wrong.
+"""
+
+import random
+
+from hf_rnn.tasks.examples import Example
+
+_SUBJECTS = (
+    "it|this|that|the film|the movie|the story|the acting|the ending|the book|the food|the service"
+    "|the room|the phone|the battery|the screen|the sound|the camera|the app|the quality|this one"
+)
+_ADJECTIVES = {
+    "positive": "good great funny nice enjoyable interesting impressive pleasant useful reliable "
+    "comfortable clever beautiful helpful entertaining convincing satisfying easy sturdy fresh",
+    "negative": "bad terrible awful boring dull disappointing annoying ugly useless poor horrible "
+    "stupid unpleasant slow weak flimsy confusing difficult noisy broken",
+}
+_VERBS = {
+    "positive": "like love enjoy recommend admire appreciate trust",
+    "negative": "hate dislike regret resent",
+}
+# Each template's plain forms, and its negated ones.
+_DESCRIPTIONS = (
+    "{s} is {w}|{s} was {w}|{s} is really {w}|{s} was very {w}|{w}|i think {s} is {w}|so {w}",
+    "{s} is not {w}|{s} was not {w}|{s} isn't {w}|{s} wasn't {w}|{s} is never {w}|not {w}"
+    "|{s} is not {w} at all|not {w} at all|i don't think {s} is {w}|{s} was not very {w}",
+)
+_ATTITUDES = (
+    "i {w} {s}|we really {w} {s}|you will {w} {s}|i do {w} {s}",
+    "i don't {w} {s}|i didn't {w} {s}|i do not {w} {s}|we did not {w} {s}|you won't {w} {s}",
+)
+_OPPOSITE = {"positive": "negative", "negative": "positive"}
+
+
+def negation_examples(count: int) -> list[Example]:
+    """Up to `count` distinct ones, about half of them negated."""
+    generator, examples = random.Random(0), []
+    for _ in range(count):
+        words, forms = generator.choices(
+            [(_ADJECTIVES, _DESCRIPTIONS), (_VERBS, _ATTITUDES)], [4, 1]
+        )[0]
+        label, is_negated = generator.choice(list(words)), generator.random() < 0.5
+        text = generator.choice(forms[is_negated].split("|")).format(
+            s=generator.choice(_SUBJECTS.split("|")), w=generator.choice(words[label].split())
+        )
+        ending = generator.choice(["", ".", ".", "!"])
+        examples.append(Example(text + ending, _OPPOSITE[label] if is_negated else label))
+    return list(dict.fromkeys(examples))
