@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas
-from pretraining.negations import negation_examples
-from pretraining.texts import DATA, sentences_of
+from pretraining.templates import emoji_examples, negation_examples
+from pretraining.texts import DATA, allowed, sentences_of, split_sentences
 from safetensors.torch import load_file, save_file
 
 import hf_rnn
@@ -26,20 +26,18 @@ from hf_rnn.data.sources import Columns, Source
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 # Light penalties leave the states room for negation and contrast, which the teacher shows them.
 STUDENT = {
-    "tying_weight": 0.1,
-    "deletion_weight": 0.1,
-    "freeze_embeddings": False,
-    "embedding_rate": 0.5,
-    "embedding_dropout": 0.3,
+    "tying_weight": 0.05,
+    "deletion_weight": 0.05,
+    "embedding_dropout": 0.25,
     "dropout": 0.1,
-    "epochs": 5,
+    "epochs": 6,
     "batch_size": 128,
-    "learning_rate": 4e-3,
+    "learning_rate": 5e-3,
     "output_rate": 1,
     "label_smoothing": 0,
     "class_weights": "none",
     "prior_adjustment": 0,
-    "teacher_weight": 0.4,
+    "teacher_temperature": 3,
 }
 # How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
 UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
@@ -48,17 +46,23 @@ SPACY_MODEL = "en_core_web_lg"
 
 def train_sentiment(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    rows = pandas.DataFrame(treebank.training() + negation_examples(5_000))
-    data = out.parent / "sst2-phrases-and-negations.csv"
+    made = negation_examples(7_000) + emoji_examples(2_000)
+    rows, data = (
+        pandas.DataFrame(treebank.training() + made),
+        out.parent / "sst2-phrases-and-templates.csv",
+    )
+    unlabelled = [text for name, count in UNLABELLED.items() for text in sentences_of(name)[:count]]
+    snippets = pandas.read_csv(DATA / "tasks/subjectivity/train.csv").query("label == 'subjective'")
+    unlabelled += allowed(
+        [*split_sentences(snippets.text), *hf_rnn.load_benchmark("sst5")["train"]["text"]]
+    )
     data.parent.mkdir(parents=True, exist_ok=True)
     rows[["text", "label"]].to_csv(data, index=False)
     hf_rnn.train(
         data,
         valid=pandas.DataFrame(treebank.validation()),
         teacher=TEACHER,
-        unlabelled=[
-            text for name, count in UNLABELLED.items() for text in sentences_of(name)[:count]
-        ],
+        unlabelled=unlabelled,
         set=STUDENT,
         out=out,
         **options,

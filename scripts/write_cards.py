@@ -4,6 +4,7 @@ python scripts/write_cards.py sentiment
 """
 
 import argparse
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,14 @@ from hf_rnn.loading import STARTERS
 _VECTORS = "Its word vectors derive from spaCy's `en_core_web_lg` (CC0)"
 _SENTIMENT = (
     "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et al. 2013), "
-    f"which come from film reviews and state no licence. It has no neutral label. {_VECTORS}."
+    "which come from film reviews and state no licence. It has no neutral label."
 )
 ABOUT = {
-    "sentiment": f"{_SENTIMENT} Its teacher (Apache-2.0) also labelled sentences of IMDb's "
-    "training reviews (Maas et al. 2011) for it.",
-    "sentiment-iram": _SENTIMENT,
+    "sentiment": f"{_SENTIMENT} It also learnt from plain statements, negations and emoji, made "
+    "from templates. Its teacher (Apache-2.0) labelled sentences of IMDb's training reviews (Maas "
+    "et al. 2011), of GoEmotions (Demszky et al. 2020) and of the subjectivity data (Pang and Lee "
+    "2004) for it. It never saw the customer reviews.",
+    "sentiment-iram": f"{_SENTIMENT} {_VECTORS}.",
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0). "
     f"{_VECTORS}, and from its teacher, `all-MiniLM-L6-v2` (Apache-2.0).",
 }
@@ -39,6 +42,8 @@ def main() -> None:
         scores = {("sst2", "test"): audit["performance"]}
         if name == "sentiment":
             scores["imdb", "test"] = asdict(starter.evaluate("imdb"))
+            products = Path(os.environ["HF_RNN_DATA"], "tasks", "customer_reviews", "test.csv")
+            scores["customer_reviews", "test"] = asdict(starter.evaluate(products))
     else:
         result = starter.evaluate()
         scores = {

@@ -162,7 +162,7 @@ def run_python(code, *arguments, cwd, **environment):
     return done.stdout
 
 
-def tiny_encoder(folder, pieces):
+def tiny_encoder(folder, pieces, **settings):
     """A BERT and its tokenizer, saved in a folder, to stand in for one from the Hub."""
     entries = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *pieces]
     tokenizer = BertTokenizer(vocab={piece: index for index, piece in enumerate(entries)})
@@ -172,8 +172,9 @@ def tiny_encoder(folder, pieces):
         "num_hidden_layers": 1,
         "num_attention_heads": 2,
         "intermediate_size": 8,
+        "initializer_range": 0.5,
     }
-    model = BertModel(BertConfig(vocab_size=len(entries), initializer_range=0.5, **sizes)).eval()
+    model = BertModel(BertConfig(vocab_size=len(entries), **sizes | settings)).eval()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return model, tokenizer

@@ -174,3 +174,37 @@ def test_a_starters_recipe_still_means_what_it_says(name):
 @pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.89), ("sentiment-iram", 0.88)])
 def test_sentiment_starters_keep_their_validation_accuracy(real_data, name, floor):
     assert hf_rnn.load(name).evaluate("sst2", split="validation").accuracy >= floor
+
+
+class TestTheSentimentStarter:
+    @pytest.fixture(scope="class")
+    def label_of(self):
+        starter = hf_rnn.load("sentiment")
+        return lambda text: starter.predict(text)[0].label
+
+    # None of these words is in the templates that the starter was trained on.
+    @pytest.mark.parametrize("template", ["It was {}{}.", "The hotel is {}{}."])
+    @pytest.mark.parametrize(
+        ("word", "plain", "negated"),
+        [(word, "positive", "negative") for word in ("charming", "exciting", "durable")]
+        + [(word, "negative", "positive") for word in ("dreadful", "tedious", "lousy")],
+    )
+    def test_a_negation_turns_the_label_both_ways(self, label_of, template, word, plain, negated):
+        assert [label_of(template.format(no, word)) for no in ("", "not ")] == [plain, negated]
+
+    @pytest.mark.parametrize(
+        ("label", "texts"),
+        [
+            ("negative", ["It WASN'T funny.", "It wasn&#39;t funny.", "I don\u00b4t like it"]),
+            ("negative", ["😡", "👎", "😢", "🤮", ":(", "what an id1ot"]),
+            ("positive", ["good\u200e", "go\xadod", "ｇｏｏｄ", "😍", "👍🏽", "❤\ufe0f", ":)"]),
+        ],
+    )
+    def test_it_reads_text_as_people_type_it(self, label_of, label, texts):
+        assert list(map(label_of, texts)) == [label] * len(texts)
+
+    def test_another_language_gets_the_warning_and_rare_english_does_not(self, label_of, caplog):
+        label_of("A sumptuous, elegiac and wonderfull adaptation by Zebedee Quagga of the book")
+        assert not caplog.text
+        label_of("Das ist ein sehr schlechter Film und ich mag ihn nicht")
+        assert "--language" in caplog.text

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
+from ..models.word_reader import RULES_FILE
 from ..reports import wording
 from ..reports.highlights import printable
 
@@ -83,6 +84,7 @@ def model_card(
         tokenizer=tokenizer,
         run=run,
         classifies=classifies,
+        needs_spacy=not (folder / RULES_FILE).exists(),
         results=results,
         vectors=without_path(config.get("vector_source") or ""),
         recipe=public_recipe(recipe.read_text("utf-8")) if recipe.exists() else "",

@@ -53,7 +53,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     unk_token_id: Count = 1
 
     def classifier_config(self) -> RegularizedRNNConfig:
-        """The chapter 3 classifier that reads the sense mixes in place of word vectors."""
+        """The regularized RNN that reads the sense mixes in place of word vectors."""
         settings = {"variant": "base", "hidden_size": self.hidden_size} | (self.classifier or {})
         if settings["variant"] == "mlm":
             raise ValueError("The mlm variant predicts words, and this classifier reads senses.")

@@ -250,7 +250,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
 
 
 class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
-    """The chapter 3 classifier on the mixes of a frozen sense encoder (Table 4.4)."""
+    """The regularized RNN on the mixes of a frozen sense encoder (Table 4.4)."""
 
     config: SenseAutoencoderConfig
     auto_classes: ClassVar[dict[str, str]] = _AUTO_CLASSES
@@ -299,7 +299,7 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
         output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> ClassifierOutput:
-        """Takes the chapter 3 classifier's arguments, or ready mixes as `sense_embeds`."""
+        """Takes the regularized RNN's arguments, or ready mixes as `sense_embeds`."""
         if sense_embeds is None:
             vectors, attention_mask = self.model.vectors_and_mask(
                 input_ids, inputs_embeds, attention_mask

@@ -70,9 +70,7 @@ def to_explanations(
         strict=True,
     )
     with _garbage_collection_paused():
-        return [
-            Explanation(*prediction, *others) for prediction, *others in columns
-        ]
+        return [Explanation(*prediction, *others) for prediction, *others in columns]
 
 
 def _prediction_fields(

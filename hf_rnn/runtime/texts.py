@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, repeat
 
 import numpy as np
 
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 Forms = Sequence[str]
 
 _FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
+_COMMON_ENTRIES = 10_000
 
 
 @dataclass
@@ -61,8 +62,12 @@ def warn_of_truncation(reader: WordReader, truncated: int, texts: int) -> None:
 
 def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
     unlisted = filterfalse(reader.ids.__contains__, chain.from_iterable(texts))
-    unknown = sum(not is_number(form) for form in unlisted)
-    if unknown >= max(0.4 * sum(map(len, texts)), _FEWEST_WORDS):
+    unknown, total = sum(not is_number(form) for form in unlisted), sum(map(len, texts))
+    if unknown >= max(0.2 * total, 2):
+        # A large vocabulary holds the commonest words of other languages too, among its rarest.
+        ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
+        unknown += sum(index > _COMMON_ENTRIES for index in ids)
+    if unknown >= max(0.4 * total, _FEWEST_WORDS):
         logger.warning(
             'Many of the words are unknown to the model, which reads "%s". If the texts are in '
             "another language, train with its --language; if not, with more texts or other "

@@ -25,7 +25,7 @@ from .weights import round_tables
 
 logger = logging.getLogger(__name__)
 
-# What the network's and the votes' logits are multiplied by, unless validation data says otherwise.
+# What the network's and the votes' logits are multiplied by, before validation data has its say.
 _USUAL_WEIGHTS = (0.7, 1.0)
 
 
@@ -115,7 +115,7 @@ def _add_votes_and_calibrate(
         votes = fit_votes(corpus, answers, len(prepared.labels), longest, settings)
         parts.append(votes.logits([text["vote_ids"] for text in student.inputs(held_out)]))
     usual = _USUAL_WEIGHTS if votes else (1.0,)
-    weights = fit_weights(parts, truth, usual) if settings.calibrate else list(usual)
+    weights = fit_weights(parts, truth, usual) if settings.calibrate else [1.0] * len(parts)
     for values in (*model.classifier.parameters(), *_inherited_votes(student)):
         values.mul_(weights[0])
     if votes:

@@ -29,14 +29,14 @@ def lines(name: str) -> list[str]:
         return [line.strip() for line in file]
 
 
-def _sentences(texts: Iterable[str]) -> Iterator[str]:
+def split_sentences(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         yield from re.split(r"<br />|(?<=[.!?]) ", text)
 
 
 def _short_sentences(texts: Iterable[str]) -> list[str]:
     """A short sentence says more about each of its words, for the teacher's time."""
-    return [sentence for sentence in _sentences(texts) if 3 <= len(sentence.split()) <= 22]
+    return [sentence for sentence in split_sentences(texts) if 3 <= len(sentence.split()) <= 22]
 
 
 # Each source's texts, and how many of them are drawn.
@@ -64,12 +64,17 @@ def _held_out() -> set[str]:
     texts += [*treebank["validation"]["text"], *treebank["test"]["text"]]
     for name in ("scws/ratings.txt", "wic/dev.data.txt"):
         texts += re.split(r"[\t\n]", (DATA / name).read_text("utf-8"))
-    return set(map(_key, [*texts, *_sentences(texts)]))
+    return set(map(_key, [*texts, *split_sentences(texts)]))
+
+
+def allowed(texts: Iterable[str]) -> list[str]:
+    """The distinct texts that are not held out."""
+    distinct = {_key(text): " ".join(text.split()) for text in texts}
+    return [text for key, text in distinct.items() if key and key not in _held_out()]
 
 
 def sentences_of(source: str) -> list[str]:
-    """A seeded sample of the source's distinct texts."""
+    """A seeded sample of the source's allowed texts."""
     read, count = SOURCES[source]
-    distinct = {_key(text): " ".join(text.split()) for text in read()}
-    allowed = [text for key, text in distinct.items() if key and key not in _held_out()]
-    return random.Random(0).sample(allowed, min(count, len(allowed)))
+    texts = allowed(read())
+    return random.Random(0).sample(texts, min(count, len(texts)))

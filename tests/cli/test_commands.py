@@ -9,7 +9,7 @@ import pytest
 
 from hf_rnn.cli import streams
 from hf_rnn.cli.options import parse_settings
-from tests.support import QUICK_FLAGS, reviews, write_csv
+from tests.support import QUICK_FLAGS, reviews, save, tiny_classifier, write_csv
 
 PREDICT_KEYS = ["text", "label", "score", "scores", "truncated"]
 
@@ -47,6 +47,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "base",
         "words",
         "steps",
+        "against",
     ]
     assert list(explanation["words"][0]) == ["text", "start", "end", "score", "attention", "known"]
     assert (explanation["base"], explanation["steps"] is not None) == (None, family == "iram")
@@ -199,3 +200,22 @@ def test_a_mistake_gets_a_short_message_and_status_2(
 def test_settings_are_typed_as_people_write_them():
     typed = parse_settings(["a=3", "b=1e-4", "c=.5", "d=False", "e=gru", "f = org/Name", "g="])
     assert typed == {"a": 3, "b": 1e-4, "c": 0.5, "d": False, "e": "gru", "f": "org/Name", "g": ""}
+
+
+def test_with_three_labels_the_runner_up_and_its_deciding_words_are_shown(cli, tmp_path):
+    folder, page, text = (
+        save(tiny_classifier(), tmp_path / "model"),
+        tmp_path / "a.html",
+        "not good",
+    )
+    close = json.loads(cli("explain", folder, text, "--against", "runner-up", "--json").out)
+    best = max(close["words"], key=lambda word: abs(word["score"]))
+    shown = cli("explain", folder, text, "--html", page).out
+    assert f"runner-up: {close['against']} " in shown
+    assert f"{best['text']} {best['score']:+.2f}" in shown.split("runner-up")[1]
+    assert f"{best['score']:+.2f}" in page.read_text("utf-8").split("Runner-up")[1]
+    plain = json.loads(cli("explain", folder, text, "--json").out)
+    assert (plain["against"], plain.keys()) == (None, close.keys())
+    direct = cli("explain", folder, text, "--against", close["against"]).out
+    assert "runner-up" not in direct
+    assert f"{best['text']} {best['score']:+.2f}" in direct

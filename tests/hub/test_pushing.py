@@ -112,6 +112,7 @@ def test_no_training_text_optimizer_state_or_local_path_is_uploaded(hub, cli, tm
     files = hub.repos["user/model"]
     expected = {
         "README.md",
+        "splitting_rules.json",
         "config.json",
         "model.safetensors",
         "recipe.toml",

@@ -41,6 +41,7 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
     saved = tomllib.loads((folder / "recipe.toml").read_text("utf-8"))
     recipe = load_recipe(folder / "recipe.toml", {}, [saved["family"]], DataSize(1, 10**9))
     config = hf_rnn.load(folder).model.config
+    config = config.classifier_config() if getattr(config, "classifier", None) else config
     newer = {key: getattr(config, key) for key in recipe.model.keys() - saved.keys()}
     now = tomllib.loads(recipe.to_toml())
     if hasattr(recipe.training, "attention_rate"):

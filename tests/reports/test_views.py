@@ -107,6 +107,8 @@ def test_words_for_and_against_differ_in_colour_and_are_listed_without_it():
         "score": 0.9,
         "method": "contribution",
         "target": "a",
+        "against": None,
+        "scores": {"a": 0.9, "b": 0.1},
         "words": words,
         "steps": None,
     }

@@ -122,7 +122,7 @@ import sys, hf_rnn
 from hf_rnn.cli.app import app
 assert hf_rnn.__file__.startswith(sys.argv[1]), hf_rnn.__file__
 for command in (
-    ["train", "data.csv", "--out", "model", "--vectors", "random", *sys.argv[2:]],
+    ["train", "data.csv", "--out", "model", *sys.argv[2:]],
     ["explain", "sentiment", "A wonderful film.", "--html", "explained.html"],
     ["audit", "model", "data.csv", "--limit", "8", "--methods", "lrp", "--html", "audit.html"],
 ):

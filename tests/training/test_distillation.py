@@ -147,9 +147,11 @@ class TestAPlainEncoder:
     @pytest.fixture
     def train(self, tmp_path):
         words = {word for row in reviews() for word in row["text"].split()}
-        tiny_encoder(tmp_path / "encoder", [*sorted(words), "held"])
+        tiny_encoder(
+            tmp_path / "encoder", [*sorted(words), "held"], hidden_size=32, initializer_range=0.1
+        )
         valid = pandas.DataFrame([row | {"text": f"{row['text']} held"} for row in reviews(seed=1)])
-        tuning = {"teacher_epochs": 20, "teacher_learning_rate": 0.02, "teacher_copies": 3}
+        tuning = {"teacher_epochs": 20, "teacher_learning_rate": 0.01, "teacher_copies": 3}
 
         def run(name, **options):
             hf_rnn.train(

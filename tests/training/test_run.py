@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import datasets
 import pytest
@@ -7,6 +8,7 @@ import torch
 import hf_rnn
 from hf_rnn.data.sources import Columns, Source
 from hf_rnn.errors import InputError
+from hf_rnn.training import classifier_trainer
 from hf_rnn.training.classifier_trainer import ClassifierTrainer
 from tests.support import QUICK, RECIPES, reviews, write_csv, write_vectors
 
@@ -63,7 +65,7 @@ def test_the_folder_holds_the_settings_the_scores_and_no_pickle(trained):
         72,
         8,
     )
-    assert {"task_loss", "tying_loss", "macro_f1"} <= set(saved["history"][0])
+    assert {"task_loss", "tying_loss", "deletion_loss", "macro_f1"} <= set(saved["history"][0])
 
 
 def test_the_saved_recipe_and_seed_repeat_the_run_and_another_seed_does_not(
@@ -116,6 +118,7 @@ def test_allowances_raise_the_rare_labels_probability(scheme, adjustment, chance
     data = datasets.Dataset.from_list(rows)
     settings = {"class_weights": scheme, "prior_adjustment": adjustment}
     settings |= {"calibrate": False, "evaluations": 1, "min_steps": 120}
+    settings |= {"vote_ngrams": 0, "label_smoothing": 0, "output_rate": 1}
     (result,) = train(data, tmp_path, valid=data, set=settings).predict("the same words")
     assert result.scores["rare"] == pytest.approx(chance, abs=0.07)
 
@@ -139,10 +142,10 @@ def first_step(folder, settings, **options):
     settings = settings | one_step | {"average_decay": 0.0, "calibrate": False}
     before, after = (
         train(data, folder / str(rate), set=settings | {"learning_rate": rate}, **options).model
-        for rate in (0.0, 0.02)
+        for rate in (0.0, 0.5)  # Large enough to show in half precision.
     )
     return {
-        name: (weights - before.get_parameter(name)).abs().max().item() / 0.02
+        name: (weights - before.get_parameter(name)).abs().max().item() / 0.5
         for name, weights in after.named_parameters()
     }
 
@@ -159,20 +162,22 @@ def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
     tuned = {"freeze_embeddings": False}
     moved = first_step(tmp_path, tuned, vectors=vectors, recipe=RECIPES[family])
     assert moved["model.embeddings.weight"] == pytest.approx(share, rel=0.01)
-    assert moved["classifier.weight"] == pytest.approx(1, rel=0.01)
+    output_rate = 10 if family == "regularized-rnn" else 1
+    assert moved["classifier.weight"] == pytest.approx(output_rate, rel=0.01)
 
 
 @pytest.mark.parametrize(
     ("family", "source", "few", "settings", "share"),
     [
-        ("regularized-rnn", "file", 100, {}, 0.03),
-        ("regularized-rnn", "file", 10, {}, 1),
-        ("regularized-rnn", "random", 100, {}, 1),
+        ("regularized-rnn", "file", 100, {"pooling": "softmax"}, 0.03),
+        ("regularized-rnn", "file", 10, {"pooling": "softmax"}, 1),
+        ("regularized-rnn", "random", 100, {"pooling": "softmax"}, 1),
+        ("regularized-rnn", "file", 100, {}, 1),
         ("iram", "file", 100, {}, 1),
         ("iram", "file", 100, {"attention_rate": 0.5}, 0.5),
     ],
 )
-def test_attention_over_pretrained_vectors_learns_slowly_on_few_texts(
+def test_a_softmax_over_pretrained_vectors_learns_slowly_on_few_texts(
     family, source, few, settings, share, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("hf_rnn.training.recipes._FEW_TEXTS", few)
@@ -182,7 +187,7 @@ def test_attention_over_pretrained_vectors_learns_slowly_on_few_texts(
         step for name, step in moved.items() if name.split(".")[1] in ("energy", "attention")
     ]
     assert max(scorers) == pytest.approx(share, rel=0.02)
-    assert moved["classifier.weight"] == pytest.approx(1, rel=0.01)
+    assert moved["model.layers.0.rnn.weight_ih_l0"] == pytest.approx(1, rel=0.01)
 
 
 def test_a_language_without_spaces_trains_and_explains_and_the_wrong_one_warns(tmp_path, caplog):
@@ -343,3 +348,24 @@ def test_denormals_are_flushed_during_a_run_and_not_after(reviews_csv, tmp_path,
     train(reviews_csv, tmp_path / "model")
     assert set(during) == {0}
     assert faded() > 0
+
+
+def test_a_slightly_better_early_pass_does_not_beat_the_last(reviews_csv, tmp_path, monkeypatch):
+    def best_step(bonus):
+        scores = iter([0.82, 0.8])
+        monkeypatch.setattr(
+            classifier_trainer,
+            "score",
+            lambda *_: SimpleNamespace(accuracy=0.8, macro_f1=next(scores), brier=0, examples=100),
+        )
+        train(reviews_csv, tmp_path / str(bonus), set={"later_bonus": bonus})
+        return record(tmp_path / str(bonus))["best_step"]
+
+    # The standard error is 0.04, and the first pass is half a run earlier.
+    assert [best_step(bonus) for bonus in (0.9, 1.1)] == [30, 60]
+
+
+def test_fine_tuning_a_classifier_on_senses_keeps_its_head(trained, reviews_csv, tmp_path):
+    start, settings = trained("sense-autoencoder"), {"learning_rate": 0, "calibrate": False}
+    tuned = train(reviews_csv, tmp_path, from_=start, vectors=None, set=settings | {"min_steps": 1})
+    torch.testing.assert_close(tuned.model.state_dict(), hf_rnn.load(start).model.state_dict())

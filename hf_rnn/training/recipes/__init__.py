@@ -197,8 +197,9 @@ def load_recipe(
             )
             raise InputError(f'The recipe {recipe} has no setting "{key}". {hint}')
 
-    defaults = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
-    settings = defaults | _with_matching_widths(own | dict(overrides), defaults)
+    settings = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
+    for changes in (own, dict(overrides)):
+        settings |= _with_matching_widths(changes, settings)
     settings |= {
         key: value
         for key, value in _automatic(settings, size, new_on_vectors).items()

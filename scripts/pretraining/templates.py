@@ -1,6 +1,6 @@
-"""Plain statements and their negations, made from templates and so labelled by construction.
+"""Plain statements, negations and emoji, made from templates and so labelled by construction.
 
-Film reviews seldom negate a negative word, so a model that reads only them gets "not bad" wrong.
+Film reviews hold no emoji and seldom negate a negative word, as "not bad" does.
 """
 
 import random
@@ -13,9 +13,11 @@ _SUBJECTS = (
 )
 _ADJECTIVES = {
     "positive": "good great funny nice enjoyable interesting impressive pleasant useful reliable "
-    "comfortable clever beautiful helpful entertaining convincing satisfying easy sturdy fresh",
+    "comfortable clever beautiful helpful entertaining convincing satisfying easy sturdy fresh "
+    "pretty fun fast clean friendly worthwhile memorable original accurate happy",
     "negative": "bad terrible awful boring dull disappointing annoying ugly useless poor horrible "
-    "stupid unpleasant slow weak flimsy confusing difficult noisy broken",
+    "stupid unpleasant slow weak flimsy confusing difficult noisy broken "
+    "painful shabby silly tiresome faulty unreliable mediocre cruel messy sloppy",
 }
 _VERBS = {
     "positive": "like love enjoy recommend admire appreciate trust",
@@ -25,12 +27,20 @@ _VERBS = {
 _DESCRIPTIONS = (
     "{s} is {w}|{s} was {w}|{s} is really {w}|{s} was very {w}|{w}|i think {s} is {w}|so {w}",
     "{s} is not {w}|{s} was not {w}|{s} isn't {w}|{s} wasn't {w}|{s} is never {w}|not {w}"
+    "|not {w}|not so {w}|never {w}"
     "|{s} is not {w} at all|not {w} at all|i don't think {s} is {w}|{s} was not very {w}",
 )
 _ATTITUDES = (
     "i {w} {s}|we really {w} {s}|you will {w} {s}|i do {w} {s}",
     "i don't {w} {s}|i didn't {w} {s}|i do not {w} {s}|we did not {w} {s}|you won't {w} {s}",
 )
+_SIGNS = {
+    "positive": "🙂 😊 😀 😃 😄 😁 😂 🤣 😍 🥰 😘 ❤ 💕 💖 👍 👌 👏 🤩 😎 💯 🙌 🎉 🥳 "
+    ":) :-) :D =) <3",
+    "negative": "🙁 ☹ 😞 😔 😢 😭 💔 😡 😠 🤬 😤 😒 🙄 😑 👎 💩 🤢 🤮 😩 😫 😖 😴 "
+    ":( :-( :'( =( :/ >:(",
+}
+_WITH_SIGNS = "{w}|{w}{w}|{s} {w}|{s} was {w}|just tried {s} {w}|so that was {s} {w}|{w} {s}"
 _OPPOSITE = {"positive": "negative", "negative": "positive"}
 
 
@@ -47,4 +57,18 @@ def negation_examples(count: int) -> list[Example]:
         )
         ending = generator.choice(["", ".", ".", "!"])
         examples.append(Example(text + ending, _OPPOSITE[label] if is_negated else label))
+    return list(dict.fromkeys(examples))
+
+
+def emoji_examples(count: int) -> list[Example]:
+    """Up to `count` distinct ones, in which only an emoji or an emoticon gives the label."""
+    generator, examples = random.Random(0), []
+    for label in generator.choices(list(_SIGNS), k=count):
+        subject, sign = (
+            generator.choice(_SUBJECTS.split("|")),
+            generator.choice(_SIGNS[label].split()),
+        )
+        examples.append(
+            Example(generator.choice(_WITH_SIGNS.split("|")).format(s=subject, w=sign), label)
+        )
     return list(dict.fromkeys(examples))
