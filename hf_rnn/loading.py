@@ -1,5 +1,6 @@
 """`hf_rnn.load`: from a folder, a starter or a Hub id to the object that runs it."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -76,9 +77,13 @@ def locate(model: str) -> Path:
 
 
 def _downloaded(repo_id: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
+        # Someone else's model may be huge, and its config is enough to refuse it.
+        config = Path(hf_hub_download(repo_id, CONFIG_FILE))
+        if "format_version" not in json.loads(config.read_bytes()):
+            return config.parent
         return Path(snapshot_download(repo_id, allow_patterns=_DOWNLOADED))
     except (OSError, ValueError) as error:
         raise InputError(f"Could not load {repo_id}: {first_line(error)}") from error

@@ -59,7 +59,7 @@ def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     folder = case.default_model(teacher)
     classifier, tfidf = load_classifier(folder), peers.answers("tfidf", case)
     ours = [result.label for result in classifier.predict(columns(case.test)[0])]
-    figures = {
+    return {
         "rows": len(case.labelled),
         "score": score(case, ours),
         "lead": estimate(
@@ -68,35 +68,41 @@ def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
         "bytes": sum(file.stat().st_size for file in folder.iterdir()),
         "seconds": json.loads((folder / "training.json").read_text("utf-8"))["seconds"],
     }
-    if case.is_short:
-        figures["with_typos"] = behaviour.accuracy_with_typos(classifier, case.test)
-        figures |= behaviour.faithfulness(classifier, case.test)
-    return figures
+
+
+def measure_behaviour(case: Case) -> dict[str, Any]:
+    classifier = load_classifier(case.default_model())
+    with_typos = behaviour.accuracy_with_typos(classifier, case.test) if case.is_short else None
+    return {"with_typos": with_typos, **behaviour.faithfulness(classifier, case)}
 
 
 def measure_peer(case: Case, peer: str) -> float:
     return score(case, peers.answers(peer, case))
 
 
-def report(results: dict[str, Any]) -> None:
-    measured = {case: results[f"{case}/ours"] for case in CASES if f"{case}/ours" in results}
+def accuracy_table(results: dict[str, Any]) -> list[list[str]]:
     heads = ["TF-IDF", "MiniLM + regression", "MiniLM, fine-tuned", "our lead over TF-IDF", "MB"]
-    accuracy = [["data", "training rows", "`hf_rnn`", *heads]]
+    rows = [["data", "training rows", "`hf_rnn`", *heads]]
+    for case, title in CASES.items():
+        if ours := results.get(f"{case}/ours"):
+            theirs = [share(results.get(f"{case}/{peer}")) for peer in peers.PEERS]
+            lead, size = with_interval(ours["lead"]), amount(ours["bytes"] / 1e6)
+            rows.append([title, f"{ours['rows']:,}", share(ours["score"]), *theirs, lead, size])
+    return rows
+
+
+def behaviour_table(results: dict[str, Any]) -> list[list[str]]:
     heads = ["r with leave-one-out", "comprehensiveness", "that of integrated gradients"]
-    short, short_figures = [["data", "training rows", *heads, "accuracy lost to a typo"]], []
-    for case, ours in measured.items():
-        start = [CASES[case], f"{ours['rows']:,}"]
-        theirs = [share(results.get(f"{case}/{peer}")) for peer in peers.PEERS]
-        lead, size = with_interval(ours["lead"]), amount(ours["bytes"] / 1e6)
-        accuracy.append([*start, share(ours["score"]), *theirs, lead, size])
-        if "r_loo" in ours:
-            figures = [ours[key] for key in ("r_loo", "contribution", "integrated_gradients")]
-            short_figures.append([*figures, ours["score"] - ours["with_typos"]])
-            short.append([*start, *map(share, short_figures[-1])])
-    publish("benchmarks.md", "accuracy", accuracy)
-    if short_figures:
-        means = map(share, np.mean(short_figures, 0))
-        publish("benchmarks.md", "faithfulness", [*short, ["mean", "", *means]])
+    rows, short = [["data", "training rows", *heads, "accuracy lost to a typo"]], []
+    for case, title in CASES.items():
+        if found := results.get(f"{case}/behaviour"):
+            ours, with_typos = results[f"{case}/ours"], found["with_typos"]
+            figures = [found[key] for key in ("r_loo", "contribution", "integrated_gradients")]
+            figures.append(with_typos and ours["score"] - with_typos)
+            short += [figures] if with_typos else []
+            rows.append([title, f"{ours['rows']:,}", *map(share, figures)])
+    means = map(share, np.mean(short, 0)) if short else []
+    return [*rows, ["**mean of the short-text sets**", "", *means]]
 
 
 def main() -> None:
@@ -104,14 +110,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parts = ["ours", *peers.PEERS, "distilled"]
+    parts = ["ours", "behaviour", *peers.PEERS, "distilled"]
     parser.add_argument("--only", action="append", choices=parts, help="Measure only these.")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_rnn").setLevel(logging.INFO)
     results = Results("accuracy")
     for case in map(load_case, arguments.cases or CASES):
-        jobs: dict[str, Any] = {"ours": measure_ours} | {
+        jobs: dict[str, Any] = {"ours": measure_ours, "behaviour": measure_behaviour} | {
             peer: partial(measure_peer, peer=peer) for peer in peers.PEERS
         }
         if not case.is_short:  # A CPU would take hours.
@@ -121,7 +127,9 @@ def main() -> None:
         for part in arguments.only or parts:
             if part in jobs:
                 results.fill(f"{case.name}/{part}", jobs[part], case)
-    report(Results("accuracy").entries)
+    entries = Results("accuracy").entries
+    publish("benchmarks.md", "accuracy", accuracy_table(entries))
+    publish("benchmarks.md", "behaviour", behaviour_table(entries))
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ STUDENT = {
     "class_weights": "none",
     "prior_adjustment": 0,
     "teacher_temperature": 3,
+    "teacher_weight": 0.4,
 }
 # How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
 UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
@@ -46,9 +47,10 @@ SPACY_MODEL = "en_core_web_lg"
 
 def train_sentiment(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    made = negation_examples(7_000) + emoji_examples(2_000)
+    phrases, reviews = treebank.training(), hf_rnn.load_benchmark("imdb")["train"]["text"]
+    made = negation_examples(phrases, reviews, 16_000) + emoji_examples(2_000)
     rows, data = (
-        pandas.DataFrame(treebank.training() + made),
+        pandas.DataFrame(phrases + made),
         out.parent / "sst2-phrases-and-templates.csv",
     )
     unlabelled = [text for name, count in UNLABELLED.items() for text in sentences_of(name)[:count]]

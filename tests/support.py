@@ -91,7 +91,7 @@ def tiny_model(family="regularized-rnn", seed=0, **settings):
             weight.normal_(std=0.6)
         if getattr(model, "votes", None):
             model.votes.keys[1:] = torch.tensor(sorted(map(key_of, VOTING)))
-            model.votes.weight[1:].normal_()
+            model.votes.weight[0] = 0
     return model.eval()
 
 

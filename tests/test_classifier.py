@@ -182,7 +182,6 @@ class TestTheSentimentStarter:
         starter = hf_rnn.load("sentiment")
         return lambda text: starter.predict(text)[0].label
 
-    # None of these words is in the templates that the starter was trained on.
     @pytest.mark.parametrize("template", ["It was {}{}.", "The hotel is {}{}."])
     @pytest.mark.parametrize(
         ("word", "plain", "negated"),

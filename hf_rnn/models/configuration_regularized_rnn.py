@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from .configuration_base import WordModelConfig
-from .settings import Count, Positive, Share, Weight
+from .settings import NGRAM_KEY_BASE, Count, Positive, Share, Weight
 
 # These compare or add states and word vectors, which must therefore be equally wide.
 SHARED_SPACE_VARIANTS = ("residual", "tying", "mlm")
@@ -64,6 +64,8 @@ class RegularizedRNNConfig(WordModelConfig):
 
     def check(self) -> None:
         super().check()
+        if self.vote_ngrams and self.vocab_size > NGRAM_KEY_BASE:
+            raise ValueError(f"Votes need a vocabulary of at most {NGRAM_KEY_BASE:,} entries.")
         if self.vote_rows and not self.vote_ngrams:
             raise ValueError("A table of votes needs vote_ngrams to be at least 1.")
         shares_space = self.variant in SHARED_SPACE_VARIANTS

@@ -122,20 +122,22 @@ class WordEncoder(WordPreTrainedModel):
         self, input_ids: Tensor | None, inputs_embeds: Tensor | None, attention_mask: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         """The word vectors and a boolean mask, from whichever inputs the caller gave."""
-        if input_ids is not None and inputs_embeds is None:
+        mask = self.word_mask(input_ids, inputs_embeds, attention_mask)
+        if input_ids is not None:
             inputs_embeds = self.input_vectors(input_ids)["inputs_embeds"]
-        elif input_ids is not None or inputs_embeds is None:
-            raise ValueError("Pass exactly one of input_ids and inputs_embeds.")
-        return inputs_embeds, self.word_mask(input_ids, inputs_embeds, attention_mask)
+        assert inputs_embeds is not None
+        return inputs_embeds, mask
 
     def word_mask(
-        self, input_ids: Tensor | None, vectors: Tensor, attention_mask: Tensor | None
+        self, input_ids: Tensor | None, inputs_embeds: Tensor | None, attention_mask: Tensor | None
     ) -> Tensor:
-        if attention_mask is not None:
-            return attention_mask.bool()
-        if input_ids is not None:
-            return input_ids != self.config.pad_token_id
-        return vectors.new_ones(vectors.shape[:2], dtype=torch.bool)
+        if input_ids is not None and inputs_embeds is None:
+            inferred = input_ids != self.config.pad_token_id
+        elif input_ids is None and inputs_embeds is not None:
+            inferred = torch.ones_like(inputs_embeds[..., 0], dtype=torch.bool)
+        else:
+            raise ValueError("Pass exactly one of input_ids and inputs_embeds.")
+        return inferred if attention_mask is None else attention_mask.bool()
 
     def wants(self, output: str, asked: bool | None) -> bool:
         """Whether to return an optional output: the call decides, or else the config."""

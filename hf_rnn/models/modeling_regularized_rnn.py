@@ -1,7 +1,8 @@
 """The regularized RNN classifier (Tutek 2022, chapter 3)."""
 
 import warnings
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -23,16 +24,18 @@ _AUTO_CLASSES = {
 }
 
 
-class Encoded(NamedTuple):
-    """
-    Attributes:
-        hidden: The word vectors, then each layer's states. Attention reads the last.
-        anchors: Where tying holds the last states: at the word vectors, and if a skip connection
-            has added those after dropout, at what it added.
+@dataclass
+class EncoderOutput(BaseModelOutputWithPooling):
+    """The last two are given only to the classifier, which asks for them.
+
+    Args:
+        weights: Each word's weight in the summary, `(batch, words)`.
+        anchors: Where tying holds the states: at the word vectors, and if a skip connection has
+            added those after dropout, at what it added.
     """
 
-    hidden: tuple[Tensor, ...]
-    anchors: Tensor
+    weights: Tensor | None = None
+    anchors: Tensor | None = None
 
 
 class RegularizedRNNModel(WordEncoder):
@@ -61,8 +64,10 @@ class RegularizedRNNModel(WordEncoder):
         mask: Tensor,
         input_ids: Tensor | None = None,
         stand_in_ids: Tensor | None = None,
-    ) -> Encoded:
-        """
+    ) -> tuple[tuple[Tensor, ...], Tensor]:
+        """The word vectors and each layer's states, of which attention reads the last; and the
+        anchors of `EncoderOutput`.
+
         Args:
             input_ids: The ids of `vectors`. With them, a word's occurrences in the batch share
                 one dropout mask, and where possible one projection.
@@ -89,7 +94,7 @@ class RegularizedRNNModel(WordEncoder):
             hidden[-1] = hidden[-1] + inputs
         if self.config.variant == "concat":
             hidden[-1] = torch.cat([hidden[-1], inputs], dim=-1)
-        return Encoded(tuple(hidden), inputs if adds else vectors)
+        return tuple(hidden), inputs if adds else vectors
 
     def attend(
         self, states: Tensor, mask: Tensor, override: Tensor | None = None
@@ -116,7 +121,7 @@ class RegularizedRNNModel(WordEncoder):
         output_hidden_states: bool | None = None,
         stand_in_ids: Tensor | None = None,
         **kwargs: Any,
-    ) -> BaseModelOutputWithPooling:
+    ) -> EncoderOutput:
         """
         Args:
             attention_override: Weights to use in place of α, `(batch, words)`. They are taken
@@ -126,15 +131,17 @@ class RegularizedRNNModel(WordEncoder):
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         vectors = self.with_stand_ins(vectors, stand_in_ids)
-        hidden = self.encode(vectors, mask, input_ids, stand_in_ids).hidden
+        hidden, anchors = self.encode(vectors, mask, input_ids, stand_in_ids)
         attention, scale = self.attend(hidden[-1], mask, attention_override)
-        return BaseModelOutputWithPooling(
+        weights = scale * attention
+        return EncoderOutput(
             last_hidden_state=hidden[-1],
-            pooler_output=weighted_sum(scale * attention, hidden[-1]),
+            pooler_output=weighted_sum(weights, hidden[-1]),
             hidden_states=hidden
             if self.wants("output_hidden_states", output_hidden_states)
             else None,
             attentions=(attention,) if self.wants("output_attentions", output_attentions) else None,
+            **{"weights": weights, "anchors": anchors} if kwargs.get("for_classifier") else {},
         )
 
 
@@ -163,7 +170,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
         vectors = super().input_vectors(input_ids, **inputs)
         if self.votes is not None:
-            mask = self.model.word_mask(input_ids, input_ids, inputs.get("attention_mask"))
+            mask = self.model.word_mask(input_ids, None, inputs.get("attention_mask"))
             vectors["vote_embeds"] = self.votes(inputs.get("vote_ids", input_ids), mask)
         return vectors
 
@@ -193,24 +200,35 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             vote_ids: The tokenizer's, `(batch, words)`. By default `input_ids`.
             vote_embeds: Each word's votes, to use instead, `(batch, words, labels)`.
         """
-        config, encoder = self.config, self.model
-        vectors, mask = encoder.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        vectors = encoder.with_stand_ins(vectors, stand_in_ids)
-        perturbs = labels is not None and self.training and input_ids is not None
-        kept = shortened = None
-        if perturbs and config.deletion_weight:
+        config, perturbs = (
+            self.config,
+            labels is not None and self.training and input_ids is not None,
+        )
+        mask = self.model.word_mask(input_ids, inputs_embeds, attention_mask)
+        inputs = {"input_ids": input_ids, "attention_mask": mask, "stand_in_ids": stand_in_ids}
+        deletes = perturbs and config.deletion_weight and attention_override is None
+        if deletes:
+            # Each text is read again without some of its words. In one batch, the two versions
+            # share their dropout masks and their steps.
             kept = mask & (
                 torch.rand(mask.shape, device=mask.device) >= config.deletion_probability
             )
-            (hidden, anchors), shortened = self._encode_twice(
-                vectors, mask, kept, input_ids, stand_in_ids
-            )
-        else:
-            hidden, anchors = encoder.encode(vectors, mask, input_ids, stand_in_ids)
-        states = hidden[-1]
-        attention, scale = encoder.attend(states, mask, attention_override)
-        weights = scale * attention
-        logits = self.classifier(self.dropout(weighted_sum(weights, states)))
+            inputs = {
+                key: torch.cat([rows, rows]) for key, rows in inputs.items() if rows is not None
+            }
+            inputs["attention_mask"] = torch.cat([mask, kept])
+        encoded = self.model(
+            **inputs,
+            inputs_embeds=inputs_embeds,
+            attention_override=attention_override,
+            output_attentions=True,
+            output_hidden_states=True,
+            for_classifier=True,
+            return_dict=True,
+        )
+        whole = slice(mask.size(0) if deletes else None)
+        states, weights = encoded.last_hidden_state[whole], encoded.weights[whole]
+        logits = self.classifier(self.dropout(encoded.pooler_output[whole]))
         if vote_embeds is None:
             vote_embeds = self._votes(input_ids if vote_ids is None else vote_ids, mask)
         if vote_embeds is not None:
@@ -227,26 +245,28 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         terms = {}
         if labels is not None:
             terms["task"] = task_loss(logits, labels, config)
-            if config.variant == "tying":
-                distance = tying_distance(states, anchors, mask, config.tying_norm)
-                terms["tying"] = config.tying_weight * distance
+        if labels is not None and config.variant == "tying":
+            distance = tying_distance(states, encoded.anchors[whole], mask, config.tying_norm)
+            terms["tying"] = config.tying_weight * distance
         if perturbs and config.variant == "mlm" and input_ids is not None:
             chosen = torch.rand(mask.shape, device=mask.device) < config.mlm_probability
             terms["mlm"] = config.mlm_weight * self.masked_word_loss(input_ids, mask, chosen)
-        if kept is not None and shortened is not None:
-            claimed = weighted_sum(weights * kept, states)
-            gap = self.deletion_loss(logits, claimed, shortened, kept)
+        if deletes:
+            # The explanation claims that the kept words add what they added in the whole text.
+            summaries = [weighted_sum(weights * kept, states), encoded.pooler_output[whole.stop :]]
+            claimed, real = margins(self.classifier(torch.stack(summaries)).float(), config)
+            gap = deletion_gap(claimed, real, probabilities(logits, config).float())
             terms["deletion"] = config.deletion_weight * gap
 
+        wants_attention = self.model.wants("output_attentions", output_attentions)
+        wants_hidden = self.model.wants("output_hidden_states", output_hidden_states)
         return ClassifierOutput(
             loss=torch.stack(list(terms.values())).sum() if terms else None,
             logits=logits,
-            hidden_states=hidden
-            if encoder.wants("output_hidden_states", output_hidden_states)
+            hidden_states=tuple(each[whole] for each in encoded.hidden_states)
+            if wants_hidden
             else None,
-            attentions=(attention,)
-            if encoder.wants("output_attentions", output_attentions)
-            else None,
+            attentions=(encoded.attentions[0][whole],) if wants_attention else None,
             contributions=contributions,
             base=base,
             loss_terms=terms or None,
@@ -260,31 +280,6 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             return None
         return self.votes(ids, mask)
 
-    def _encode_twice(
-        self, vectors: Tensor, mask: Tensor, kept: Tensor, *ids: Tensor | None
-    ) -> tuple[Encoded, Tensor]:
-        """`encode`, and the last states with only the `kept` words. In one batch, the two
-        versions of a text share their dropout masks and their steps."""
-        twice = (None if part is None else torch.cat([part, part]) for part in ids)
-        both = self.model.encode(torch.cat([vectors, vectors]), torch.cat([mask, kept]), *twice)
-        whole, shortened = zip(*(layer.chunk(2) for layer in both.hidden), strict=True)
-        return Encoded(whole, both.anchors[: len(mask)]), shortened[-1]
-
-    def deletion_loss(
-        self, logits: Tensor, claimed: Tensor, shortened: Tensor, kept: Tensor
-    ) -> Tensor:
-        """The explanation claims that the `kept` words add to the margin what they added in the
-        whole text. This is how far that is from the truth.
-
-        Args:
-            claimed: Their part of the whole text's summary, `(batch, width)`.
-            shortened: The states of the text without the other words.
-        """
-        attention, scale = self.model.attend(shortened, kept)
-        real = weighted_sum(scale * attention, shortened)
-        both = margins(self.classifier(torch.stack([claimed, real])).float(), self.config)
-        return deletion_gap(both[0], both[1], probabilities(logits, self.config).float())
-
     def masked_word_loss(self, input_ids: Tensor, mask: Tensor, chosen: Tensor) -> Tensor:
         """Eq. 3.5: hide the `chosen` words, encode again, and name them from their states.
 
@@ -293,7 +288,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         chosen = chosen & mask & (input_ids != self.config.unk_token_id)
         hidden_ids = input_ids.masked_fill(chosen, self.config.mask_token_id)
         vectors, _ = self.model.vectors_and_mask(hidden_ids, None, mask)
-        states = self.model.encode(vectors, mask, hidden_ids).hidden[-1]
+        states = self.model.encode(vectors, mask, hidden_ids)[0][-1]
         logits = states[chosen] @ self.model.embeddings.weight.detach().T
         total = nn.functional.cross_entropy(
             logits.float(), input_ids[chosen].long(), reduction="sum"

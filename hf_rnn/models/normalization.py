@@ -36,14 +36,14 @@ class Normalizer(dict[int, str]):
 
     def form(self, word: str) -> str:
         """Plain characters in lower case, with composed accents and straight quotes."""
-        if _is_plain(word):
+        if is_plain(word):
             return word.lower()
         plain = self.plain(word).strip()
         return unicodedata.normalize("NFC", (plain or word).lower()).translate(_QUOTES)
 
     def aligned(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """The text in plain characters, and the stretch of `text` that each one came from."""
-        if _is_plain(text):
+        if is_plain(text):
             return text, [(index, index + 1) for index in range(len(text))]
         letters: list[str] = []
         origins: list[tuple[int, int]] = []
@@ -64,7 +64,8 @@ class Normalizer(dict[int, str]):
         yield letter, start, len(text)
 
 
-def _is_plain(text: str) -> bool:
+def is_plain(text: str) -> bool:
+    """Whether normalizing the text would only put it in lower case."""
     return text.isascii() and "&" not in text and "`" not in text
 
 

@@ -40,21 +40,19 @@ class Votes(nn.Module):
         v_g · √(count_g) / √(n + 4)
 
     to the logits, in equal shares for each of its occurrences and for each of their words.
-    The votes are fitted apart from the network, so they are buffers.
 
     Attributes:
         keys: The n-grams' keys in ascending order, `(rows,)`. The first is 0, for no n-gram.
-        weight: Their votes, `(rows, labels)`. The first row is zero.
+        weight: Their votes, `(rows, labels)`. The first row stays zero.
     """
 
     keys: Tensor
-    weight: Tensor
 
     def __init__(self, rows: int, labels: int, longest: int) -> None:
         super().__init__()
         self.longest = longest
         self.register_buffer("keys", torch.zeros(rows, dtype=torch.long))
-        self.register_buffer("weight", torch.zeros(rows, labels))
+        self.weight = nn.Parameter(torch.zeros(rows, labels))
 
     def reset_parameters(self) -> None:
         initialization.zeros_(self.keys)
@@ -75,7 +73,7 @@ class Votes(nn.Module):
         # A word's own vote, and its share of the n-grams that start at it and just before it.
         total = pending = self.weight.new_zeros(1, 1, 1)
         for size in range(self.longest, 0, -1):
-            votes = nn.functional.embedding(rows[..., size - 1], self.weight)
+            votes = nn.functional.embedding(rows[..., size - 1], self.weight, padding_idx=0)
             pending = pending + votes * (shares[..., size - 1, None] / size)
             total = pending + _one_word_later(total)
         per_word = total.gather(1, places.unsqueeze(-1).expand_as(total))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .normalization import Normalizer
+from .normalization import Normalizer, is_plain
 from .splitting_rules import SplittingRules
 from .stand_ins import MAX_STAND_INS, StandIns
-from .word_splitting import Span, WordSplitter, is_number
+from .word_splitting import Span, WordSplitter, blanked, is_number
 
 PAD, UNK, DIGIT, MASK, SEP = SPECIAL_TOKENS = ("<PAD>", "<UNK>", "<DIGIT>", "<MASK>", "<SEP>")
 VOCAB_FILE, RULES_FILE = "vocab.txt", "splitting_rules.json"
@@ -78,6 +78,13 @@ class WordReader:
             return (forms[: int(most)], True) if len(forms) > most else (forms, False)
         spans, truncated = self.spans_within_limits(text)
         return [self.form(text[start:end]) for start, end in spans], truncated
+
+    def spans_of(self, text: str, forms: Sequence[str]) -> list[Span]:
+        """The places of the forms that `forms_within_limits` gave for a text."""
+        if not (self.keep_punctuation and is_plain(text)):
+            return self.spans_within_limits(text)[0]
+        find, end = blanked(text[:MAX_TEXT_CHARACTERS]).lower().find, 0
+        return [(start := find(form, end), end := start + len(form)) for form in forms]
 
     def _without_punctuation(self, text: str, spans: list[Span]) -> list[Span]:
         if self.keep_punctuation:

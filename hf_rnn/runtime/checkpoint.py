@@ -80,16 +80,13 @@ class Checkpoint:
 
     def reader(self) -> WordReader:
         settings, rules = json.loads(self.texts[TOKENIZER_FILE]), self.texts.get(RULES_FILE)
-        reader = WordReader(
+        return WordReader(
             entries_in(self.texts[VOCAB_FILE]),
             language=settings["language"],
             rules=SplittingRules.from_json(rules) if rules else None,
             max_words=settings.get("model_max_length", math.inf),
             **{name: settings[name] for name in _READER_SETTINGS if name in settings},
         )
-        added = settings.get("added_tokens_decoder", {})
-        reader.ids.update({token["content"]: int(index) for index, token in added.items()})
-        return reader
 
     def _check_shapes(self) -> None:
         config, labels = self.config, len(self.labels().names)

@@ -31,7 +31,7 @@ class SplitText:
     @cached_property
     def spans(self) -> list[Span]:
         """Found only when asked for, since a prediction does not need them."""
-        return self.reader.spans_within_limits(self.text)[0]
+        return self.reader.spans_of(self.text, self.forms)
 
     @property
     def words(self) -> list[str]:

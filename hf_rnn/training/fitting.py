@@ -124,6 +124,6 @@ def _add_votes_and_calibrate(
 
 
 def _inherited_votes(student: TorchPredictor) -> list[torch.Tensor]:
-    """Those of a `--from` model, which have been part of the network's logits in training."""
+    """Those of a `--from` model, which have been trained on with the network."""
     votes = getattr(student.model, "votes", None)
     return [] if votes is None else [votes.weight]

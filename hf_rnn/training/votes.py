@@ -70,6 +70,7 @@ def fit_votes(
     return FittedVotes(keys, weight, bias, longest)
 
 
+@torch.no_grad()
 def add_votes(
     model: WordPreTrainedModel, votes: FittedVotes, scale: float, megabytes: float
 ) -> None:
@@ -77,7 +78,7 @@ def add_votes(
     keys, weight = [votes.keys], [scale * votes.weight]
     if model.votes is not None:
         keys.append(model.votes.keys.cpu().numpy())
-        weight.append(model.votes.weight.cpu().numpy())
+        weight.append(model.votes.weight.detach().cpu().numpy())
     merged_keys, rows = np.unique(np.concatenate(keys), return_inverse=True)
     merged = np.zeros((len(merged_keys), len(votes.bias)))
     np.add.at(merged, rows, np.concatenate(weight))

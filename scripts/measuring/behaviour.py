@@ -12,7 +12,10 @@ import pandas
 import hf_rnn
 from hf_rnn.tasks.examples import Example
 
-EXPLAINED_TEXTS = 300
+from .cases import Case
+
+_SHORT_TEXTS, _LONG_TEXTS = 300, 50
+_MOST_WORDS = 400  # Leave-one-out is quadratic in length.
 
 
 def with_typo(text: str, generator: random.Random) -> str:
@@ -33,9 +36,10 @@ def accuracy_with_typos(classifier: hf_rnn.Classifier, examples: Sequence[Exampl
     return float(np.mean([r.label == e.label for r, e in zip(results, examples, strict=True)]))
 
 
-def faithfulness(classifier: hf_rnn.Classifier, examples: Sequence[Example]) -> dict[str, Any]:
+def faithfulness(classifier: hf_rnn.Classifier, case: Case) -> dict[str, Any]:
     """`contribution` against leave-one-out and against integrated gradients, on one sample."""
-    sample = random.Random(0).sample(list(examples), EXPLAINED_TEXTS)
+    examples = [each for each in case.test if len(each.text.split()) <= _MOST_WORDS]
+    sample = random.Random(0).sample(examples, _SHORT_TEXTS if case.is_short else _LONG_TEXTS)
     texts = [example.text for example in sample]
     ours, truth = (
         [[word.score for word in each.words] for each in classifier.explain(texts, method=method)]

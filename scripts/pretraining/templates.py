@@ -4,6 +4,9 @@ Film reviews hold no emoji and seldom negate a negative word, as "not bad" does.
 """
 
 import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from hf_rnn.tasks.examples import Example
 
@@ -41,21 +44,37 @@ _SIGNS = {
     ":( :-( :'( =( :/ >:(",
 }
 _WITH_SIGNS = "{w}|{w}{w}|{s} {w}|{s} was {w}|just tried {s} {w}|so that was {s} {w}|{w} {s}"
+_GRADED = re.compile(
+    r"\b(?:very|rather|pretty|extremely|so|too|quite|truly) ([a-z]+)(?=[.,!]| and)"
+)
 _OPPOSITE = {"positive": "negative", "negative": "positive"}
 
 
-def negation_examples(count: int) -> list[Example]:
+def _adjectives(phrases: Sequence[Example], reviews: Iterable[str]) -> dict[str, str]:
+    """Ours, and each one-word phrase that the reviews put after "very" or the like. From few
+    adjectives, a model would learn each negation by heart."""
+    graded = Counter(word for text in reviews for word in _GRADED.findall(text))
+    found = [phrase for phrase in phrases if graded[phrase.text]]
+    return {
+        label: " ".join([ours, *(phrase.text for phrase in found if phrase.label == label)])
+        for label, ours in _ADJECTIVES.items()
+    }
+
+
+def negation_examples(
+    phrases: Sequence[Example], reviews: Iterable[str], count: int
+) -> list[Example]:
     """Up to `count` distinct ones, about half of them negated."""
-    generator, examples = random.Random(0), []
+    generator, examples, adjectives = random.Random(0), [], _adjectives(phrases, reviews)
     for _ in range(count):
         words, forms = generator.choices(
-            [(_ADJECTIVES, _DESCRIPTIONS), (_VERBS, _ATTITUDES)], [4, 1]
+            [(adjectives, _DESCRIPTIONS), (_VERBS, _ATTITUDES)], [9, 1]
         )[0]
         label, is_negated = generator.choice(list(words)), generator.random() < 0.5
         text = generator.choice(forms[is_negated].split("|")).format(
             s=generator.choice(_SUBJECTS.split("|")), w=generator.choice(words[label].split())
         )
-        ending = generator.choice(["", ".", ".", "!"])
+        ending = generator.choice(["", "", ".", ".", "!"])
         examples.append(Example(text + ending, _OPPOSITE[label] if is_negated else label))
     return list(dict.fromkeys(examples))
 

@@ -143,7 +143,7 @@ def test_no_training_text_optimizer_state_or_local_path_is_uploaded(hub, cli, tm
         "Audited on 9 texts",
         "| attention |",
         r"\<b\>negative",
-        "tying_weight = 10.0",
+        'pooling = "gates"',
         "## Limits",
     ):
         assert part in card.text

@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+from transformers import AutoModelForSequenceClassification
 
 from hf_rnn.models.attention import gated_pooling
 from hf_rnn.models.classification import margins
@@ -35,7 +36,7 @@ def votes():
     worth = {"good": 2.0, "not good": -6.0, "was not good": 3.0}
     module = Votes(4, labels=1, longest=3)
     module.keys[1:] = torch.tensor(list(map(key_of, worth)))
-    module.weight[1:, 0] = torch.tensor(list(worth.values()))
+    module.weight.data[1:, 0] = torch.tensor(list(worth.values()))
     return module
 
 
@@ -105,3 +106,23 @@ def test_a_words_occurrences_in_a_batch_share_one_dropout_mask(is_watched):
     torch.testing.assert_close(first.logits[0], first.logits[1])
     assert not torch.allclose(first.logits, second.logits)
     assert first.loss_terms["deletion"].item() == pytest.approx(0, abs=1e-9)
+
+
+def test_the_classifier_runs_its_encoder_as_a_module_that_can_be_hooked():
+    model, ids, seen = tiny_model(), ids_of("the film was good"), []
+    model.base_model.register_forward_hook(lambda *call: seen.append(call[2].last_hidden_state))
+    model(ids)
+    assert seen[0].equal(model.base_model(ids).last_hidden_state)
+    assert list(model.base_model(ids)) == ["last_hidden_state", "pooler_output"]
+
+
+def test_votes_start_again_for_other_labels_and_any_trainer_can_tune_them(tmp_path):
+    original = tiny_model()
+    original.save_pretrained(tmp_path)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        tmp_path, num_labels=5, ignore_mismatched_sizes=True
+    )
+    assert model.votes.keys.equal(original.votes.keys)
+    assert not model.votes.weight.any()
+    model(ids_of("the plot bad"), labels=torch.tensor([4])).loss.backward()
+    assert model.votes.keys[model.votes.weight.grad.any(1)].tolist() == [key_of("bad")]

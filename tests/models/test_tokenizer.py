@@ -156,6 +156,7 @@ def test_forms_found_without_spans_are_those_of_the_spans(text):
     spans, truncated = reader.spans_within_limits(text)
     expected = [reader.form(text[start:end]) for start, end in spans]
     assert reader.forms_within_limits(text) == (expected, truncated)
+    assert reader.spans_of(text, expected) == spans
 
 
 def test_what_is_remembered_of_runs_is_bounded(monkeypatch):

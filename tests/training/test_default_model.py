@@ -132,7 +132,9 @@ def test_the_fitted_votes_are_what_the_model_computes_and_fit_their_budget(megab
     fitted = fit_votes(corpus, np.arange(80) % 2, 2, 3, settings)
     assert len(fitted.keys) == rows or (rows is None and len(fitted.keys) > 100)
     module = Votes(len(fitted.keys) + 1, 2, 3)
-    module.keys[1:], module.weight[1:] = map(torch.from_numpy, (fitted.keys, fitted.weight))
+    module.keys[1:], module.weight.data[1:] = map(torch.from_numpy, (fitted.keys, fitted.weight))
     ids = reader.form_inputs(" ".join(texts[:3]).split())["vote_ids"]
     computed = module(torch.from_numpy(ids)[None], torch.ones(1, len(ids)).bool()).sum(1)
-    np.testing.assert_allclose(computed.numpy() + fitted.bias, fitted.logits([ids]), atol=1e-5)
+    np.testing.assert_allclose(
+        computed.detach().numpy() + fitted.bias, fitted.logits([ids]), atol=1e-5
+    )
