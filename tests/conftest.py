@@ -13,6 +13,7 @@ import torch
 
 import hf_rnn
 from hf_rnn.cli.app import main
+from hf_rnn.training.weights import KeptWeights
 
 from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, reviews, write_csv
 
@@ -123,3 +124,23 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def stop_at():
+    """Make the next run raise an error, from one of the callback's hooks at a given step."""
+    patch = pytest.MonkeyPatch()
+
+    def arrange(hook, step, error):
+        original = getattr(KeptWeights, hook)
+
+        def stopping(self, args, state, control, **kwargs):
+            if state.global_step == step:
+                patch.undo()
+                raise error
+            original(self, args, state, control, **kwargs)
+
+        patch.setattr(KeptWeights, hook, stopping)
+
+    yield arrange
+    patch.undo()

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import cached_assets_path
-
 from ..errors import InputError, first_line
 
 DATA_VARIABLE = "HF_RNN_DATA"
@@ -64,6 +62,7 @@ def local_copy(relative: str) -> Path | None:
 def download(name: str) -> Path:
     """A verified, cached copy of one of `DOWNLOADS`: the file, or an archive's unpacked folder."""
     import pooch
+    from huggingface_hub import cached_assets_path
 
     url, sha256 = DOWNLOADS[name]
     folder = cached_assets_path("hf_rnn", "data", sha256[:16])

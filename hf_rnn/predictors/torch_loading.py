@@ -59,6 +59,8 @@ def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordToken
 
 def from_checkpoint(checkpoint: Checkpoint) -> tuple[WordPreTrainedModel, WordTokenizer]:
     """The model that the runtime has been running, even if its folder has changed since."""
+    if checkpoint.is_still_on_disk():
+        return from_folder(checkpoint.folder, str(checkpoint.folder))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         checkpoint.write(Path(scratch))
         model, tokenizer = from_folder(Path(scratch), str(checkpoint.folder))

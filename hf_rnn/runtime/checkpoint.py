@@ -47,28 +47,33 @@ class Checkpoint:
 
     Attributes:
         texts: The content of each file but the weights, by name.
+        stamps: The name, size and date of each file in the folder, when it was read.
     """
 
     folder: Path
     config: dict[str, Any]
     texts: dict[str, str]
     weights: dict[str, np.ndarray]
+    stamps: list[tuple[str, int, int]]
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
         try:
-            names = [CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE]
+            stamps, names = _stamps(folder), [CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE]
             names += [RULES_FILE] * (folder / RULES_FILE).exists()
             texts = {name: (folder / name).read_text("utf-8") for name in names}
             config = _ADDED_IN_FORMAT_2 | json.loads(texts[CONFIG_FILE])
             for setting, served in _SERVED.items():
                 if config.get(setting) not in served:
                     raise NotServedError(f"its {setting} is {config.get(setting)}")
-            checkpoint = cls(folder, config, texts, load_file(folder / WEIGHTS_FILE))
+            checkpoint = cls(folder, config, texts, load_file(folder / WEIGHTS_FILE), stamps)
             checkpoint._check_shapes()
         except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
             raise NotServedError(f"NumPy cannot read its files ({error})") from error
         return checkpoint
+
+    def is_still_on_disk(self) -> bool:
+        return _stamps(self.folder) == self.stamps
 
     def write(self, folder: Path) -> None:
         for name, content in self.texts.items():
@@ -110,3 +115,8 @@ class Checkpoint:
                 raise NotServedError(f"its weights lack {name} of shape {shape}")
         if self.texts[VOCAB_FILE].count("\n") != config["vocab_size"]:
             raise NotServedError(f"its {VOCAB_FILE} does not match its weights")
+
+
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    found = {file.name: file.stat() for file in folder.glob("*") if file.is_file()}
+    return sorted((name, status.st_size, status.st_mtime_ns) for name, status in found.items())

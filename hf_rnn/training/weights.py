@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import TrainerCallback, TrainerState
+from transformers import PreTrainedModel, TrainerCallback, TrainerState
 
 # Written after everything else, so a checkpoint that has this file is whole.
 KEPT_FILE = "kept_weights.safetensors"
@@ -73,16 +73,18 @@ class KeptWeights(TrainerCallback):
         self.best_step, self._best_score = int(step), tuple(score)
 
 
-def with_half_tables(model: nn.Module) -> dict[str, Tensor]:
+def with_half_tables(model: PreTrainedModel) -> dict[str, Tensor]:
     """The state dict, with the word vectors and the votes, which are nearly all of it, in half
     precision. The config still says float32, and so they load."""
+    # A wholly frozen encoder, such as a sense model, must stay exactly as it was.
+    is_ours = any(weights.requires_grad for weights in model.base_model.parameters())
     return {
-        name: values.half() if name.endswith(_TABLES) else values
+        name: values.half() if is_ours and name.endswith(_TABLES) else values
         for name, values in model.state_dict().items()
     }
 
 
-def round_tables(model: nn.Module) -> None:
+def round_tables(model: PreTrainedModel) -> None:
     """Give the model the very weights that will be saved."""
     model.load_state_dict(with_half_tables(model))
 

@@ -141,6 +141,13 @@ def test_a_loaded_classifier_outlives_its_folder_and_can_be_copied(tmp_path):
         assert each.model.name_or_path == str(tmp_path / "model")
 
 
+def test_the_model_is_the_one_that_was_loaded_even_if_the_folder_is_overwritten(tmp_path):
+    original = tiny_classifier()
+    loaded = hf_rnn.load(save(original, tmp_path))
+    save(tiny_classifier(seed=1), tmp_path)
+    torch.testing.assert_close(loaded.model.state_dict(), original.model.state_dict())
+
+
 def test_threads_share_a_classifier(tmp_path):
     shared = hf_rnn.load(save(tiny_classifier(), tmp_path))
     with ThreadPoolExecutor(4) as pool:

@@ -29,7 +29,8 @@ from tests.support import (
 
 @pytest.mark.parametrize("family", ["regularized-rnn", "iram"])
 def test_captums_layer_integrated_gradients_equal_ours(family):
-    classifier = tiny_classifier(family, **({"ngram_size": 0} if family == "iram" else {}))
+    """Captum sees only the embedding layer, and so neither spelling nor votes."""
+    classifier = tiny_classifier(family, **{"ngram_size" if family == "iram" else "vote_rows": 0})
     model, batch = (
         classifier.model,
         classifier.tokenizer("the film was not good", return_tensors="pt"),
