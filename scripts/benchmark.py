@@ -76,7 +76,9 @@ def speed(results: Results) -> None:
         lengths = [len(splitter.tokenize(text)) for text in timing.fresh_samples(case)[0]]
         results.fill(f"words/{case.name}", np.mean, lengths)
         timing.use_threads(1)
-        results.fill(f"backward/{case.name}", timing.backward_pass_gain, case.default_model(), case)
+        results.fill(
+            f"backward/{case.name}", timing.backward_pass_gains, case.default_model(), case
+        )
         for threads in (1, 2):
             results.fill(f"speed/{case.name}/{threads}", measure, case, threads)
 

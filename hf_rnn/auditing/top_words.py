@@ -17,7 +17,8 @@ from .faithfulness import AuditedText
 from .states import probabilities_under
 
 TOP_WORDS = 15
-# A word's mean is taken as if it had also scored zero this often, so one lucky use tops no list.
+# A word's mean score is shrunk towards zero by this many imaginary uses, so that a rare word with
+# one high score does not reach the top of the list.
 _PRIOR_COUNT = 5
 _PLOTTED_TEXTS, _PLOTTED_WORDS = 3, 40
 

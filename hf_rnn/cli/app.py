@@ -67,7 +67,7 @@ def _silence_transformers(_: ModuleType) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with its message and status 2."""
     logger, handler = logging.getLogger("hf_rnn"), _Messages()
-    # Under `accelerate launch`, one process speaks for all.
+    # Under `accelerate launch`, only the main process prints messages.
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.addHandler(handler)
     register_post_import_hook(_silence_transformers, "transformers")

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files.columns import text_reader
 from ..files.tables import Row, is_table, read_lines, read_table
 
-# Enough to fill batches of like length, and little enough to keep memory flat.
+# A chunk is large enough to fill batches of similar length, and small enough to keep memory flat.
 _CHUNK_TEXTS, _CHUNK_CHARACTERS = 4096, 2_000_000
 
 

@@ -147,9 +147,8 @@ def _in_parts(
     wholes = (batch.vectors["inputs_embeds"], batch.mask, batch.contrasts)
     parts = map(run, *(whole.split(rows) for whole in wholes))
     scores, bases = (torch.cat(column) for column in zip(*parts, strict=True))
-    if (
-        "vote_embeds" in batch.vectors
-    ):  # They are added to the logits, so each is its own relevance.
+    # The votes are added to the logits, so each is its own relevance.
+    if "vote_embeds" in batch.vectors:
         votes = margins(batch.vectors["vote_embeds"], batch.model.config)
         scores = scores + (votes * batch.contrasts[:, None]).sum(-1)
     return scores, bases

@@ -43,7 +43,7 @@ def write(model: str, folder: Path) -> None:
     axes = {name: {0: "batch", 1: "words"} for name in [*inputs, "contributions"]}
     graph = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About tracing in general; the tests check other shapes.
+        warnings.simplefilter("ignore")  # These warn of tracing; the tests check other shapes.
         torch.onnx.export(
             _Graph(classifier.model, inputs, outputs).eval(),
             tuple(example[name] for name in inputs),

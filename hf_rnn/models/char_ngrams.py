@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 ORDERS = (2, 3, 4)
 
-# A checkpoint's rows mean nothing under other constants. The base is a prime above every code
-# point, and the modulus keeps each product inside 64 bits.
+# Changing these constants would break every saved checkpoint. The base is a prime above every
+# code point, and the modulus keeps each product inside 64 bits.
 _BASE = 1_114_117
 _MODULUS = 2_147_483_647
 

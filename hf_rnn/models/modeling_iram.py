@@ -82,7 +82,7 @@ class IRAMModel(WordEncoder):
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         words = distinct_words(self, input_ids if char_embeds is None else None, char_ids)
-        if words:  # Up to the first recurrence, the distinct words stand in as one text.
+        if words:  # Before the first LSTM, each distinct word needs to be computed only once.
             vectors = words.pick(vectors)[None]
             char_ids = None if char_ids is None else words.pick(char_ids)[None]
         if self.config.ngram_size:

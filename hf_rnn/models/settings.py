@@ -8,7 +8,7 @@ FORMAT_VERSION = 2
 # An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
 NGRAM_KEY_BASE = 2**21 - 1
 
-# Each carries its wording and the half-open range that it allows.
+# Each type carries its description for error messages, and the half-open range that it allows.
 Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]
 Count = Annotated[int, "a whole number from 0 up", 0, math.inf]
 Weight = Annotated[float, "a number from 0 up", 0, math.inf]

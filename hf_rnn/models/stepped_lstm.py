@@ -52,11 +52,11 @@ class _SteppedLSTM(torch.autograd.Function):
         width = recurrent.size(2)
 
         def buffer(size: int, kept: bool) -> Tensor:
-            """Unless it is kept, every step shares one, which stays in the cache."""
+            """A buffer that is not kept for the backward pass is reused, and stays in the cache."""
             return table.new_empty(steps if kept else 1, directions, batch, size)
 
         def by_step(values: Tensor) -> Iterable[Tensor]:
-            """Making a view takes as long as a small step's arithmetic."""
+            """Repeat a shared buffer, since making a new view for each step would be slow."""
             return values if len(values) == steps else repeat(values[0], steps)
 
         gates, squashed = buffer(4 * width, keep), buffer(width, keep)

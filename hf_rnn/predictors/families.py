@@ -14,9 +14,11 @@ from transformers import (
 from ..models import modeling_iram as iram
 from ..models import modeling_regularized_rnn as regularized
 from ..models import modeling_sense_autoencoder as senses
+from ..models.configuration_base import WordModelConfig
 from ..models.configuration_iram import IRAMConfig
 from ..models.configuration_regularized_rnn import RegularizedRNNConfig
 from ..models.configuration_sense_autoencoder import SenseAutoencoderConfig
+from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from .protocol import Ability
 
@@ -29,8 +31,8 @@ class Family:
         lacks: What its classifiers cannot do, each with the reason.
     """
 
-    config: Any
-    models: dict[Any, Any]
+    config: type[WordModelConfig]
+    models: dict[Any, type[WordPreTrainedModel]]
     recipe: str
     lacks: dict[Ability, str] = field(default_factory=dict)
     exports_to_onnx: bool = True

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .threads import in_parallel, product, rows_on_one_thread
+
 # torch stores the input, forget, candidate and output gates. Here the candidate comes last.
 _GATE_ORDER = [0, 1, 3, 2]
 _HALVED = np.array([0.5, 0.5, 0.5, 1], np.float32)[:, None, None, None]
@@ -28,11 +30,19 @@ class BidirectionalLSTM:
 
         self._input_weights, self._state_weights = stacked("weight_ih"), stacked("weight_hh") / 2
         self._bias = stacked("bias_ih") + stacked("bias_hh")
+        self.batch_size = rows_on_one_thread(self._state_weights)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         """`(distinct words, width)` to the table that `run` reads, `(4, 2, distinct, hidden)`."""
-        table = vectors @ self._input_weights
-        table += self._bias
+        if len(vectors) <= rows_on_one_thread(self._input_weights):
+            return vectors @ self._input_weights + self._bias
+        table = np.empty((4, 2, len(vectors), self._bias.shape[-1]), np.float32)
+
+        def fill(part: tuple[int, ...]) -> None:
+            product(vectors, self._input_weights[part], table[part])
+            table[part] += self._bias[part]
+
+        in_parallel(fill, list(np.ndindex(4, 2)))
         return table
 
     def run(self, table: np.ndarray, rows: np.ndarray) -> np.ndarray:

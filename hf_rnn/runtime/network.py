@@ -12,7 +12,7 @@ from .labels import Question
 from .lstm import BidirectionalLSTM
 from .results import Attribution, Inspection
 from .texts import Forms, batch_sizes
-from .threads import in_parallel
+from .threads import in_parallel, product
 from .votes import Votes
 
 # A group's distinct words are projected together. A larger one repeats less of that work, and
@@ -62,10 +62,13 @@ class Network:
             return stored[name].astype(np.float32)
 
         # The weights that read the states are halved, since the LSTM gives twice the states.
-        self._classifier, self._bias = weight("classifier.weight") / 2, weight("classifier.bias")
-        self._energy, self._energy_layer = weight("model.energy.0.weight").T / 2, None
+        self._classifier, self._bias = (
+            weight("classifier.weight").T.copy() / 2,
+            weight("classifier.bias"),
+        )
+        self._energy, self._energy_layer = weight("model.energy.0.weight").T.copy() / 2, None
         if config["attention"] == "additive":
-            self._energy_layer = weight("model.energy.0.bias"), weight("model.energy.2.weight")[0]
+            self._energy_layer = weight("model.energy.0.bias"), weight("model.energy.2.weight").T
         else:
             self._energy /= len(self._energy) ** 0.5
         self._votes = None
@@ -113,7 +116,7 @@ class Network:
         table, skipped = self._lstm.project(vectors), 2 * vectors if self._skips else None
         vote_ids = inputs.get("vote_ids", inputs["input_ids"])[rows]
         lengths, batches, text, word = [len(texts[index]) for index in group], [], 0, 0
-        for size in batch_sizes(lengths, _BATCH_TEXTS, _BATCH_WORDS):
+        for size in batch_sizes(lengths, min(_BATCH_TEXTS, self._lstm.batch_size), _BATCH_WORDS):
             own = slice(text, text + size)
             words = slice(word, word + sum(lengths[own]))
             indices, sizes = np.array(group[own]), np.array(lengths[own])
@@ -135,7 +138,7 @@ class Network:
         states = self._states(batch, starts, owners)
         length_scale = ((lengths + np.float32(4)) ** -0.5).astype(np.float32)[owners]
         attention, weights = self._pooling(self._energies(states), starts, owners, length_scale)
-        word_logits = states @ self._classifier.T
+        word_logits = product(states, self._classifier)
         word_logits *= weights[:, None]
         if self._votes:
             word_logits += self._votes.per_word(batch.vote_ids, owners) * length_scale[:, None]
@@ -164,12 +167,12 @@ class Network:
         return states
 
     def _energies(self, states: np.ndarray) -> np.ndarray:
-        projected = states @ self._energy
+        projected = product(states, self._energy)
         if self._energy_layer is None:
             return projected[:, 0]
         bias, output_weights = self._energy_layer
         projected += bias
-        return np.tanh(projected, projected) @ output_weights
+        return product(np.tanh(projected, projected), output_weights)[:, 0]
 
     def _pooling(
         self, energies: np.ndarray, starts: np.ndarray, owners: np.ndarray, length_scale: np.ndarray

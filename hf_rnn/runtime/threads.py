@@ -1,22 +1,31 @@
 """Running batches side by side. NumPy lets go of the interpreter while it computes."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 4  # More would mostly wait for the interpreter.
+# From this many multiplications up, OpenBLAS starts threads of its own, which would fight ours.
+_THREADED_PRODUCT = 2**19
 
 
 def in_parallel(run: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    threads = min(thread_count(), len(items))
-    if threads < 2:
+    if len(items) < 2 or (threads := thread_count()) < 2:
         return list(map(run, items))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(run, items))
+    return list(_pool(threads, os.getpid()).map(run, items))
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork inherits no threads."""
+    return ThreadPoolExecutor(threads, "hf_rnn")
 
 
 def thread_count() -> int:
@@ -24,3 +33,19 @@ def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return min(int(asked) if asked.isdigit() else cores or 1, _MOST_THREADS)
+
+
+def rows_on_one_thread(weights: np.ndarray) -> int:
+    """The most rows that BLAS multiplies by `(..., inputs, outputs)` weights on one thread."""
+    return max((_THREADED_PRODUCT - 1) // (weights.shape[-2] * weights.shape[-1]), 16)
+
+
+def product(rows: np.ndarray, weights: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """`rows @ weights` for two matrices, in blocks that stay on the calling thread."""
+    size = rows_on_one_thread(weights)
+    out = np.empty((len(rows), weights.shape[1]), np.float32) if out is None else out
+    if whole := len(rows) - len(rows) % size:
+        blocks = (whole // size, size, -1)
+        np.matmul(rows[:whole].reshape(blocks), weights, out[:whole].reshape(blocks))
+    np.matmul(rows[whole:], weights, out[whole:])
+    return out

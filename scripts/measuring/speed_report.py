@@ -102,8 +102,9 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
     peak = results["machine"]["operations_a_second"]
     words = (results[f"speed/{d}/1"]["hf_rnn"]["predict"] * results[f"words/{d}"] for d in DATA)
     shares = (f"{rate * _OPERATIONS_A_WORD / peak:.0%}" for rate in words)
-    gains = (f"{amount(results[f'backward/{data}'])}×" for data in DATA)
-    rows.append(["a training step against one with torch's own LSTM", *gains])
+    for precision in ("float32", "bf16"):
+        gains = (f"{amount(results[f'backward/{data}'][precision])}×" for data in DATA)
+        rows.append([f"a training step in {precision} against torch's own LSTM", *gains])
     return [*rows, [f"share of a core's {peak / 1e9:.0f} GFLOP/s, in `predict`", *shares]]
 
 

@@ -95,21 +95,26 @@ def matrix_rate() -> float:
     return 2 * len(square) ** 3 / min(timed(np.matmul, square, square)[0] for _ in range(ROUNDS))
 
 
-def backward_pass_gain(folder: Path, case: Case) -> float:
-    """How many times as fast the hand-written LSTM makes a training step as torch's own does."""
+def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
+    """How many times as fast the hand-written LSTM makes a training step, in each precision, as
+    torch's own does in float32, which is its faster one on a CPU."""
     student = load_classifier(folder)._torch_predictor()
     model, steps = student.model.train(), defaultdict(list)
     model.votes = None  # A run fits them afterwards.
     # About as many words of a long text as an epoch reads.
     texts = [student.reader.forms_within_limits(e.text)[0][:96] for e in case.train[:640]]
 
-    def step(batch: dict[str, torch.Tensor]) -> None:
-        model(**batch, labels=torch.zeros(32, dtype=torch.long)).loss.backward()
+    def step(batch: dict[str, torch.Tensor], bf16: bool = False) -> None:
+        with torch.autocast("cpu", enabled=bf16):
+            loss = model(**batch, labels=torch.zeros(32, dtype=torch.long)).loss
+        loss.backward()
 
-    for indices in batches_by_length(list(map(len, texts)), 32, 8192):
+    for indices in batches_by_length(list(map(len, texts)), 32, 8192) * 3:
         batch = pad(student.inputs([texts[index] for index in indices]))
-        steps["ours"].append(timed(step, batch)[0])
+        steps["float32"].append(timed(step, batch)[0])
+        steps["bf16"].append(timed(step, batch, True)[0])
         # Any hook on the encoder turns the hand-written pass off.
         with model.model.dropout.register_forward_hook(lambda *_: None):
             steps["torch"].append(timed(step, batch)[0])
-    return sum(steps["torch"]) / sum(steps["ours"])
+    own = sum(steps.pop("torch"))
+    return {precision: own / sum(times) for precision, times in steps.items()}

@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 # Each validation pass scores every word against the whole vocabulary, so it reads only this much.
 _VALIDATION_WORDS = 30_000
-# Atoms to a word when k-SVD makes the start, as in Arora et al. (2018).
+# How many atoms each word gets when k-SVD initialises the inventory, as in Arora et al. (2018).
 _START_SPARSITY = 5
 
 

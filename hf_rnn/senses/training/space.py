@@ -39,7 +39,7 @@ class TeacherSpace:
         alone, space = _whitened(
             words, vectors.fetch(settings.teacher, words, 0), settings.whitening
         )
-        # States in context lie about another centre than those of lone words.
+        # The teacher's states in context have a different mean from its states for lone words.
         self._in_context = dataclasses.replace(space, mean=some_states.mean(0))
         joined = self._join(self._static, alone)[len(SPECIAL_TOKENS) :]
         self._reduce = VectorSpace.fit(joined, width)

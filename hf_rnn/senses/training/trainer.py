@@ -75,7 +75,7 @@ class SenseTrainer(RecipeTrainer):
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
         figures = measure(self.network, self._validation)
-        if self._pairs:  # To watch only: it has no say in which weights are kept.
+        if self._pairs:  # SCWS is only logged; it does not affect which weights are kept.
             scores = similarities(
                 mixes_of(self.network.base_model, uses_of(self._pairs, self._validation.tokenizer))
             )
