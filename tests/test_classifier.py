@@ -177,7 +177,7 @@ def test_sentiment_starters_keep_their_validation_accuracy(real_data, name, floo
 
 
 class TestTheSentimentStarter:
-    @pytest.fixture(scope="class")
+    @pytest.fixture
     def label_of(self):
         starter = hf_rnn.load("sentiment")
         return lambda text: starter.predict(text)[0].label

@@ -159,10 +159,10 @@ def _chart(results: dict[str, Any]) -> Figure:
     captions = {
         "hf_rnn": ("hf_rnn, no flags", 9, -3),
         "sentiment": ("sentiment starter", 9, -3),
-        "sentiment-iram": ("sentiment-iram starter", 9, 2),
+        "sentiment-iram": ("sentiment-iram starter", -9, 0),
         "DistilBERT": ("DistilBERT", 9, -3),
-        _INT8: ("DistilBERT, int8", 9, -9),
-        "packed LSTM": ("packed LSTM", -9, -3),
+        _INT8: ("DistilBERT, int8", 9, -3),
+        "packed LSTM": ("packed LSTM", -9, -6),
         "fastText": ("fastText", -9, -8),
         "TF-IDF": ("TF-IDF", -9, 2),
     }
