@@ -22,9 +22,14 @@ class SenseAutoencoderConfig(WordModelConfig):
         context_sharpness: Above zero, in eval mode, a word keeps the senses that it has alone, and
             this is how strongly its context reweighs them.
         commitment_cost: The weight of eq. 4.15, for `vqvae`.
+        normalize_codes: Whether `vqvae` compares states and senses by their directions alone.
+        restart_after: The training steps after which a sense that nothing has chosen is moved
+            to some word's state; 0 for never.
         decoder_type: `linear` or `pointer`.
         tie_decoder: Whether the decoder's output weights are the word vectors.
         pointer_blend: The share of the pointer decoder's probability that comes from copying.
+        generator_weight: The weight of a second loss on the pointer decoder, for reading the words
+            back without copying.
         teacher_forcing: The chance that it is fed the true previous word in training.
         negative_samples: Words drawn for a sampled softmax in training; 0 for the full one.
         reconstruction_weight: The weight of the decoder's loss.
@@ -43,9 +48,12 @@ class SenseAutoencoderConfig(WordModelConfig):
     sense_dropout: Share = 0.0
     context_sharpness: Weight = 0.0
     commitment_cost: Weight = 0.25
+    normalize_codes: bool = False
+    restart_after: Count = 0
     decoder_type: Literal["linear", "pointer"] = "linear"
     tie_decoder: bool = True
     pointer_blend: Share = 0.5
+    generator_weight: Weight = 0.0
     teacher_forcing: Probability = 1.0
     negative_samples: Count = 0
     reconstruction_weight: Weight = 1.0

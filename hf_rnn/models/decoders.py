@@ -19,14 +19,18 @@ class Decoded(NamedTuple):
         log_probabilities: Of the true words.
         predictions: The most probable words.
         generated: The most probable words without copying.
+        generator_log_probabilities: Of the true words, without copying.
     """
 
     log_probabilities: Tensor
     predictions: Tensor | None
     generated: Tensor | None
+    generator_log_probabilities: Tensor
 
 
-def sampled_log_chances(features: Tensor, table: Tensor, words: Tensor, samples: int) -> Tensor:
+def sampled_log_probabilities(
+    features: Tensor, table: Tensor, words: Tensor, samples: int
+) -> Tensor:
     """Estimate each word's log-softmax from a few rivals that the whole batch shares.
 
     Rivals are drawn log-uniformly, which suits a vocabulary in order of frequency, and weighted
@@ -63,14 +67,16 @@ class LinearDecoder(nn.Module):
     ) -> tuple[Tensor, Tensor | None]:
         """The true words' log-probabilities, and every word's unless the softmax was sampled."""
         if self.training and self.samples:
-            return sampled_log_chances(features, self.table(embeddings), words, self.samples), None
+            return sampled_log_probabilities(
+                features, self.table(embeddings), words, self.samples
+            ), None
         every = (features @ self.table(embeddings).T).float().log_softmax(-1)
         return every.gather(-1, words.unsqueeze(-1)).squeeze(-1), every
 
     def forward(self, mixes: Tensor, words: Tensor, mask: Tensor, embeddings: Tensor) -> Decoded:
         log_probabilities, every = self.generate(mixes, words, embeddings)
         best = None if self.training or every is None else every.max(-1).indices
-        return Decoded(log_probabilities, best, best)
+        return Decoded(log_probabilities, best, best, log_probabilities)
 
 
 class PointerDecoder(LinearDecoder):
@@ -120,11 +126,11 @@ class PointerDecoder(LinearDecoder):
             return to_text_order(values.T.unsqueeze(-1), slots)[..., 0]
 
         if self.training or every is None:
-            return Decoded(in_text_order(log_probabilities), None, None)
+            return Decoded(in_text_order(log_probabilities), None, None, in_text_order(generated))
         return Decoded(
             *map(
                 in_text_order,
-                (log_probabilities, torch.stack(predictions, dim=1), every.argmax(-1)),
+                (log_probabilities, torch.stack(predictions, dim=1), every.argmax(-1), generated),
             )
         )
 

@@ -14,6 +14,7 @@ from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
 from .pursuit import mix_of
+from .restarts import Restarts
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
 
@@ -90,6 +91,8 @@ class SenseAutoencoderModel(WordEncoder):
         self.encoder = ENCODERS[config.encoder_type](config)
         self.inventory = Inventory(config.num_senses, config.embedding_size)
         self.selector = SELECTORS[config.selector](config)
+        patience = config.restart_after
+        self.restarts = Restarts(config.num_senses, patience) if patience else None
         self.post_init()
 
     def encode(self, vectors: Tensor, mask: Tensor) -> Tensor:
@@ -98,12 +101,15 @@ class SenseAutoencoderModel(WordEncoder):
     def select(self, states: Tensor) -> Selection:
         """Choose senses for `(words, width)` states, from those that sense dropout leaves."""
         senses = self.inventory.weight
-        if not (self.training and self.config.sense_dropout):
+        if not self.training:
             return self.selector(states, senses)
-        left = torch.randperm(len(senses), device=senses.device)[
-            : int(len(senses) * (1 - self.config.sense_dropout))
-        ]
+        if self.restarts is not None:
+            self.restarts.revive(senses, states)
+        count = int(len(senses) * (1 - self.config.sense_dropout))
+        left = torch.randperm(len(senses), device=senses.device)[:count]
         selection = self.selector(states, senses[left])
+        if self.restarts is not None:
+            self.restarts.record(left[selection.ids])
         return selection._replace(ids=left[selection.ids])
 
     def choose(self, vectors: Tensor, states: Tensor, chosen: Tensor) -> Selection:
@@ -226,14 +232,16 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         terms, predictions, generated = dict(selection.penalties), None, None
         if decodes and words is not None:
             scored, table = mask & (words != -100), self.model.embeddings.weight
-            log_probabilities, predictions, generated = self.decoder(
+            log_probabilities, predictions, generated, without_copying = self.decoder(
                 senses.last_hidden_state, words.long().clamp(min=0), mask, table
             )
+            shares = scored / scored.sum().clamp(min=1)
+            config = self.config
             terms["reconstruction"] = (
-                -self.config.reconstruction_weight
-                * log_probabilities[scored].sum()
-                / scored.sum().clamp(min=1)
+                -config.reconstruction_weight * (log_probabilities * shares).sum()
             )
+            if config.generator_weight:
+                terms["generator"] = -config.generator_weight * (without_copying * shares).sum()
         if targets is not None and has_target is not None:
             for name, ours in (("mix", senses["last_hidden_state"]), ("state", states)):
                 gaps = 1 - torch.cosine_similarity(

@@ -114,21 +114,27 @@ class HardKuma(nn.Module):
 
 
 class VectorQuantiser(nn.Module):
-    """The nearest sense (eq. 4.11), with a straight-through gradient and eq. 4.15 both ways."""
+    """The nearest sense (eq. 4.11), with a straight-through gradient and eq. 4.15 both ways.
+
+    With `normalize_codes` (Yu et al. 2022), states take the senses' mean length, and the nearest
+    sense is the one with the highest cosine.
+    """
 
     def __init__(self, config: SenseAutoencoderConfig) -> None:
         super().__init__()
-        self.commitment_cost = config.commitment_cost
+        self.commitment_cost, self.normalizes = config.commitment_cost, config.normalize_codes
 
     def forward(self, states: Tensor, inventory: Tensor) -> Selection:
+        if self.normalizes:
+            length = inventory.detach().norm(dim=1).mean()
+            states, inventory = (length * functional.normalize(x) for x in (states, inventory))
         with torch.no_grad():
-            ids = (
-                (2 * states @ inventory.T - inventory.square().sum(1)).max(1, keepdim=True).indices
-            )
+            closeness = 2 * states @ inventory.T - inventory.square().sum(1)
+            ids = closeness.max(1, keepdim=True).indices
         nearest = functional.embedding(ids[:, 0], inventory)
         penalties = {
-            "codebook": _mean((nearest - states.detach()).square()),
-            "commitment": self.commitment_cost * _mean((states - nearest.detach()).square()),
+            "codebook": _mean((nearest - states.detach()).square().sum(1)),
+            "commitment": self.commitment_cost * _mean((states - nearest.detach()).square().sum(1)),
         }
         mix = nearest.detach() + (states - states.detach())
         return Selection(mix, ids, torch.ones_like(ids, dtype=inventory.dtype), penalties)

@@ -25,10 +25,14 @@ BEST = "mh-gumbel"
 CHANGES: dict[str, dict[str, Any]] = {
     "transformer": {"encoder_type": "transformer"},
     "pointer": {"decoder_type": "pointer"},
+    "pointer-generator": {"decoder_type": "pointer", "generator_weight": 1.0},
     "no-dropout": {"sense_dropout": 0.0},
     # The uniform start collapses. These ask whether our rate or our budget is to blame.
     "uniform-slow": {"start": "uniform", "learning_rate": 1e-4},
     "uniform-long": {"start": "uniform", "epochs": 0.4},
+}
+VQ_CHANGES: dict[str, dict[str, Any]] = {
+    "restarts": {"normalize_codes": True, "restart_after": 100, "commitment_cost": 0.025}
 }
 # The thesis's rate of 1e-4 is for a budget thousands of times as large.
 BUDGET = {
@@ -40,20 +44,21 @@ BUDGET = {
     "evaluations": 4,
     "track_scws": True,
 }
+COPYING_FIGURES = ("", "_accuracy", "_generated_accuracy")  # The first is the loss.
 _TRACKED = ("step", "accuracy", "afr", "apr", "acr", "scws")
 
 
 def run(selector: str, start: str = "ksvd", change: str = "") -> Run:
     chosen = {"selector": selector, "senses_per_word": SELECTORS[selector], "start": start}
     name = f"4/senses/{selector}/{change or start}"
-    return Run(name, WIKI, "thesis-ch4", BUDGET | chosen | CHANGES.get(change, {}))
+    return Run(name, WIKI, "thesis-ch4", BUDGET | chosen | (CHANGES | VQ_CHANGES).get(change, {}))
 
 
 def downstream(data: str, selector: str) -> Run:
     """Chapter 3's base classifier, on a selector's senses or on the starter's."""
     settings = chapter3.run(data, "base").settings
     if selector == "starter":
-        settings = {**settings, "embedding_size": 256, "hidden_size": 128}
+        settings = {**settings, "embedding_size": 192, "hidden_size": 96}
     below = "senses" if selector == "starter" else run(selector)
     return Run(f"4/downstream/{data}/{selector}", data, "thesis-ch3", settings, senses=below)
 
@@ -62,6 +67,7 @@ def grid() -> Grid:
     autoencoders = [
         *(run(selector, start) for start in reversed(STARTS) for selector in SELECTORS),
         *(run(BEST, change=change) for change in CHANGES),
+        *(run("vqvae", change=change) for change in VQ_CHANGES),
     ]
     classifiers = [downstream("sst-binary", selector) for selector in (*SELECTORS, "starter")]
     classifiers.append(downstream("imdb-short", BEST))
@@ -72,7 +78,8 @@ def grid() -> Grid:
         "4/starter": sense_baselines.starter,
         "4/baselines": sense_baselines.baselines,
         **{each.name: partial(autoencoder, each) for each in autoencoders},
-        "4/copying": copying,
+        "4/copying": partial(copying, "pointer"),
+        "4/copying-generator": partial(copying, "pointer-generator"),
         **{each.name: partial(accuracy, each) for each in classifiers},
         **{name: partial(accuracy, each) for name, each in static.items()},
     }
@@ -90,24 +97,24 @@ def autoencoder(run: Run) -> dict[str, Any]:
     }
 
 
-def copying() -> dict[str, Any]:
-    """The pointer's loss on 200 validation rows, given its encoder's senses or random ones."""
-    folder = run(BEST, change="pointer").folder()
+def copying(change: str) -> dict[str, Any]:
+    """How a pointer decoder does on 200 validation rows, on its encoder's senses or random ones."""
+    folder = run(BEST, change=change).folder()
     model = AutoModelForPreTraining.from_pretrained(folder)
     senses, embeddings = model.model.inventory.weight, model.model.embeddings.weight
 
-    def losses(batch: Batch, indices: list[int]) -> list[tuple[float, float]]:
+    def figures(batch: Batch, indices: list[int]) -> list[list[float]]:
         words, mask = batch["input_ids"], batch["attention_mask"].bool()
         scored, chosen = words >= len(SPECIAL_TOKENS), model.model(**batch)
         drawn = senses[torch.randint_like(chosen.sense_ids, len(senses))].mean(2)
-        own, random = (
-            -(model.decoder(mixes, words, mask, embeddings).log_probabilities * scored).sum(1)
-            / scored.sum(1)
-            for mixes in (chosen.last_hidden_state, drawn)
-        )
-        return list(zip(own.tolist(), random.tolist(), strict=True))
+        per_word = []
+        for mixes in (chosen.last_hidden_state, drawn):
+            log_probabilities, best, generated, _ = model.decoder(mixes, words, mask, embeddings)
+            per_word += [-log_probabilities, best == words, generated == words]
+        return torch.stack([(v * scored).sum(1) / scored.sum(1) for v in per_word], 1).tolist()
 
     torch.manual_seed(0)
     rows = sense_baselines.validation_rows(hf_rnn.load(folder).tokenizer)[:200]
-    own, random = zip(*map_batches(model, rows, losses), strict=True)
-    return {"own": mean_estimate(own), "random": mean_estimate(random)}
+    names = [given + figure for given in ("own", "random") for figure in COPYING_FIGURES]
+    columns = zip(*map_batches(model, rows, figures), strict=True)
+    return {name: mean_estimate(column) for name, column in zip(names, columns, strict=True)}

@@ -6,7 +6,7 @@ from measuring.records import publish, share, with_interval
 
 from . import claims, plots, published
 from .chapter3 import CELLS, DELTAS, DEPTHS, ON_ALL_DATA, SWEPT, TITLES, VARIANTS, key
-from .chapter4 import BEST, CHANGES, SELECTORS, STARTS
+from .chapter4 import BEST, CHANGES, COPYING_FIGURES, SELECTORS, STARTS, VQ_CHANGES
 from .chapter5 import STEPS
 from .estimates import (
     DROP,
@@ -108,7 +108,7 @@ def _delta(results: Entries) -> Rows:
 def _similarity(results: Entries) -> Rows:
     yield ["selector", "start, or change", "thesis", "ours", "reconstruction", "senses in use"]
     for selector in SELECTORS:
-        for start in (*STARTS, *(CHANGES if selector == BEST else ())):
+        for start in (*STARTS, *{BEST: CHANGES, "vqvae": VQ_CHANGES}.get(selector, {})):
             name, theirs = f"4/senses/{selector}/{start}", published.TABLE_4_3[selector].get(start)
             held_out = (
                 share(mean(results, name, f"validation.{x}")) for x in ("accuracy", "senses_in_use")
@@ -119,9 +119,11 @@ def _similarity(results: Entries) -> Rows:
 
 
 def _copying(results: Entries) -> Rows:
-    yield ["the pointer decoder is given", "loss on validation text"]
-    for name, title in (("own", "its encoder's senses"), ("random", "random senses")):
-        yield [title, _texts(results, "4/copying", name)]
+    yield ["decoder", "given", "loss", "reconstruction", "without copying"]
+    for entry, decoder in (("4/copying", "pointer"), ("4/copying-generator", "pointer-generator")):
+        for given, title in (("own", "its encoder's senses"), ("random", "random senses")):
+            found = results.get(entry, {})
+            yield [decoder, title, *(with_interval(found.get(given + x)) for x in COPYING_FIGURES)]
 
 
 def _downstream(results: Entries) -> Rows:

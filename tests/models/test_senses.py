@@ -7,8 +7,9 @@ from transformers import AutoModelForPreTraining
 
 import hf_rnn
 from hf_rnn.models import hard_kuma
-from hf_rnn.models.decoders import sampled_log_chances
+from hf_rnn.models.decoders import sampled_log_probabilities
 from hf_rnn.models.pursuit import choose_atoms, least_squares
+from hf_rnn.models.restarts import Restarts
 from hf_rnn.models.selectors import SELECTORS
 from tests.support import tiny_model
 
@@ -138,11 +139,26 @@ def test_vqvae_by_hand():
     selection = selector("vqvae", commitment_cost=0.25)(states, inventory)
     assert (selection.ids.item(), selection.mix.tolist()) == (1, [[1, 1]])
     assert {name: value.item() for name, value in selection.penalties.items()} == {
-        "codebook": 2,
-        "commitment": 0.5,
+        "codebook": 4,
+        "commitment": 1,
     }
     (selection.mix.sum() + sum(selection.penalties.values())).backward()
-    assert (states.grad.tolist(), inventory.grad.tolist()) == ([[1, 1.5]], [[0, 0], [0, -2]])
+    assert (states.grad.tolist(), inventory.grad.tolist()) == ([[1, 2]], [[0, 0], [0, -4]])
+
+
+def test_normalized_codes_are_chosen_by_direction():
+    states, inventory = torch.tensor([[0.9, 1.0]]), torch.tensor([[6.0, 8], [2, 0]])
+    selection = selector("vqvae", normalize_codes=True)(states, inventory)
+    assert selection.mix[0].tolist() == pytest.approx([3.6, 4.8])
+
+
+def test_a_sense_that_nothing_chooses_is_moved_to_a_state():
+    restarts, inventory = Restarts(3, patience=2), 2 * torch.eye(3)
+    for chosen in ([0, 2], [0], [0]):
+        restarts.revive(inventory, torch.tensor([[0.0, 3, 4]]))
+        restarts.record(torch.tensor(chosen))
+    torch.testing.assert_close(inventory, torch.tensor([[2.0, 0, 0], [0, 1.2, 1.6], [0, 0, 2]]))
+    assert restarts.idle.tolist() == [0, 1, 2]
 
 
 def test_pursuit_agrees_with_scikit_learn():
@@ -186,7 +202,7 @@ def test_the_sampled_softmax_approaches_the_full_one():
     features, table, words = torch.randn(6, 4), torch.randn(50, 4), torch.arange(0, 48, 8)
     exact = (features @ table.T).log_softmax(-1)[range(6), words]
     torch.testing.assert_close(
-        sampled_log_chances(features, table, words, 200_000), exact, atol=0.05, rtol=0
+        sampled_log_probabilities(features, table, words, 200_000), exact, atol=0.05, rtol=0
     )
 
 
