@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .auditing.audit import audit
     from .classifier import Classifier
     from .data.benchmarks import load_benchmark
+    from .estimator import SklearnClassifier
     from .hub.exporting import export
     from .hub.pushing import push
     from .loading import load
@@ -52,6 +53,7 @@ __all__ = [
     "SenseAutoencoderForSequenceClassification",
     "SenseAutoencoderModel",
     "SenseTagger",
+    "SklearnClassifier",
     "WordTokenizer",
     "audit",
     "export",
@@ -80,6 +82,7 @@ _MODULES = {
     "SenseAutoencoderForSequenceClassification": ".models.modeling_sense_autoencoder",
     "SenseAutoencoderModel": ".models.modeling_sense_autoencoder",
     "SenseTagger": ".senses.tagger",
+    "SklearnClassifier": ".estimator",
     "WordTokenizer": ".models.tokenization_word",
     "audit": ".auditing.audit",
     "export": ".hub.exporting",

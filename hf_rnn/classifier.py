@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Self
 
 from .explainers import method_named
 from .explainers.running import explain_texts
-from .files.columns import TextColumn
+from .files.columns import Columns, LabelColumn, TextColumn
 from .files.tables import DEFAULT_ENCODING
 from .predictors.protocol import Ability, Predictor
 from .predictors.runtime import RuntimePredictor
 from .results.explanation import Explanation, Prediction
 from .runtime.checkpoint import Checkpoint
 from .runtime.labels import Question
-from .runtime.results import to_predictions
+from .runtime.results import to_predictions, with_every_label
 from .runtime.texts import split_texts
 
 if TYPE_CHECKING:
@@ -95,7 +95,12 @@ class Classifier:
         """
         predictor = self._predictor(method_named(method).needs if method else Ability.OUTPUTS)
         question = Question(predictor.labels, target, against)
-        return explain_texts(predictor, split_texts(predictor.reader, texts), method, question)
+        return with_every_label(
+            lambda some, asked: explain_texts(predictor, some, method, asked),
+            predictor.labels,
+            split_texts(predictor.reader, texts),
+            question,
+        )
 
     def evaluate(
         self,
@@ -103,7 +108,7 @@ class Classifier:
         *,
         split: str | None = None,
         text_column: TextColumn = None,
-        label_column: str | None = None,
+        label_column: LabelColumn = None,
         encoding: str = DEFAULT_ENCODING,
     ) -> "Evaluation":
         """Score the classifier on labelled data.
@@ -112,17 +117,15 @@ class Classifier:
             data: A file, a folder, a benchmark, a Hub dataset, a `Dataset` or a `DataFrame`.
             split: For data with splits. By default `test`, or else `validation`.
         """
-        from .data.sources import Columns, Source
-        from .tasks.single_label.scores import scorable_examples, score
+        from .data.sources import Source
+        from .tasks import task_of
 
-        predictor, source = (
-            self._predictor(),
-            Source(data, Columns(text_column, label_column, encoding)),
-        )
-        examples, truth = scorable_examples(source.held_out(split), predictor.labels, source.name)
+        predictor, columns = self._predictor(), Columns(text_column, label_column, encoding)
+        labels, task = predictor.labels, task_of(predictor.labels)
+        examples, truth = Source(data, columns, task, labels.names).scorable(split)
         texts = split_texts(predictor.reader, [example.text for example in examples])
         logits = predictor.logits([text.forms for text in texts])
-        return score(predictor.labels.probabilities(logits), truth, predictor.labels.names)
+        return task.score(labels.probabilities(logits), truth, labels)
 
     def _predictor(self, needs: Ability = Ability.OUTPUTS) -> Predictor:
         """The runtime, while it is in use and can do what is needed; otherwise the torch model."""

@@ -21,7 +21,8 @@ from pretraining.texts import DATA, allowed, sentences_of, split_sentences
 from safetensors.torch import load_file, save_file
 
 import hf_rnn
-from hf_rnn.data.sources import Columns, Source
+from hf_rnn.data.sources import Source
+from hf_rnn.files.columns import Columns
 
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 # Light penalties leave the states room for negation and contrast, which the teacher shows them.

@@ -8,6 +8,7 @@ from pathlib import Path
 import datasets
 import huggingface_hub.utils._cache_assets
 import hypothesis
+import pandas
 import pytest
 import torch
 
@@ -15,7 +16,7 @@ import hf_rnn
 from hf_rnn.cli.app import main
 from hf_rnn.training.weights import KeptWeights
 
-from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, reviews, write_csv
+from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, reviews, tickets, write_csv
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -90,6 +91,16 @@ def trained(tmp_path_factory, reviews_csv):
         return out
 
     return folder
+
+
+@pytest.fixture(scope="session")
+def multi_label(tmp_path_factory):
+    """The folder of a small model that has learnt `tickets`."""
+    out, settings = tmp_path_factory.mktemp("multi-label"), QUICK | {"min_steps": 150}
+    hf_rnn.train(
+        pandas.DataFrame(tickets()), out=out, vectors="random", set=settings, multi_label=True
+    )
+    return out
 
 
 @dataclass

@@ -70,6 +70,7 @@ QUICK_SENSES = QUICK | {
     "ksvd_iterations": 2,
     "negative_samples": 0,
 }
+TOPICS = {"delivery": "late", "fraud": "stolen", "money": "refund"}
 RECIPES = {"regularized-rnn": "default", "iram": "iram"}
 
 
@@ -127,6 +128,20 @@ def reviews(count=80, seed=0, cues=None):
         words = generator.choices(filler, k=generator.randint(4, 9))
         words.insert(generator.randint(0, len(words)), generator.choice(cues[label]))
         rows.append({"text": " ".join(words), "label": label})
+    return rows
+
+
+def tickets(count=160, seed=0):
+    """Rows in which each label that applies has its cue word among the filler."""
+    generator, rows = random.Random(seed), []
+    for _ in range(count):
+        labels = [label for label in TOPICS if generator.random() < 0.4]
+        words = generator.choices(
+            ["the", "card", "was", "and", "i", "want", "a"], k=generator.randint(3, 8)
+        )
+        for label in labels:
+            words.insert(generator.randint(0, len(words)), TOPICS[label])
+        rows.append({"text": " ".join(words), "labels": labels})
     return rows
 
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from ..classifier import Classifier
 from ..data.lexicon import load_lexicon
-from ..data.sources import Columns, Data, Source
+from ..data.sources import Data, Source
 from ..errors import InputError
 from ..explainers import choose_method, supported_methods
 from ..explainers.running import explain_texts
-from ..files.columns import TextColumn
+from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.tables import DEFAULT_ENCODING
 from ..predictors.protocol import Ability
 from ..results.audit import AuditReport
 from ..runtime.texts import split_texts
-from ..tasks.single_label.scores import scorable_examples, score
+from ..tasks import task_of
 from .faithfulness import AuditedText, DeletionTest, Methods, asked_methods
 from .states import audit_states
 from .top_words import opinion_mass, top_words, word_probabilities
@@ -37,7 +37,7 @@ def audit(
     limit: int | None = None,
     lexicon: str | os.PathLike[str] | None = None,
     text_column: TextColumn = None,
-    label_column: str | None = None,
+    label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> AuditReport:
     """Measure, on labelled data, whether a classifier's explanations are true of it.
@@ -57,8 +57,9 @@ def audit(
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     polar = None if lexicon is None else load_lexicon(Path(lexicon))
-    source = Source(data, Columns(text_column, label_column, encoding))
-    examples, truth = scorable_examples(source.held_out(split), predictor.labels, source.name)
+    task = task_of(predictor.labels)
+    source = Source(data, Columns(text_column, label_column, encoding), task, labels)
+    examples, truth = source.scorable(split)
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()
     logger.info("Scoring %d texts, and testing the model's states.", len(order))
@@ -81,13 +82,11 @@ def audit(
     )
     results, rows = deletion_test.run()
     default = choose_method(predictor, None)
-    wrong = [
-        place
-        for place in np.argsort(-probabilities.max(1), kind="stable")
-        if probabilities[place].argmax() != truth[place]
-    ]
+    flags = truth if truth.ndim == 2 else truth[:, None] == np.arange(len(labels))
+    is_wrong = (predictor.labels.applying(probabilities) != flags).any(1)
+    wrong = [place for place in np.argsort(-probabilities.max(1), kind="stable") if is_wrong[place]]
     return AuditReport(
-        performance=score(probabilities, truth, labels),
+        performance=task.score(probabilities, truth, predictor.labels),
         uniform=states.uniform,
         permuted=states.permuted,
         mutual_information=states.mutual_information,
@@ -98,9 +97,12 @@ def audit(
         per_text=rows,
         context={
             "data": Path(source.name).name,
+            "is_multi_label": predictor.labels.is_multi_label,
             "family": predictor.name,
             "default_method": default,
-            "true_labels": [labels[truth[place]] for place in wrong[:MISTAKES]],
+            "true_labels": [
+                ", ".join(np.array(labels)[flags[place]]) for place in wrong[:MISTAKES]
+            ],
             "word_probabilities": word_probabilities(with_states, audited)
             if Ability.ATTENTION_OVERRIDE not in with_states.lacks
             else [],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from torch import Tensor
 from ..explainers.sampling import text_generator
 from ..metrics.lateral_leakage import lateral_leakage
 from ..metrics.vertical_blockage import mutual_information, vocabulary_samples
+from ..models import classification
 from ..models.classification import ClassifierOutput
 from ..models.modeling_base import WordPreTrainedModel
-from ..models.modeling_regularized_rnn import RegularizedRNNModel
 from ..models.word_reader import SPECIAL_TOKENS
 from ..predictors.batches import Batch, map_batches
 from ..predictors.protocol import Ability
@@ -36,7 +37,7 @@ def audit_states(
 ) -> StateAudit:
     """One pass over the texts serves both tests."""
     model, texts = predictor.model, predictor.inputs(forms)
-    takes_override = Ability.ATTENTION_OVERRIDE not in predictor.lacks
+    takes_override = Ability.ATTENTION_OVERRIDE not in predictor.lacks and predictor.labels.compete
     ids = np.concatenate([text["input_ids"] for text in texts])
     starts = np.cumsum([0] + [len(text["input_ids"]) for text in texts])
     counts = np.bincount(ids, minlength=len(SPECIAL_TOKENS))
@@ -93,10 +94,10 @@ def probabilities_under(
     assert output.logits is not None
     words = attention.size(1)
     states, own = output.hidden_states[-1][row, :words], output.attentions[0][row, :words]
-    encoder = next(part for part in model.modules() if isinstance(part, RegularizedRNNModel))
-    _, scale = encoder.attend(states[None], torch.ones_like(own, dtype=torch.bool)[None])
-    change = (attention - own) @ (scale * states @ model.classifier.weight.T)
-    return (output.logits[row] + change).float().softmax(-1)
+    head: Any = getattr(model, "head", model)
+    _, scale = head.model.attend(states[None], torch.ones_like(own, dtype=torch.bool)[None])
+    change = (attention - own) @ (scale * head.word_logits(states))
+    return classification.probabilities((output.logits[row] + change).cpu(), model.config).float()
 
 
 class _Collector:

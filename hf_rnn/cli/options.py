@@ -35,7 +35,10 @@ Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-con
 TextColumn = Annotated[
     list[str] | None, Option(metavar="NAME", help="The column of texts. Repeat it to join several.")
 ]
-LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels.")]
+LabelColumn = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="The column of labels. Repeat it if each label has its own."),
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="The file's encoding.")]
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")]

@@ -14,7 +14,7 @@ from ..files.tables import DEFAULT_ENCODING, Row
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal
-from ..reports.highlights import Result, needs_runner_up
+from ..reports.highlights import Result, by_label, needs_runner_up
 from ..results.explanation import Explanation, Prediction
 from ..runtime.labels import RUNNER_UP
 from . import options
@@ -44,14 +44,16 @@ def predict(
     """Label texts."""
     if out:
         check_destination(out, WRITERS, source=file)
-    results = in_chunks(
-        input_rows(texts, file, text_column, encoding), load_classifier(model).predict
+    rows, classifier = input_rows(texts, file, text_column, encoding), load_classifier(model)
+    results, several = (
+        in_chunks(rows, classifier.predict),
+        classifier._predictor().labels.is_multi_label,
     )
     if out:
         write_table(
             out,
             (
-                _with_prediction(row, result, flat=out.suffix.lower() != ".jsonl")
+                _with_prediction(row, result, out.suffix.lower() != ".jsonl", several)
                 for result, row in results
             ),
         )
@@ -109,9 +111,10 @@ def explain(
     if plot and kept:
         from ..reports.plots import explanations
 
-        if len(kept) > _PLOTTED_TEXTS:
+        panels = [part for view in kept for part in by_label(view)]
+        if len(panels) > _PLOTTED_TEXTS:
             logger.warning("%s shows only the first %d texts.", plot, _PLOTTED_TEXTS)
-        write_bytes(plot, explanations(kept[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
+        write_bytes(plot, explanations(panels[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
 
 
 def _explained(
@@ -124,14 +127,21 @@ def _explained(
     return list(zip(results, map(asdict, run(texts, against=RUNNER_UP)), strict=True))
 
 
-def _with_prediction(row: Row, result: Prediction, flat: bool) -> Row:
+def _with_prediction(row: Row, result: Prediction, flat: bool, is_multi_label: bool) -> Row:
     """The row, then the prediction. Where names would clash, ours start with `predicted_`."""
     scores = (
         {f"score_{label}": score for label, score in result.scores.items()}
         if flat
         else {"scores": result.scores}
     )
-    added = {"label": result.label, "score": result.score, **scores, "truncated": result.truncated}
+    labels = {"labels": result.labels} if is_multi_label else {}
+    added = {
+        "label": result.label,
+        **labels,
+        "score": result.score,
+        **scores,
+        "truncated": result.truncated,
+    }
     taken = {str(column).casefold() for column in row}
     while any(key.casefold() in taken for key in added):
         added = {f"predicted_{key}": value for key, value in added.items()}

@@ -24,10 +24,12 @@ def evaluate(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Score a model on labelled texts."""
-    result = load_classifier(model).evaluate(
+    classifier = load_classifier(model)
+    result = classifier.evaluate(
         data, split=split, text_column=text_column, label_column=label_column, encoding=encoding
     )
-    report(asdict(result), terminal.evaluation, as_json)
+    shown = {} if as_json else {"is_multi_label": classifier._predictor().labels.is_multi_label}
+    report(asdict(result) | shown, terminal.evaluation, as_json)
 
 
 def audit(

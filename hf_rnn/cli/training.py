@@ -43,11 +43,14 @@ def train(
         list[str] | None,
         Option(metavar="THEIRS=OURS", help="Pair labels whose names differ. Repeatable."),
     ] = None,
+    multi_label: Annotated[
+        bool, Option("--multi-label", help="A text may have several labels, or none.")
+    ] = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
-    """Train a classifier on texts that have one label each."""
+    """Train a classifier on labelled texts."""
     from ..training import run
 
     run.train(
@@ -68,6 +71,7 @@ def train(
             options.sides(pair, "--teacher-label takes THEIRS=OURS, such as LABEL_1=positive")
             for pair in teacher_label or []
         ),
+        multi_label=multi_label,
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,

@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, listing
-from ..files.columns import TextColumn
-from ..files.tables import DEFAULT_ENCODING, Table, is_table, name_classes, read_table
+from ..files.columns import Columns
+from ..files.tables import Table, class_names, is_table, name_classes, read_table
+from ..tasks import SINGLE_LABEL, Task
 from ..tasks.examples import Example
-from ..tasks.single_label.reading import read_examples
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import hub_dataset
 
@@ -21,20 +22,17 @@ Data = Any
 _VALIDATION_NAMES = ("validation", "valid", "dev", "val")
 
 
-@dataclass(frozen=True)
-class Columns:
-    """How to read a table."""
-
-    text: TextColumn = None
-    label: str | None = None
-    encoding: str = DEFAULT_ENCODING
-
-
 class Source:
-    """Data, which has named splits or is all of one piece."""
+    """Data, which has named splits or is all of one piece.
 
-    def __init__(self, data: Data, columns: Columns) -> None:
-        self.columns = columns
+    Args:
+        labels: Those of the model that it is read for, if there is one already.
+    """
+
+    def __init__(
+        self, data: Data, columns: Columns, task: Task = SINGLE_LABEL, labels: Sequence[str] = ()
+    ) -> None:
+        self.columns, self.task, self.labels = columns, task, labels
         is_named = isinstance(data, (str, os.PathLike))
         self.name = str(data) if is_named else f"The {type(data).__name__}"
         self.content = _resolve(str(data)) if is_named else data
@@ -61,11 +59,16 @@ class Source:
             split = self._first_of("test", *_VALIDATION_NAMES) or "test"
         return self._read(split)
 
+    def scorable(self, split: str | None) -> tuple[list[Example], np.ndarray]:
+        """The held-out examples that the model can be scored on, and their truth."""
+        examples = self.task.with_known_labels(self.held_out(split), self.labels, self.name)
+        return examples, self.task.truth_of(examples, self.labels)
+
     def _first_of(self, *names: str) -> str | None:
         return next((name for name in names if name in self.splits), None)
 
     def _read(self, split: str | None) -> list[Example]:
-        return read_examples(self.table(split), self.columns.text, self.columns.label)
+        return self.task.read_examples(self.table(split), self.columns, self.labels)
 
     def table(self, split: str | None) -> Table:
         if split is not None and split not in self.splits:
@@ -76,9 +79,7 @@ class Source:
         if isinstance(content, Path):
             return read_table(content, self.columns.encoding)
         if hasattr(content, "features"):
-            names = {
-                key: kind.names for key, kind in content.features.items() if hasattr(kind, "names")
-            }
+            names = class_names(content.features.to_dict())
             rows = (name_classes(row, names) for row in content.with_format(None))
             return Table(self.name, content.column_names, rows)
         if hasattr(content, "notna"):

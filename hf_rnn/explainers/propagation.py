@@ -18,6 +18,7 @@ LRP_EPSILON = 1e-3
 _DERIVATIVES: dict[Activation, Activation] = {
     torch.tanh: lambda y: 1 - y * y,
     torch.sigmoid: lambda y: y * (1 - y),
+    torch.relu: torch.sign,
     torch.exp: lambda y: y,
     torch.reciprocal: lambda y: -y * y,
 }

@@ -69,10 +69,13 @@ def unrolled_margin(
         attention = rules.activate(torch.sigmoid, energies.squeeze(-1)) * mask * length_scale(mask)
     else:
         attention = rules.softmax(energies.squeeze(-1), mask)
-    summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
-
-    direction = margins(contrasts.to(summary.dtype), config)
+    direction = margins(contrasts.to(states.dtype), config)
     weights, bias = direction @ model.classifier.weight, direction @ model.classifier.bias[:, None]
+    if config.negative_slope != 1:  # Then the words' own logits are pooled, and not their states.
+        logits, weights = states @ model.classifier.weight.T, direction
+        rectified = rules.activate(torch.relu, logits)
+        states = config.negative_slope * logits + (1 - config.negative_slope) * rectified
+    summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
     return rules.total((summary * weights).sum(-1, keepdim=True) + bias, bias).squeeze(-1)
 
 

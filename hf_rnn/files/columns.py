@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, listing
-from .tables import Row, Table
+from .tables import DEFAULT_ENCODING, Row, Table
 
 # In order of preference.
 TEXT_NAMES = (
@@ -23,20 +24,45 @@ TEXT_NAMES = (
 )
 LABEL_NAMES = ("label", "labels", "class", "sentiment", "category", "target", "topic", "intent")
 
+# One name or several. By default, the usual names are tried.
 TextColumn = str | Sequence[str] | None
+LabelColumn = TextColumn
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How to read a table."""
+
+    text: TextColumn = None
+    label: LabelColumn = None
+    encoding: str = DEFAULT_ENCODING
 
 
 def text_reader(table: Table, asked: TextColumn) -> Callable[[Row], str]:
     """A function from a row to its text. Several columns are joined by a line break."""
-    wanted: Sequence[str | None] = [asked] if isinstance(asked, str) else asked or [None]
-    columns = [_find(table, name, TEXT_NAMES, "--text-column") for name in wanted]
-    return lambda row: "\n".join(filter(None, (_cell(table, row, column) for column in columns)))
+    columns = [_find(table, name, TEXT_NAMES, "--text-column") for name in _several(asked)]
+    return lambda row: "\n".join(filter(None, (_text(table, row[key], key) for key in columns)))
 
 
-def label_reader(table: Table, asked: str | None) -> Callable[[Row], str]:
-    """A function from a row to its label, or to "" if it has none."""
-    column = _find(table, asked, LABEL_NAMES, "--label-column")
-    return lambda row: clean_label(_cell(table, row, column))
+def label_columns(
+    table: Table, asked: LabelColumn, usual: Sequence[str] = LABEL_NAMES
+) -> list[str]:
+    found = (_find(table, name, usual, "--label-column") for name in _several(asked))
+    return list(dict.fromkeys(found))
+
+
+def label_cell(table: Table, row: Row, column: str) -> str | tuple[str, ...]:
+    """A cell's label, or "" if it has none; a tuple if it holds a list or an array."""
+    value = row[column].tolist() if hasattr(row[column], "tolist") else row[column]
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return tuple(clean_label(_text(table, item, column)) for item in value)
+    return clean_label(_text(table, value, column))
+
+
+def _several(asked: TextColumn) -> list[Any]:
+    if asked is None or isinstance(asked, (str, int)):
+        return [asked]
+    return list(asked) or [None]
 
 
 def clean_label(label: str) -> str:
@@ -47,7 +73,7 @@ def clean_label(label: str) -> str:
 
 def _find(table: Table, asked: str | None, usual: Sequence[str], option: str) -> str:
     if asked in table.columns:
-        return str(asked)
+        return table.columns[table.columns.index(asked)]
     by_key = {_key(column): column for column in reversed(table.columns)}
     for name in usual if asked is None else [asked]:
         if _key(name) in by_key:
@@ -62,13 +88,12 @@ def _key(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
-def _cell(table: Table, row: Row, column: str) -> str:
-    value: Any = row[column]
+def _text(table: Table, value: Any, column: str) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    if isinstance(value, (list, dict, bytes)):
+    if isinstance(value, Collection) and not isinstance(value, str):
         raise InputError(
-            f'Column "{column}" of {table.name} holds a {type(value).__name__} where one text '
-            "or one label is needed. Training and evaluation are single-label."
+            f'Column "{column}" of {table.name} holds a {type(value).__name__} where a text or a '
+            "label is needed. Choose another column."
         )
     return str(value)

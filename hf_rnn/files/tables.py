@@ -227,16 +227,31 @@ def _read_parquet(path: Path, encoding: str) -> Iterator[Row]:
         # `datasets` stores class labels as numbers, and their names in the file's metadata.
         stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
         features = stored.get("info", {}).get("features", {})
-        names = {key: kind["names"] for key, kind in features.items() if "names" in kind}
+        names = class_names(features)
         for batch in file.iter_batches(1024):
             yield from (name_classes(row, names) for row in batch.to_pylist())
 
 
+def class_names(features: dict[str, Any]) -> dict[str, list[str]]:
+    """The names in each column of `ClassLabel`s or of lists of them, from `Features.to_dict`."""
+    found = {}
+    for column, kind in features.items():
+        kind = kind[0] if isinstance(kind, list) else kind
+        kind = kind["feature"] if kind.get("_type") in ("List", "LargeList", "Sequence") else kind
+        if isinstance(kind, dict) and kind.get("_type") == "ClassLabel":
+            found[column] = kind["names"]
+    return found
+
+
 def name_classes(row: Row, names: dict[str, list[str]]) -> Row:
     """Replace class numbers by their names. `datasets` marks an unlabelled row with -1."""
-    for column, choices in names.items():
-        row[column] = None if row[column] in (None, -1) else choices[row[column]]
-    return row
+
+    def named(value: Any, choices: list[str]) -> Any:
+        if isinstance(value, list):
+            return [named(item, choices) for item in value]
+        return None if value in (None, -1) else choices[value]
+
+    return row | {key: named(row[key], names[key]) for key in names.keys() & row.keys()}
 
 
 def _read_xlsx(path: Path, encoding: str) -> Iterator[Row]:

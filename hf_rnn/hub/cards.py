@@ -19,6 +19,7 @@ _AUDIT_SECTION = re.compile(r"<!-- audit -->.*<!-- /audit -->", re.DOTALL)
 _MODEL_ID = re.compile(r'^model_id = ".*"$', re.MULTILINE)
 _METRICS = {
     "accuracy": "Accuracy",
+    "micro_f1": "Micro-F1",
     "macro_f1": "Macro-F1",
     "brier": "Brier score",
     "calibration_error": "Calibration error",
@@ -63,7 +64,7 @@ def model_card(
         )
         for (data, split), figures in (own | (scores or {})).items()
         for metric, name in _METRICS.items()
-        if metric in figures
+        if metric in figures and (metric != "micro_f1" or config.get("thresholds"))
     ]
     metadata = ModelCardData(
         language=tokenizer["language"],

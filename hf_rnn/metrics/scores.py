@@ -8,19 +8,15 @@ def confusion(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndar
     return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def class_scores(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each class's precision, recall and F1; 0 where undefined."""
-    right, predicted, true = counts.diagonal(), counts.sum(0), counts.sum(1)
+def precision_recall_f1(
+    right: np.ndarray, predicted: np.ndarray, true: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From how often each class is rightly predicted, predicted and true; 0 where undefined."""
     return (
         right / np.maximum(predicted, 1),
         right / np.maximum(true, 1),
         2 * right / np.maximum(predicted + true, 1),
     )
-
-
-def macro_f1(counts: np.ndarray) -> float:
-    """The mean F1 of the classes that are true or predicted at least once."""
-    return float(class_scores(counts)[2][counts.sum(0) + counts.sum(1) > 0].mean())
 
 
 def brier_scores(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -29,9 +25,12 @@ def brier_scores(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (np.square(probabilities).sum(1) - 2 * of_truth + 1) / 2
 
 
-def calibration_error(probabilities: np.ndarray, truth: np.ndarray, bins: int = 10) -> float:
+def calibration_error(probabilities: np.ndarray, truth: np.ndarray) -> float:
     """The expected calibration error of the top class (Guo et al. 2017)."""
-    confidence = probabilities.max(1)
-    gaps = (probabilities.argmax(1) == truth) - confidence
+    return confidence_gap(probabilities.max(1), probabilities.argmax(1) == truth)
+
+
+def confidence_gap(confidence: np.ndarray, is_true: np.ndarray, bins: int = 10) -> float:
+    """The mean gap between how sure some claims are and how often they hold, over equal bins."""
     bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(bin_of, weights=gaps)).sum() / len(truth))
+    return float(np.abs(np.bincount(bin_of, weights=is_true - confidence)).sum() / len(is_true))

@@ -44,6 +44,15 @@ def probabilities(logits: Tensor, config: PreTrainedConfig) -> Tensor:
     return logits.double().softmax(-1) if labels_compete(config) else logits.double().sigmoid()
 
 
+def applying_labels(label_probabilities: Tensor, config: PreTrainedConfig) -> list[str]:
+    """The labels that apply to one text, the most probable first."""
+    scores = {config.id2label[i]: score for i, score in enumerate(label_probabilities.tolist())}
+    ranked, thresholds = sorted(scores, key=lambda label: -scores[label]), config.thresholds or {}
+    if config.problem_type != "multi_label_classification":
+        return ranked[:1]
+    return [label for label in ranked if scores[label] >= thresholds.get(label, 0.5)]
+
+
 def margins(logits: Tensor, config: PreTrainedConfig) -> Tensor:
     """Each logit minus the mean of the others, or the logit itself where labels stand alone.
 

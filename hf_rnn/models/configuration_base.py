@@ -22,6 +22,8 @@ class WordModelConfig(PreTrainedConfig):
             words that fine-tuning added when their vector source was not at hand.
         vector_source: Where the word vectors came from. Loading never opens it.
         vector_source_size: The width of the source's vectors; 0 if there is no source.
+        thresholds: For a multi-label classifier, the probability from which each label applies.
+            By default a half.
     """
 
     _auto_class = "AutoConfig"
@@ -42,6 +44,7 @@ class WordModelConfig(PreTrainedConfig):
     vector_source: str | None = None
     vector_source_size: Count = 0
     pad_token_id: Count = 0
+    thresholds: dict[str, float] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -23,6 +23,7 @@ class IRAMConfig(WordModelConfig):
         maxout_layers: Maxout layers before the final linear one.
         maxout_pool: Linear pieces in each maxout unit.
         dropout: Dropout after each LSTM layer and before each maxout layer.
+        stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
     """
 
     model_type = "iram"
@@ -39,3 +40,4 @@ class IRAMConfig(WordModelConfig):
     maxout_layers: Positive = 2
     maxout_pool: Positive = 4
     dropout: Share = 0.0
+    stand_ins: bool = False

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from .configuration_base import WordModelConfig
-from .settings import NGRAM_KEY_BASE, Count, Positive, Share, Weight
+from .settings import NGRAM_KEY_BASE, Count, Positive, Probability, Share, Weight
 
 # These compare or add states and word vectors, which must therefore be equally wide.
 SHARED_SPACE_VARIANTS = ("residual", "tying", "mlm")
@@ -33,6 +33,8 @@ class RegularizedRNNConfig(WordModelConfig):
         stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
         vote_ngrams: The longest n-grams that have linear votes, up to 3; 0 for no votes.
         vote_rows: The size of the votes' table, which is known once they are fitted.
+        negative_slope: How much a word's evidence against a label counts, where evidence for it
+            counts 1. Below 1, the words of one label do not cancel those of another.
     """
 
     model_type = "regularized-rnn"
@@ -56,6 +58,7 @@ class RegularizedRNNConfig(WordModelConfig):
     stand_ins: bool = False
     vote_ngrams: Annotated[int, "a whole number from 0 to 3", 0, 4] = 0
     vote_rows: Count = 0
+    negative_slope: Probability = 1.0
 
     @property
     def state_size(self) -> int:

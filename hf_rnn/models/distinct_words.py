@@ -18,12 +18,11 @@ class DistinctWords(NamedTuple):
     rows: Tensor
 
     @classmethod
-    def of(cls, input_ids: Tensor, spellings: Tensor | None = None) -> "DistinctWords":
-        """`spellings`, `(batch, words, width)`, tells apart words that share an id."""
+    def of(cls, input_ids: Tensor, *spellings: Tensor | None) -> "DistinctWords":
+        """`spellings`, each `(batch, words, width)`, tell apart words that share an id."""
         keys = input_ids.flatten().long().cpu().numpy()
-        if spellings is not None:
-            columns = spellings.flatten(0, 1).cpu().numpy()
-            joined = np.column_stack([keys, columns]).astype(np.int32, "C")
+        if columns := [each.flatten(0, 1).cpu().numpy() for each in spellings if each is not None]:
+            joined = np.column_stack([keys, *columns]).astype(np.int32, "C")
             keys = joined.view(f"V{joined.shape[1] * joined.itemsize}").ravel()
         found = np.unique(keys, return_index=True, return_inverse=True)[1:]
         first, rows = (torch.from_numpy(part).to(input_ids.device) for part in found)
@@ -39,7 +38,7 @@ class DistinctWords(NamedTuple):
 
 
 def distinct_words(
-    model: nn.Module, input_ids: Tensor | None, spellings: Tensor | None = None
+    model: nn.Module, input_ids: Tensor | None, *spellings: Tensor | None
 ) -> DistinctWords | None:
     """The batch's distinct words, or None where each position must be worked on its own.
 
@@ -55,7 +54,7 @@ def distinct_words(
         or is_watched(model)
     ):
         return None
-    return DistinctWords.of(input_ids, spellings)
+    return DistinctWords.of(input_ids, *spellings)
 
 
 def is_watched(model: nn.Module) -> bool:

@@ -51,7 +51,7 @@ class IRAMModel(WordEncoder):
         self.post_init()
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
-        vectors = super().input_vectors(input_ids)
+        vectors = super().input_vectors(input_ids, **inputs)
         if self.config.ngram_size and "char_ids" in inputs:
             vectors["char_embeds"] = self.ngrams(inputs["char_ids"])
         return vectors
@@ -73,15 +73,19 @@ class IRAMModel(WordEncoder):
         char_embeds: Tensor | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> BaseModelOutputWithPooling:
         """
         Args:
             char_ids: The tokenizer's spellings, `(batch, words, characters)`.
             char_embeds: Mean n-gram vectors to use instead, `(batch, words, ngram_size)`.
+            stand_in_ids: As for `RegularizedRNNModel`.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        words = distinct_words(self, input_ids if char_embeds is None else None, char_ids)
+        vectors = self.with_stand_ins(vectors, stand_in_ids)
+        shared_ids = input_ids if char_embeds is None else None
+        words = distinct_words(self, shared_ids, char_ids, stand_in_ids)
         if words:  # Before the first LSTM, each distinct word needs to be computed only once.
             vectors = words.pick(vectors)[None]
             char_ids = None if char_ids is None else words.pick(char_ids)[None]
@@ -144,6 +148,7 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
         labels: Tensor | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> ClassifierOutput:
         """Takes the inputs of `IRAMModel`, and `labels` as `config.problem_type` requires."""
@@ -153,6 +158,7 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             char_ids=char_ids,
             inputs_embeds=inputs_embeds,
             char_embeds=char_embeds,
+            stand_in_ids=stand_in_ids,
             output_attentions=True,
             output_hidden_states=output_hidden_states,
             return_dict=True,

@@ -152,6 +152,8 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     label, each minus the mean of the other labels':
 
         contribution_t = c α_t (w · h_t) + v_t        margin = base + Σ_t contribution_t
+
+    With a `negative_slope`, each word's logits go through a leaky ReLU before they are weighted.
     """
 
     config: RegularizedRNNConfig
@@ -173,6 +175,18 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             mask = self.model.word_mask(input_ids, None, inputs.get("attention_mask"))
             vectors["vote_embeds"] = self.votes(inputs.get("vote_ids", input_ids), mask)
         return vectors
+
+    def word_logits(self, states: Tensor) -> Tensor:
+        """What each word's state says of each label, before its weight, `(..., labels)`."""
+        logits = states @ self.classifier.weight.T
+        return nn.functional.leaky_relu(logits, self.config.negative_slope)
+
+    def _pooled_logits(self, weights: Tensor, states: Tensor, drops: bool = False) -> Tensor:
+        dropout = self.dropout if drops else nn.Identity()
+        if self.config.negative_slope == 1:  # The map is linear, so can wait for the summary.
+            return self.classifier(dropout(weighted_sum(weights, states)))
+        kept = dropout(torch.ones_like(states.sum(1, keepdim=True)))
+        return weighted_sum(weights, self.word_logits(states * kept)) + self.classifier.bias
 
     @can_return_tuple
     def forward(
@@ -228,7 +242,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         )
         whole = slice(mask.size(0) if deletes else None)
         states, weights = encoded.last_hidden_state[whole], encoded.weights[whole]
-        logits = self.classifier(self.dropout(encoded.pooler_output[whole]))
+        logits = self._pooled_logits(weights, states, drops=True)
         if vote_embeds is None:
             vote_embeds = self._votes(input_ids if vote_ids is None else vote_ids, mask)
         if vote_embeds is not None:
@@ -237,7 +251,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
 
         contributions = base = None
         if output_contributions:
-            word_logits = weights.unsqueeze(-1) * (states @ self.classifier.weight.T)
+            word_logits = weights.unsqueeze(-1) * self.word_logits(states)
             word_logits = word_logits if vote_embeds is None else word_logits + vote_embeds
             contributions = margins(word_logits, config)
             base = margins(self.classifier.bias, config) + torch.zeros_like(logits)
@@ -253,8 +267,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             terms["mlm"] = config.mlm_weight * self.masked_word_loss(input_ids, mask, chosen)
         if deletes:
             # The explanation claims that the kept words add what they added in the whole text.
-            summaries = [weighted_sum(weights * kept, states), encoded.pooler_output[whole.stop :]]
-            claimed, real = margins(self.classifier(torch.stack(summaries)).float(), config)
+            both = torch.cat([weights * kept, encoded.weights[whole.stop :]])
+            pooled = self._pooled_logits(both, encoded.last_hidden_state)
+            claimed, real = margins(pooled.float(), config).chunk(2)
             gap = deletion_gap(claimed, real, probabilities(logits, config).float())
             terms["deletion"] = config.deletion_weight * gap
 

@@ -7,7 +7,7 @@ from numpy.polynomial.legendre import leggauss
 from torch import Tensor
 from transformers import Pipeline
 
-from .classification import INTEGRATION_STEPS, margins, probabilities
+from .classification import INTEGRATION_STEPS, applying_labels, margins, probabilities
 from .recursive_attention import roll_back
 
 
@@ -85,6 +85,7 @@ class ExplainPipeline(Pipeline):
             "text": text,
             "label": config.id2label[int(label_probabilities.argmax())],
             "score": label_probabilities.max().item(),
+            "labels": applying_labels(label_probabilities, config),
             "method": "contribution" if "base" in outputs else "integrated_gradients",
             "target": config.id2label[target],
             "margin": margins(outputs["logits"][0], config)[target].item(),

@@ -38,10 +38,44 @@ def sides(explanation: Result) -> tuple[str, str]:
     return f"for {target}", f"against {target}" if rival is None else f"for {rival}"
 
 
+def by_label(explanation: Result) -> list[Result]:
+    """What there is to show: for a multi-label model, an explanation for each label that applies.
+
+    Each then has that label as its `label` and `target`. The target comes first, applying or not.
+    """
+    if explanation["per_label"] is None:
+        return [explanation]
+    own = {"scores": [word["score"] for word in explanation["words"]]}
+    return [
+        explanation
+        | {"label": label, "target": label, "score": explanation["scores"][label]}
+        | {
+            "words": [
+                word | {"score": score}
+                for word, score in zip(explanation["words"], found["scores"], strict=True)
+            ]
+        }
+        for label, found in ({explanation["target"]: own} | explanation["per_label"]).items()
+    ]
+
+
+def standing(explanation: Result) -> str:
+    """The label's probability, or the plain value of an output that is none."""
+    scores = explanation["scores"].values()
+    if len(scores) == 1 or not all(0 <= score <= 1 for score in scores):
+        return f"{explanation['score']:.4g}"
+    applies = explanation["per_label"] is None or explanation["label"] in explanation["labels"]
+    return f"{explanation['score']:.1%}" + ("" if applies else ", so it does not apply")
+
+
+def has_runner_up(explanation: Result) -> bool:
+    competes = explanation["per_label"] is None and len(explanation["scores"]) > 2
+    return competes and explanation["against"] is None
+
+
 def needs_runner_up(explanation: Result) -> bool:
     """With more than two labels, scores against all the others do not show the close decision."""
-    has_rival = explanation["against"] is not None
-    return len(explanation["scores"]) > 2 and is_signed(explanation) and not has_rival
+    return has_runner_up(explanation) and is_signed(explanation)
 
 
 def runner_up(explanation: Result) -> tuple[str, float]:

@@ -10,7 +10,17 @@ from matplotlib import rc_context
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
-from .highlights import AGAINST, FOR, WEIGHT, Result, colour_of, is_signed, printable, step_grid
+from .highlights import (
+    AGAINST,
+    FOR,
+    WEIGHT,
+    Result,
+    colour_of,
+    is_signed,
+    printable,
+    standing,
+    step_grid,
+)
 
 MAX_WORDS = 40
 
@@ -30,7 +40,7 @@ def explanations(results: Sequence[Result], file_format: str) -> bytes:
         for axes, result in zip(panels, results, strict=True):
             (_draw_steps if result["steps"] and result["words"] else _draw_scores)(axes, result)
             axes.set_title(
-                f"{_short(result['label'])} ({result['score']:.0%})", loc="left", fontweight="bold"
+                f"{_short(result['label'])} ({standing(result)})", loc="left", fontweight="bold"
             )
         return _render(figure, file_format)
 

@@ -15,12 +15,15 @@ from .highlights import (
     WEIGHT,
     Result,
     abridged,
+    by_label,
     colour_of,
+    has_runner_up,
     is_signed,
     pieces,
     printable,
     runner_up,
     sides,
+    standing,
     step_grid,
     strongest_words,
 )
@@ -31,34 +34,14 @@ _VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random
 
 
 def prediction(result: Result) -> str:
-    """One line: the label, its probability and the text, separated by tabs."""
+    """One line: the labels, the top probability and the text, separated by tabs."""
     text = abridged(result["text"]) if result["truncated"] else result["text"]
-    return f"{_one_line(result['label'])}\t{result['score']:.3f}\t{_one_line(text)}"
+    labels = _one_line(", ".join(result["labels"]))
+    return f"{labels}\t{result['score']:.3f}\t{_one_line(text)}"
 
 
 def explanation(result: Result) -> Group:
-    """The text in colour, then the strongest words with their scores, which need no colour."""
-    heading = Text.assemble((_one_line(result["label"]), "bold"), f" {result['score']:.1%}")
-    heading.append(f"  ({result['method']})", "dim")
-    text = Text()
-    for piece, word, strength in pieces(result):
-        text.append(
-            printable(piece), _shade(colour_of(result, word["score"]), strength) if word else None
-        )
-    parts: list[RenderableType] = [heading, text]
-
-    if is_signed(result):
-        parts += _word_lists(result, sides(result), "+.2f", indent=2)
-    else:
-        parts += _word_lists(result, ["most weight"], ".2f", indent=2)
-    if len(result["scores"]) > 2 and result["against"] is None:
-        label, probability = runner_up(result)
-        title = "runner-up" if result["target"] == result["label"] else "strongest rival"
-        parts.append(
-            Text.assemble((f"  {title}: ", "dim"), f"{_one_line(label)} {probability:.1%}")
-        )
-    if contrast := result.get("runner_up"):
-        parts += _word_lists(contrast, sides(contrast), "+.2f", indent=4)
+    parts = [part for view in by_label(result) for part in _label_and_words(view)]
     if unknown := list(
         dict.fromkeys(word["text"] for word in result["words"] if not word["known"])
     ):
@@ -71,6 +54,32 @@ def explanation(result: Result) -> Group:
     return Group(*parts, "")
 
 
+def _label_and_words(result: Result) -> list[RenderableType]:
+    """The text in colour, then the strongest words with their scores, which need no colour."""
+    heading = Text.assemble((_one_line(result["label"]), "bold"), f" {standing(result)}")
+    heading.append(f"  ({result['method']})", "dim")
+    text = Text()
+    for piece, word, strength in pieces(result):
+        text.append(
+            printable(piece), _shade(colour_of(result, word["score"]), strength) if word else None
+        )
+    parts: list[RenderableType] = [heading, text]
+
+    if is_signed(result):
+        parts += _word_lists(result, sides(result), "+.2f", indent=2)
+    else:
+        parts += _word_lists(result, ["most weight"], ".2f", indent=2)
+    if has_runner_up(result):
+        label, probability = runner_up(result)
+        title = "runner-up" if result["target"] == result["label"] else "strongest rival"
+        parts.append(
+            Text.assemble((f"  {title}: ", "dim"), f"{_one_line(label)} {probability:.1%}")
+        )
+    if contrast := result.get("runner_up"):
+        parts += _word_lists(contrast, sides(contrast), "+.2f", indent=4)
+    return parts
+
+
 def _word_lists(result: Result, titles: Sequence[str], style: str, indent: int) -> Iterator[Text]:
     """A line of the words with the highest scores, and with a second title, one of the lowest."""
     for title, sign in zip(titles, (1, -1), strict=False):
@@ -80,10 +89,13 @@ def _word_lists(result: Result, titles: Sequence[str], style: str, indent: int) 
 
 
 def evaluation(result: Result) -> Group:
-    summary = Text(
-        "{examples:,} texts: accuracy {accuracy:.4f}, macro-F1 {macro_f1:.4f}, "
-        "Brier {brier:.4f}, calibration error {calibration_error:.4f}".format(**result)
+    several = result.get("is_multi_label")
+    right = "micro-F1 {micro_f1:.4f}, all labels right" if several else "accuracy"
+    line = (
+        "{examples:,} texts: " + right + " {accuracy:.4f}, macro-F1 {macro_f1:.4f}, "
+        "Brier {brier:.4f}, calibration error {calibration_error:.4f}"
     )
+    summary = Text(line.format(**result))
     classes = table("label", "precision", "recall", "F1", "texts")
     for label, scores in result["per_class"].items():
         classes.add_row(
@@ -91,7 +103,7 @@ def evaluation(result: Result) -> Group:
             *(f"{scores[key]:.3f}" for key in ("precision", "recall", "f1")),
             f"{scores['support']:,}",
         )
-    if len(result["confusion"]) > _MATRIX_LABELS:
+    if several or len(result["confusion"]) > _MATRIX_LABELS:
         return Group(summary, classes)
     matrix = table("true ↓ predicted →", *result["confusion"])
     for label, row in result["confusion"].items():
@@ -146,7 +158,7 @@ def audit(result: Result) -> Group:
         methods,
         *map(cell, lines),
         "",
-        evaluation(result["performance"]),
+        evaluation(result["performance"] | {"is_multi_label": result["is_multi_label"]}),
     )
 
 

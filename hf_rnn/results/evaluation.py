@@ -1,5 +1,6 @@
 """How well a classifier does on labelled data."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -13,12 +14,17 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """
+    """For a multi-label model, each label of each text is a decision of its own.
+
     Attributes:
+        accuracy: The share of texts that get exactly their labels.
         macro_f1: The mean F1 of the labels that occur in the data or among the predictions.
-        brier: Half the squared distance from the probabilities to the truth, from 0 to 1.
+        brier: Half the squared distance from the probabilities to the truth, from 0 to 1. For
+            a multi-label model, the mean squared error of a decision.
         calibration_error: The mean gap between confidence and accuracy, over ten equal bins.
-        confusion: True label → predicted label → count.
+        confusion: True label → predicted label → count. For a multi-label model, two labels are
+            confused where the first is missed and the second is wrongly given.
+        micro_f1: The F1 of all decisions together. For a single-label model, its accuracy.
     """
 
     examples: int
@@ -28,3 +34,4 @@ class Evaluation:
     calibration_error: float
     per_class: dict[str, ClassScores]
     confusion: dict[str, dict[str, int]]
+    micro_f1: float = math.nan

@@ -1,6 +1,6 @@
 """A prediction, and its explanation."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Prediction:
         score: Its probability.
         scores: Every label's probability.
         truncated: Whether the text had more words than the model reads.
+        labels: Every label that applies, the most probable first.
     """
 
     text: str
@@ -18,6 +19,7 @@ class Prediction:
     score: float
     scores: dict[str, float]
     truncated: bool
+    labels: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(slots=True)  # Freezing would make each of the many words four times as slow to build.
@@ -47,15 +49,26 @@ class Step:
 
 
 @dataclass(frozen=True)
+class LabelScores:
+    """One label's `margin` and `base`, as in an `Explanation`, and a score for each word."""
+
+    margin: float
+    base: float | None
+    scores: list[float]
+
+
+@dataclass(frozen=True)
 class Explanation(Prediction):
     """
     Attributes:
         target: The label that the scores speak for or against.
         margin: The target's logit minus the rival's, or without one, the mean of the others.
+            Where labels stand alone, it is the target's logit.
         base: The part of `margin` that belongs to no word, for methods whose scores sum to the
             rest of it. Otherwise None.
         steps: IRAM's steps. None for other models.
         against: The rival label, if there is one.
+        per_label: For a multi-label model, the explanation of each label that applies.
     """
 
     method: str
@@ -65,6 +78,7 @@ class Explanation(Prediction):
     words: list[Word]
     steps: list[Step] | None
     against: str | None = None
+    per_label: dict[str, LabelScores] | None = None
 
     def _repr_html_(self) -> str:
         from ..reports.html import explanation_fragment

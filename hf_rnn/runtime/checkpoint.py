@@ -34,6 +34,7 @@ _ADDED_IN_FORMAT_2 = {
     "skip_connection": False,
     "vote_ngrams": 0,
     "vote_rows": 0,
+    "negative_slope": 1.0,
 }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError, listing
 
 RUNNER_UP = "runner-up"
+MULTI_LABEL_TYPE = "multi_label_classification"
 
 
 class Comparison(NamedTuple):
@@ -31,12 +32,20 @@ class Labels:
 
     names: list[str]
     problem_type: str | None
+    thresholds: list[float] | None = None
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Labels":
         # transformers leaves the names out of a saved config if they are its two default ones.
         names = config.get("id2label") or {0: "LABEL_0", 1: "LABEL_1"}
-        return cls([str(names[key]) for key in sorted(names, key=int)], config.get("problem_type"))
+        ordered = [str(names[key]) for key in sorted(names, key=int)]
+        saved = config.get("thresholds")
+        thresholds = [saved.get(name, 0.5) for name in ordered] if isinstance(saved, dict) else None
+        return cls(ordered, config.get("problem_type"), thresholds)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.problem_type == MULTI_LABEL_TYPE
 
     @property
     def compete(self) -> bool:
@@ -51,6 +60,12 @@ class Labels:
             return np.exp(-np.logaddexp(0, -logits))
         powers = np.exp(logits - logits.max(-1, keepdims=True))
         return powers / powers.sum(-1, keepdims=True)
+
+    def applying(self, probabilities: np.ndarray) -> np.ndarray:
+        """Whether each label applies, `(texts, labels)`: from its threshold up, or as the best."""
+        if self.is_multi_label:
+            return probabilities >= np.array(self.thresholds or 0.5)
+        return probabilities.argmax(1)[:, None] == np.arange(len(self.names))
 
     def margins(self, logits: np.ndarray) -> np.ndarray:
         """Each logit minus the mean of the others, or the logit itself where labels stand alone.
@@ -85,6 +100,11 @@ class Question:
         if self._has_rival and len(labels.names) == 1:
             raise InputError(
                 "The model has one output, so there is no label to explain it against."
+            )
+        if self._has_rival and labels.is_multi_label:
+            raise InputError(
+                "A multi-label model decides on each label by itself, so no label has a rival. "
+                "Leave out --against, and choose a label with --target."
             )
         if self._target is not None and self._target == self._rival:
             raise InputError(f'"{target}" cannot be explained against itself. Name another label.')

@@ -56,6 +56,7 @@ class Network:
         self._embeddings = stored["model.embeddings.weight"]
         self._lstm = BidirectionalLSTM(stored, "model.layers.0.rnn.")
         self._has_gates = config["pooling"] == "gates"
+        self._negative_slope = config["negative_slope"]
         self._skips = config["skip_connection"] or config["variant"] == "residual"
 
         def weight(name: str) -> np.ndarray:
@@ -139,6 +140,8 @@ class Network:
         length_scale = ((lengths + np.float32(4)) ** -0.5).astype(np.float32)[owners]
         attention, weights = self._pooling(self._energies(states), starts, owners, length_scale)
         word_logits = product(states, self._classifier)
+        if self._negative_slope != 1:
+            np.maximum(word_logits, self._negative_slope * word_logits, out=word_logits)
         word_logits *= weights[:, None]
         if self._votes:
             word_logits += self._votes.per_word(batch.vote_ids, owners) * length_scale[:, None]

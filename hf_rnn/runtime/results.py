@@ -1,15 +1,17 @@
 """From a model's arrays to the `Prediction`s and `Explanation`s that users get."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..models.word_splitting import is_number
-from ..results.explanation import Explanation, Prediction, Step, Word
+from ..results.explanation import Explanation, LabelScores, Prediction, Step, Word
 from .labels import Labels, Question
 from .texts import SplitText
 
@@ -44,7 +46,8 @@ class Inspection(NamedTuple):
 def to_predictions(
     labels: Labels, texts: Sequence[SplitText], logits: np.ndarray
 ) -> list[Prediction]:
-    return [Prediction(*fields) for fields in _prediction_fields(labels, texts, logits)]
+    found = _prediction_fields(labels, texts, logits)
+    return [Prediction(*fields, labels=applying) for fields, applying in found]
 
 
 def to_explanations(
@@ -70,15 +73,55 @@ def to_explanations(
         strict=True,
     )
     with _garbage_collection_paused():
-        return [Explanation(*prediction, *others) for prediction, *others in columns]
+        return [
+            Explanation(*fields, *others, labels=applying)
+            for (fields, applying), *others in columns
+        ]
+
+
+def with_every_label(
+    explain: Callable[[Sequence[SplitText], Question], list[Explanation]],
+    labels: Labels,
+    texts: Sequence[SplitText],
+    question: Question,
+) -> list[Explanation]:
+    """Explain texts, and for a multi-label model, again for each other label that applies."""
+    results = explain(texts, question)
+    if not labels.is_multi_label:
+        return results
+    found, waiting = [{result.target: result} for result in results], defaultdict(list)
+    for index, result in enumerate(results):
+        for label in set(result.labels) - {result.target}:
+            waiting[label].append(index)
+    for label, indices in waiting.items():
+        others = explain([texts[index] for index in indices], Question(labels, label))
+        for index, other in zip(indices, others, strict=True):
+            found[index][label] = other
+    return [
+        replace(result, per_label={label: _label_scores(own[label]) for label in result.labels})
+        for result, own in zip(results, found, strict=True)
+    ]
+
+
+def _label_scores(result: Explanation) -> LabelScores:
+    return LabelScores(result.margin, result.base, [word.score for word in result.words])
 
 
 def _prediction_fields(
     labels: Labels, texts: Sequence[SplitText], logits: np.ndarray
-) -> Iterator[tuple[str, str, float, dict[str, float], bool]]:
-    names, rows = labels.names, labels.probabilities(logits).tolist()
-    for text, row, best in zip(texts, rows, logits.argmax(-1).tolist(), strict=True):
-        yield text.text, names[best], row[best], dict(zip(names, row, strict=True)), text.truncated
+) -> Iterator[tuple[tuple[Any, ...], list[str]]]:
+    """Each text's positional fields, and the labels that apply to it."""
+    names, probabilities = labels.names, labels.probabilities(logits)
+    bests = logits.argmax(-1).tolist()
+    applying = [[names[best]] for best in bests]
+    if labels.is_multi_label:
+        applying = [
+            [names[index] for index in sorted(flags.nonzero()[0], key=(-row).__getitem__)]
+            for flags, row in zip(labels.applying(probabilities), logits, strict=True)
+        ]
+    for text, row, best, own in zip(texts, probabilities.tolist(), bests, applying, strict=True):
+        scores = dict(zip(names, row, strict=True))
+        yield (text.text, names[best], row[best], scores, text.truncated), own
 
 
 def _words(text: SplitText, scores: Iterator[float], attention: Iterator[float]) -> list[Word]:

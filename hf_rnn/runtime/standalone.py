@@ -1,14 +1,14 @@
 """The classifier that a NumPy export's `load` returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..results.explanation import Explanation, Prediction
 from .checkpoint import Checkpoint
 from .labels import Question
 from .network import Network
-from .results import to_explanations, to_predictions
-from .texts import split_texts
+from .results import to_explanations, to_predictions, with_every_label
+from .texts import SplitText, split_texts
 
 
 class Classifier:
@@ -33,11 +33,13 @@ class Classifier:
             target: The label to explain. By default, the predicted one.
             against: A rival label, or `runner-up`. By default, all the other labels.
         """
-        labels = self._network.labels
-        question, split = (
-            Question(labels, target, against),
-            split_texts(self._network.reader, texts),
+        labels, split = self._network.labels, split_texts(self._network.reader, texts)
+        return with_every_label(self._explained, labels, split, Question(labels, target, against))
+
+    def _explained(self, texts: Sequence[SplitText], question: Question) -> list[Explanation]:
+        labels, found = (
+            self._network.labels,
+            self._network.inspect([t.forms for t in texts], question),
         )
-        found = self._network.inspect([text.forms for text in split], question)
         assert found.contributions is not None
-        return to_explanations(labels, split, question, found, "contribution", found.contributions)
+        return to_explanations(labels, texts, question, found, "contribution", found.contributions)

@@ -12,10 +12,10 @@ from typing import Any
 from datasets import Dataset, Features, Value
 from datasets.exceptions import DatasetGenerationError
 
-from ..data.sources import Columns, Data, Source
+from ..data.sources import Data, Source
 from ..data.vocabulary import check_language
 from ..errors import InputError
-from ..files.columns import text_reader
+from ..files.columns import Columns, text_reader
 from ..files.tables import is_table, open_text, read_table
 from ..models.normalization import Normalizer
 from ..models.splitting_rules import spacy_tokenizer

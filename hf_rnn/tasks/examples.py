@@ -1,20 +1,101 @@
-"""Labelled texts."""
+"""Labelled texts, and what holds for their labels in any task."""
 
+import json
 import logging
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError, listing
+from ..files.columns import TextColumn, text_reader
+from ..files.tables import Row, Table
 
 logger = logging.getLogger(__name__)
+
+MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
 
 
 @dataclass(frozen=True)
 class Example:
-    """`rationale` is the stretches that people marked, as `[start, end)` into `text.split()`."""
+    """
+    Attributes:
+        label: A name, or in a multi-label task a tuple of names.
+        rationale: The stretches that people marked, as `[start, end)` into `text.split()`.
+        row: Its place in the data, counted from 1 and without the header.
+    """
 
     text: str
-    label: str
+    label: Any
     rationale: Sequence[Sequence[int]] | None = None
+    row: int = field(default=0, compare=False, repr=False)
+
+
+def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]) -> list[Example]:
+    """The rows that have a text, and a label other than None. A warning counts the others."""
+    text_of, skipped = text_reader(table, column), Counter[str]()
+
+    def usable() -> Iterator[Example]:
+        for number, row in enumerate(table.rows, start=1):
+            text, label = text_of(row), label_of(row)
+            if text.strip() and label is not None:
+                yield Example(text, label, _rationale(row, table.name, number), number)
+            else:
+                skipped["a label" if text.strip() else "a text"] += 1
+
+    if not (examples := list(usable())):
+        raise InputError(f"{table.name} has no row with both a text and a label.")
+    for missing, count in skipped.items():
+        logger.warning("%s: left out %s without %s.", table.name, counted_rows(count), missing)
+    return examples
+
+
+def _rationale(row: Row, name: str, number: int) -> list[tuple[int, int]] | None:
+    spans = row.get("rationale_spans")
+    try:
+        spans = json.loads(spans.strip() or "null") if isinstance(spans, str) else spans
+        return None if spans is None else [(int(start), int(end)) for start, end in spans]
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name}, row {number}: rationale_spans must be a list of pairs, such as [[0, 2]]."
+        ) from error
+
+
+def ordered_labels(labels: Collection[str], name: str) -> list[str]:
+    """Numbers in numeric order and then the rest, if a model can have all of these labels."""
+    if len(labels) > MAX_LABELS:
+        raise InputError(
+            f"{name} has {len(labels):,} labels, over the limit of {MAX_LABELS:,}. Merge the rare "
+            "ones, or choose another column with --label-column."
+        )
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[loose_label(label)].append(label)
+    if clash := next((group for group in spellings.values() if len(group) > 1), None):
+        raise InputError(
+            f"{name} has labels that differ only by case, width or a full stop: "
+            f"{listing(clash)}. Spell them one way."
+        )
+    return sorted(labels, key=_natural_order)
+
+
+def _natural_order(label: str) -> tuple[float, str]:
+    return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else float("inf"), label)
+
+
+def label_matcher(labels: Sequence[str]) -> Callable[[str], str]:
+    """From the data's spelling of a label to the model's: "Positive" can only mean "positive"."""
+    loose = {loose_label(label): label for label in labels}
+    if len(loose) < len(labels):
+        return lambda label: label
+    return lambda label: loose.get(loose_label(label), label)
+
+
+def unknown_labels(found: Iterable[str], labels: Sequence[str]) -> str:
+    unknown = listing(sorted(set(found) - set(labels)))
+    return f"labels that the model does not have ({unknown}); its labels are {listing(labels)}"
 
 
 def warn_of_overlap(train: Iterable[Example], valid: Iterable[Example]) -> None:

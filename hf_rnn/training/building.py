@@ -24,6 +24,7 @@ from ..models.word_reader import DIGIT, SPECIAL_TOKENS
 from ..models.word_splitting import is_number
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
+from ..tasks.multi_label.loss import prior_logits
 from .preparing import Prepared
 from .recipes import Recipe
 
@@ -54,10 +55,18 @@ def build(prepared: Prepared) -> TorchPredictor:
     set_seed(prepared.options.seed)
     if start is None:
         source = source or vectors.default_source(language)
-        return new_classifier(recipe, counts, labels, source, language)
-    if start.name == SENSES:
-        return classifier_on_senses(start, recipe, labels, source)
-    return extended_classifier(start, recipe, counts, labels, source)
+        student = new_classifier(recipe, counts, labels, source, language)
+    elif start.name == SENSES:
+        student = classifier_on_senses(start, recipe, labels, source)
+    else:
+        student = extended_classifier(start, recipe, counts, labels, source)
+    student.model.config.problem_type = prepared.task.problem_type
+    if student.labels.is_multi_label:
+        learnt = start.labels.names if start and start.labels.is_multi_label else []
+        new = [row for row, label in enumerate(labels) if label not in learnt]
+        priors = prior_logits(prepared.task.truth_of(prepared.examples, labels))
+        student.model.classifier.bias.data[new] = priors[new]
+    return student
 
 
 def new_classifier(
@@ -167,7 +176,7 @@ def _labelling(labels: Sequence[str]) -> dict[str, Any]:
     return {
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
-        "problem_type": "single_label_classification",
+        "thresholds": None,
     }
 
 

@@ -1,6 +1,7 @@
 """The trainer of classifiers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ import torch
 
 from ..predictors.torch_models import TorchPredictor
 from ..runtime.texts import Forms
-from ..tasks.single_label.loss import TaskLoss
-from ..tasks.single_label.scores import score
+from ..tasks import task_of
+from ..tasks.multi_label.calibration import best_threshold
 from .corpus import Corpus
 from .excerpts import Excerpts
 from .recipes import ClassifierTraining
@@ -18,7 +19,7 @@ from .trainer import RecipeTrainer
 
 
 class ClassifierTrainer(RecipeTrainer):
-    """Weights the classes, and selects on macro-F1, with the Brier score to break ties.
+    """Weights the classes, and selects on F1, with the Brier score to break ties.
 
     Args:
         answers: Each training text's `labels`, and any probabilities to learn instead, `targets`.
@@ -41,8 +42,8 @@ class ClassifierTrainer(RecipeTrainer):
         )
         super().__init__(student.model, excerpts, settings, folder, seed)
         self._student, self._validation, self._truth = student, validation, truth
-        self._settings = settings
-        self._task_loss = TaskLoss(
+        self._settings, self._task = settings, task_of(student.labels)
+        self._task_loss = self._task.loss(
             answers["labels"],
             len(student.labels.names),
             settings.class_weights,
@@ -69,10 +70,14 @@ class ClassifierTrainer(RecipeTrainer):
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
         labels, logits = self._student.labels, self._student.logits(self._validation)
-        result = score(labels.probabilities(logits), self._truth, labels.names)
-        figures = {"accuracy": result.accuracy, "macro_f1": result.macro_f1, "brier": result.brier}
+        if labels.is_multi_label:  # F1 depends on the threshold, which is not fitted yet.
+            threshold = best_threshold(labels.probabilities(logits), self._truth)
+            labels = replace(labels, thresholds=[threshold] * len(labels.names))
+        result = self._task.score(labels.probabilities(logits), self._truth, labels)
+        names = ("micro_f1" if labels.is_multi_label else "accuracy", "macro_f1", "brier")
+        figures = {name: getattr(result, name) for name in names}
         # On few texts, the highest of ten noisy scores is often an early, half-trained model's.
-        standard_error = (result.accuracy * (1 - result.accuracy) / result.examples) ** 0.5
+        standard_error = (result.micro_f1 * (1 - result.micro_f1) / result.examples) ** 0.5
         progress = self.state.global_step / self.state.max_steps
         bonus = self._settings.later_bonus * standard_error * progress
-        return (result.macro_f1 + bonus, -result.brier), figures
+        return (figures[self._task.selection_score] + bonus, -result.brier), figures

@@ -13,8 +13,7 @@ from transformers import set_seed
 from ..predictors.torch_models import TorchPredictor
 from ..results.evaluation import Evaluation
 from ..runtime.texts import Forms, warn_of_unknown_words
-from ..tasks.single_label.calibration import fit_weights
-from ..tasks.single_label.scores import label_indices, score
+from ..tasks.calibration import Calibration
 from .classifier_trainer import ClassifierTrainer
 from .corpus import Corpus
 from .distillation.targets import teacher_targets
@@ -58,10 +57,11 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
         prepared.options.seed,
     )
     held_out = [student.reader.forms_within_limits(each.text)[0] for each in prepared.held_out]
-    truth = label_indices(prepared.held_out, labels)
+    task = prepared.task
+    truth = task.truth_of(prepared.held_out, labels)
     warn_of_unknown_words(student.reader, held_out)
 
-    answers, taught = {"labels": label_indices(prepared.examples, labels)}, None
+    answers, taught = {"labels": task.truth_of(prepared.examples, labels)}, None
     if prepared.options.teacher is not None:
         taught = teacher_targets(prepared, student, folder)
         answers = {"labels": taught.labels, "targets": taught.probabilities}
@@ -92,8 +92,8 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
         best_step=trainer.kept.best_step,
         temperature=1 / weights[0],
         vote_weight=weights[1] if len(weights) > 1 else None,
-        teacher=taught.record(logits.argmax(1), truth) if taught else None,
-        validation=score(student.labels.probabilities(logits), truth, labels),
+        teacher=taught.record(student.labels, logits, truth) if taught else None,
+        validation=task.score(student.labels.probabilities(logits), truth, student.labels),
         history=history,
         accelerator=trainer.accelerator,
     )
@@ -115,12 +115,17 @@ def _add_votes_and_calibrate(
         votes = fit_votes(corpus, answers, len(prepared.labels), longest, settings)
         parts.append(votes.logits([text["vote_ids"] for text in student.inputs(held_out)]))
     usual = _USUAL_WEIGHTS if votes else (1.0,)
-    weights = fit_weights(parts, truth, usual) if settings.calibrate else [1.0] * len(parts)
+    found = Calibration([1.0] * len(parts), np.zeros(len(prepared.labels)), 0.5)
+    if settings.calibrate:
+        found = prepared.task.calibrate(parts, truth, usual)
     for values in (*model.classifier.parameters(), *_inherited_votes(student)):
-        values.mul_(weights[0])
+        values.mul_(found.weights[0])
+    model.classifier.bias += torch.from_numpy(found.bias).to(model.classifier.bias)
     if votes:
-        add_votes(model, votes, weights[1], settings.vote_megabytes)
-    return weights
+        add_votes(model, votes, found.weights[1], settings.vote_megabytes)
+    if student.labels.is_multi_label:
+        model.config.thresholds = dict.fromkeys(prepared.labels, found.threshold)
+    return found.weights
 
 
 def _inherited_votes(student: TorchPredictor) -> list[torch.Tensor]:

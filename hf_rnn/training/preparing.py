@@ -3,15 +3,15 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..data import vectors
-from ..data.sources import Columns, Data, Source
+from ..data.sources import Data, Source
 from ..data.vocabulary import check_language
 from ..errors import InputError
-from ..files.columns import text_reader
+from ..files.columns import Columns, text_reader
 from ..files.tables import is_table, read_lines
 from ..loading import locate
 from ..models.word_reader import SPECIAL_TOKENS, WordReader
@@ -19,9 +19,8 @@ from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_loading import from_folder
 from ..predictors.torch_models import TorchPredictor
 from ..runtime.texts import warn_of_truncation
+from ..tasks import MULTI_LABEL, SINGLE_LABEL, Task
 from ..tasks.examples import Example, warn_of_overlap
-from ..tasks.single_label.reading import label_names, with_known_labels
-from ..tasks.single_label.splitting import stratified_split
 from .corpus import Corpus
 from .recipes import DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
@@ -37,6 +36,13 @@ _ON_SENSES = {
     "stand_ins": False,
     "vote_ngrams": 0,
 }
+# What a multi-label run changes, unless a recipe is named.
+_SEVERAL_LABELS: dict[str, Any] = {
+    "negative_slope": 0.1,
+    "label_smoothing": 0.0,
+    "class_weights": "none",
+    "teacher_temperature": 1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class Options:
     seed: int = 0
     teacher: str | None = None
     teacher_labels: dict[str, str] = field(default_factory=dict)
+    multi_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,7 @@ class Prepared:
 
     name: str
     options: Options
+    task: Task
     recipe: Recipe
     start: TorchPredictor | None
     vector_source: str | None
@@ -84,12 +92,17 @@ def prepare(
     start = None
     if options.from_ is not None:
         start = TorchPredictor(*from_folder(locate(options.from_), options.from_))
+    # A model that was trained for several labels goes on being so.
+    if options.multi_label or (start and start.labels.thresholds):
+        task, options = MULTI_LABEL, _for_several_labels(options, start)
+    else:
+        task = SINGLE_LABEL
     source = None if options.vectors is None else vectors.locate(options.vectors)
     # The recipe's mistakes show before any data is read.
     settings = _recipe(options, start, source, DataSize()).training
     language = _language(options.language, start)
 
-    origin = Source(data, columns)
+    origin = Source(data, columns, task)
     labels, examples, held_out = _examples(origin, valid, settings.valid_share, options.seed)
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *held_out])
     reader = WordReader(
@@ -105,10 +118,23 @@ def prepare(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
         )
     warn_of_truncation(reader, corpus.truncated, len(corpus))
-    recipe = _recipe(options, start, source, DataSize(len(corpus), sum(corpus.lengths)))
+    size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * (task is MULTI_LABEL))
+    recipe = _recipe(options, start, source, size)
     return Prepared(
-        origin.name, options, recipe, start, source, labels, examples, held_out, extra, corpus
+        origin.name, options, task, recipe, start, source, labels, examples, held_out, extra, corpus
     )
+
+
+def _for_several_labels(options: Options, start: TorchPredictor | None) -> Options:
+    if options.settings.get("prior_adjustment"):
+        raise InputError(
+            "prior_adjustment shifts labels that compete, and with --multi-label each has a "
+            "threshold instead. Leave it out."
+        )
+    own = {"prior_adjustment": 0.0} | (_SEVERAL_LABELS if options.recipe is None else {})
+    if start and (start.labels.is_multi_label or start.name == "iram"):
+        own.pop("negative_slope", None)
+    return replace(options, settings=own | options.settings)
 
 
 def _recipe(
@@ -146,21 +172,21 @@ def _examples(
     origin: Source, valid: Data, share: float, seed: int
 ) -> tuple[list[str], list[Example], list[Example]]:
     """The labels, the training examples and the validation examples."""
-    examples = origin.training()
-    labels = label_names(examples, origin.name)
-    other = origin if valid is None else Source(valid, origin.columns)
+    task, examples = origin.task, origin.training()
+    labels = origin.labels = task.label_names(examples, origin.name)
+    other = origin if valid is None else Source(valid, origin.columns, task, labels)
     held_out = other.validation()
     if held_out is None and valid is not None:
         held_out = other.held_out("validation" if other.splits else None)
     if held_out is None:
-        examples, held_out = stratified_split(examples, share, seed)
+        examples, held_out = task.split(examples, share, seed)
         if not held_out or not examples:
             raise InputError(
                 f"{origin.name} has too few texts to hold any out. Add more of each "
                 "label, or use --valid."
             )
     warn_of_overlap(examples, held_out)
-    return labels, examples, with_known_labels(held_out, labels, other.name)
+    return labels, examples, task.with_known_labels(held_out, labels, other.name)
 
 
 def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> list[str]:

@@ -1,6 +1,9 @@
 """Progress on standard error: a bar in a terminal, and a line for each validation pass."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -10,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 _SHOWN = (
     "accuracy",
+    "micro_f1",
     "macro_f1",
     "generated_accuracy",
     "afr",
@@ -19,6 +23,18 @@ _SHOWN = (
     "usage_perplexity",
     "scws",
 )
+
+
+_hides_bars = ContextVar("hides_bars", default=False)
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    token = _hides_bars.set(True)
+    try:
+        yield
+    finally:
+        _hides_bars.reset(token)
 
 
 class Progress(TrainerCallback):
@@ -31,7 +47,8 @@ class Progress(TrainerCallback):
             initial=state.global_step,
             unit="step",
             leave=False,
-            disable=None if state.is_world_process_zero else True,  # None: unless in a terminal
+            # None hides it unless in a terminal.
+            disable=_hides_bars.get() or not state.is_world_process_zero or None,
         )
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:

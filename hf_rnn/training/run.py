@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..classifier import Classifier
-from ..data.sources import Columns, Data
-from ..files.columns import TextColumn
+from ..data.sources import Data
+from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.tables import DEFAULT_ENCODING
 from .building import build
 from .fitting import fit
@@ -37,10 +37,11 @@ def train(
     unlabelled: Data = None,
     teacher_label: Mapping[str, str] | None = None,
     text_column: TextColumn = None,
-    label_column: str | None = None,
+    label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
+    multi_label: bool = False,
 ) -> Classifier:
-    """Train a single-label classifier, save it in `out`, and return it.
+    """Train a classifier, save it in `out`, and return it.
 
     Args:
         data: A file, a folder, a benchmark, a Hub dataset, a `Dataset`, a `DatasetDict` or a
@@ -58,6 +59,8 @@ def train(
             encoder, which is first fine-tuned on the labels.
         unlabelled: More texts for the teacher to label: a list, a file with one a line, or data.
         teacher_label: Our name for each of the teacher's labels that has another.
+        multi_label: Whether a text may have several labels, or none. They are in lists, or joined
+            by a separator, or each in a column of 0 and 1 that `label_column` names.
     """
     started = time.monotonic()
     options = Options(
@@ -69,6 +72,7 @@ def train(
         seed=seed,
         teacher=_name(teacher),
         teacher_labels=dict(teacher_label or {}),
+        multi_label=multi_label,
     )
     folder = OutputFolder(out, resume=resume, overwrite=overwrite)
     prepared = prepare(

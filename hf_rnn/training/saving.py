@@ -42,9 +42,10 @@ def save(
     weights = with_half_tables(student.model)
     folder.finish(student.model, student.tokenizer, prepared.recipe, record, weights=weights)
     logger.info(
-        "Saved to %s. Validation: accuracy %.3f, macro-F1 %.3f.",
+        "Saved to %s. Validation: %s %.3f, macro-F1 %.3f.",
         folder.path,
-        fitted.validation.accuracy,
+        "micro-F1" if student.labels.is_multi_label else "accuracy",
+        fitted.validation.micro_f1,
         fitted.validation.macro_f1,
     )
     if fitted.teacher:

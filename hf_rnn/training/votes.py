@@ -59,15 +59,33 @@ def fit_votes(
     # The machine sees rows of norm 1. The model does not divide by a text's own norm, which every
     # word would change, but by the typical one.
     size = max(np.linalg.norm(features.data) / len(truth) ** 0.5, 1e-9)
-    machine = LinearSVC(C=_SVM_C, dual=True, tol=1e-2, max_iter=100, random_state=0)
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        machine.fit(
-            normalize(features), truth, class_weights(truth, labels, settings.class_weights)[truth]
-        )
-    weight, bias = (machine.coef_ * scales / size).T, machine.intercept_
-    if labels == 2:  # scikit-learn fits only the second label's side.
-        weight, bias = weight * [-1, 1], bias * [-1, 1]
-    return FittedVotes(keys, weight, bias, longest)
+        fit = _one_label if truth.ndim == 1 else _several_labels
+        weight, bias = fit(normalize(features), truth, labels, settings.class_weights)
+    return FittedVotes(keys, weight * scales[:, None] / size, bias, longest)
+
+
+def _machine() -> LinearSVC:
+    return LinearSVC(C=_SVM_C, dual=True, tol=1e-2, max_iter=100, random_state=0)
+
+
+def _one_label(
+    features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+) -> tuple[np.ndarray, np.ndarray]:
+    machine = _machine().fit(features, truth, class_weights(truth, labels, scheme)[truth])
+    sides = [-1, 1] if labels == 2 else 1  # Of two, scikit-learn fits only the second's side.
+    return machine.coef_.T * sides, machine.intercept_ * sides
+
+
+def _several_labels(
+    features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """A machine for each label, but for one that every text has."""
+    weight, bias = np.zeros((features.shape[1], labels)), np.zeros(labels)
+    for label in np.flatnonzero(truth.any(0) & ~truth.all(0)):
+        machine = _machine().fit(features, truth[:, label])
+        weight[:, label], bias[label] = machine.coef_[0], machine.intercept_[0]
+    return weight, bias
 
 
 @torch.no_grad()
@@ -111,9 +129,10 @@ def _features(texts: Sequence[np.ndarray], longest: int) -> tuple[np.ndarray, sp
 def _informativeness(features: sparse.csc_array, truth: np.ndarray, labels: int) -> np.ndarray:
     """The geometric mean of each n-gram's inverse document frequency and its naive Bayes log
     ratio for the label that it favours most (after Wang and Manning 2012)."""
-    counts = np.full((features.shape[1], labels), 2 / labels)
-    frequencies = np.diff(features.indptr)
-    np.add.at(counts, (np.arange(len(counts)).repeat(frequencies), truth[features.indices]), 1)
+    pairs = truth.nonzero() if truth.ndim == 2 else (np.arange(len(truth)), truth)
+    has_label = sparse.csr_array((np.ones(len(pairs[0])), pairs), (len(truth), labels))
+    counts, frequencies = (features.sign().T @ has_label).toarray(), np.diff(features.indptr)
+    counts += 2 / labels
     log_shares = np.log(counts / counts.sum(0))
     ratios = (log_shares.max(1) - log_shares.mean(1)).clip(0)
     return np.sqrt(ratios * (1 + np.log((1 + len(truth)) / (1 + frequencies))))

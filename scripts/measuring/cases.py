@@ -10,7 +10,8 @@ import pandas
 
 import hf_rnn
 from hf_rnn.data.benchmarks import BENCHMARKS
-from hf_rnn.data.sources import Columns, Source
+from hf_rnn.data.sources import Source
+from hf_rnn.files.columns import Columns
 from hf_rnn.tasks.examples import Example
 from hf_rnn.tasks.single_label.splitting import stratified_split
 
@@ -40,7 +41,10 @@ class Case:
         folder = Path("runs", f"{self.name}-distilled" if teacher else self.name)
         if not (folder / "config.json").exists():
             train, valid = (pandas.DataFrame(part) for part in (self.train, self.valid))
-            hf_rnn.train(train, valid=valid, out=folder, teacher=teacher, resume=True)
+            several = isinstance(self.train[0].label, tuple)
+            hf_rnn.train(
+                train, valid=valid, out=folder, teacher=teacher, resume=True, multi_label=several
+            )
         return folder
 
 

@@ -16,6 +16,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from transformers import AutoModel, AutoTokenizer
 
+from hf_rnn.runtime.labels import Labels
 from hf_rnn.tasks.single_label.reading import label_names
 from hf_rnn.training.distillation.fine_tuning import MeanPooledClassifier, fine_tuned_teacher
 from hf_rnn.training.distillation.teacher import Teacher
@@ -29,15 +30,19 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MINILM_PIECES = 256  # What sentence-transformers reads of a text with this model.
 
 
-def tfidf(case: Case) -> Sequence[str]:
-    """Sublinear TF-IDF over word 1- and 2-grams and character 2- to 5-grams, with a linear SVM."""
+def tfidf_vectorizer(case: Case) -> Any:
+    """Sublinear TF-IDF over word 1- and 2-grams and character 2- to 5-grams."""
     # Keeping the n-grams seen once helps small data, and only slows large data down.
     min_df = 1 if sum(len(example.text) for example in case.train) < 5_000_000 else 2
     shared: dict[str, Any] = {"sublinear_tf": True, "min_df": min_df, "dtype": np.float32}
-    vectorizer = make_union(
+    return make_union(
         TfidfVectorizer(ngram_range=(1, 2), **shared),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **shared),
     )
+
+
+def tfidf(case: Case) -> Sequence[str]:
+    vectorizer = tfidf_vectorizer(case)
     labelled = vectorizer.fit_transform(columns(case.train + case.valid)[0])
     models = [LinearSVC(C=c, class_weight="balanced", tol=1e-2, random_state=0) for c in (0.3, 1)]
     return _best(models, labelled, case).predict(vectorizer.transform(columns(case.test)[0]))
@@ -56,7 +61,7 @@ def minilm_fine_tuned(case: Case) -> Sequence[str]:
     settings = load_recipe("default", {}, ["regularized-rnn"]).training
     with tempfile.TemporaryDirectory() as scratch:
         folder = OutputFolder(scratch, resume=False, overwrite=True)
-        teacher = fine_tuned_teacher(MINILM, case.train, labels, settings, 0, folder)
+        teacher = fine_tuned_teacher(MINILM, case.train, Labels(labels, None), settings, 0, folder)
     return [labels[index] for index in teacher.logits(columns(case.test)[0]).argmax(1)]
 
 

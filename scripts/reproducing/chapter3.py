@@ -99,7 +99,7 @@ def states(run: Run) -> dict[str, Any]:
     texts, truth = split_texts(predictor.reader, raw), np.array(list(map(labels.index, answers)))
     forms = [text.forms for text in texts]
     probabilities = predictor.labels.probabilities(predictor.logits(forms))
-    scores = score(probabilities, truth, labels)
+    scores = score(probabilities, truth, predictor.labels)
     figures = asdict(audit_states(predictor, forms, probabilities, truth))
     figures |= {
         "accuracy": mean_estimate(probabilities.argmax(1) == truth),

@@ -10,7 +10,7 @@ import torch
 import hf_rnn
 from hf_rnn.data import vectors
 from hf_rnn.data.benchmarks.word_pairs import scws
-from hf_rnn.data.sources import Columns
+from hf_rnn.files.columns import Columns
 from hf_rnn.metrics.reconstruction import inventory_usage
 from hf_rnn.models.pursuit import mix_of
 from hf_rnn.models.tokenization_word import WordTokenizer

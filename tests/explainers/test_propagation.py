@@ -113,9 +113,10 @@ def test_lrp_through_an_lstm_by_hand():
     assert biases.item() == pytest.approx(candidate_1 / 2 + candidate_2 / 4 + 0.25)
 
 
-@pytest.mark.parametrize("method", ["lrp", "deeplift"])
-def test_explanations_with_votes_sum_to_the_margin_minus_their_base(method):
-    for explanation in tiny_classifier().explain(TEXTS, method=method):
+@pytest.mark.parametrize("slope", [1, 0.1])
+@pytest.mark.parametrize("method", ["lrp", "deeplift", "contribution"])
+def test_explanations_with_votes_sum_to_the_margin_minus_their_base(method, slope):
+    for explanation in tiny_classifier(negative_slope=slope).explain(TEXTS, method=method):
         assert explanation.base + sum(w.score for w in explanation.words) == pytest.approx(
             explanation.margin, abs=1e-4
         )

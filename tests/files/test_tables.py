@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hf_rnn.data.sources import Columns, Source
+from hf_rnn.data.sources import Source
 from hf_rnn.errors import InputError
+from hf_rnn.files.columns import Columns
 
 ROWS = [
     ('Café, they said: "fine"', "1"),
@@ -139,7 +140,7 @@ def test_rows_without_a_text_or_label_are_counted(tmp_path, caplog):
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-9], "Cannot read"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{oops\n', "line 2, is not valid JSON"),
-        ("a.jsonl", '{"text": "a", "label": [1, 2]}', "single-label"),
+        ("a.jsonl", '{"text": "a", "label": [1, 2]}', "--multi-label"),
         ("a.json", "[1, 2]", "one object per row"),
         ("a.parquet", "text", "Cannot read"),
         ("a.xlsx", "text", "Cannot read"),

@@ -12,8 +12,10 @@ from hf_rnn import metrics
 from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
 from hf_rnn.metrics.lateral_leakage import lateral_leakage
-from hf_rnn.metrics.scores import brier_scores, calibration_error, confusion, macro_f1
+from hf_rnn.metrics.scores import brier_scores, calibration_error
 from hf_rnn.metrics.vertical_blockage import vertical_blockage, vocabulary_samples
+from hf_rnn.runtime.labels import Labels
+from hf_rnn.tasks.single_label.scores import score
 
 FOLDER = Path(metrics.__file__).parent
 MODULES = sorted(
@@ -49,9 +51,9 @@ def test_calibration_error_weighs_each_bins_gap():
 
 def test_macro_f1_agrees_with_scikit_learn_when_a_class_is_absent():
     truth, predicted = np.random.default_rng(0).integers([[3], [4]], size=(2, 50))
-    assert macro_f1(confusion(truth, predicted, 6)) == pytest.approx(
-        f1_score(truth, predicted, average="macro")
-    )
+    result = score(np.eye(6)[predicted], truth, Labels(list("abcdef"), None))
+    assert result.macro_f1 == pytest.approx(f1_score(truth, predicted, average="macro"))
+    assert result.micro_f1 == pytest.approx(f1_score(truth, predicted, average="micro"))
 
 
 def test_the_interval_of_a_mean_is_about_two_standard_errors_wide():

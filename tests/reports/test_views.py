@@ -111,6 +111,7 @@ def test_words_for_and_against_differ_in_colour_and_are_listed_without_it():
         "scores": {"a": 0.9, "b": 0.1},
         "words": words,
         "steps": None,
+        "per_label": None,
     }
     assert drawn(terminal.explanation(result), colour=False).splitlines()[1:4] == [
         "yes, nay",

@@ -44,7 +44,7 @@ def assert_alike(first, second, texts, **options):
     [
         {},
         {"num_labels": 2, "vote_ngrams": 1, "attention": "dot"},
-        {"problem_type": "multi_label_classification"},
+        {"problem_type": "multi_label_classification", "negative_slope": 0.1},
         {"family": "thesis-rnn"},
         {
             "family": "thesis-rnn",

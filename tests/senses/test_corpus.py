@@ -1,8 +1,8 @@
 import datasets
 import pytest
 
-from hf_rnn.data.sources import Columns
 from hf_rnn.errors import InputError
+from hf_rnn.files.columns import Columns
 from hf_rnn.senses.corpus import open_corpus, pack, packed, word_counts
 
 TEXT = (

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from hf_rnn.tasks.single_label.calibration import fit_weights
+from hf_rnn.tasks.single_label.calibration import calibrate
+
+
+def fit_weights(*arguments):
+    return calibrate(*arguments).weights
 
 
 def test_the_temperature_undoes_overconfidence_and_stays_sane_without_mistakes():

@@ -9,6 +9,7 @@ from transformers import AutoTokenizer, BertForSequenceClassification, pipeline
 
 import hf_rnn
 from hf_rnn.errors import InputError
+from hf_rnn.runtime.labels import Labels
 from hf_rnn.training.distillation import fine_tuning
 from hf_rnn.training.distillation import teacher as teaching
 from hf_rnn.training.distillation.targets import mixed_targets
@@ -18,6 +19,7 @@ from hf_rnn.training.recipes import load_recipe
 from ..support import QUICK, QUICK_FLAGS, reviews, tiny_encoder, write_csv
 
 LABELS = ["negative", "positive"]
+OURS = Labels(LABELS, None)
 TEXTS = ["good film", "bad", "the film was not good " * 200, "bad"]
 
 
@@ -47,16 +49,12 @@ def stock(folder):
 def test_labels_match_by_name_in_any_case_and_order(bert):
     folder = bert("POSITIVE", "NEGATIVE")
     expected = [[row["NEGATIVE"], row["POSITIVE"]] for row in stock(folder)]
-    np.testing.assert_allclose(
-        probabilities(ready_teacher(folder, LABELS, {})), expected, atol=1e-5
-    )
+    np.testing.assert_allclose(probabilities(ready_teacher(folder, OURS, {})), expected, atol=1e-5)
 
 
 def test_a_teacher_in_bf16_is_close_and_has_a_cache_of_its_own(bert):
     folder = bert(*LABELS)
-    rough, exact = (
-        probabilities(ready_teacher(folder, LABELS, {}, bf16)) for bf16 in (True, False)
-    )
+    rough, exact = (probabilities(ready_teacher(folder, OURS, {}, bf16)) for bf16 in (True, False))
     assert 0 < np.abs(rough - exact).max() < 0.05
 
 
@@ -64,7 +62,7 @@ def test_mapped_labels_add_up_and_others_are_left_out(bert, caplog):
     folder = bert("1 star", "2 stars", "3 stars", "4 stars")
     mapping = {"1 star": "negative", "2 stars": "negative", "4 stars": "positive"}
     expected = [row["4 stars"] / (1 - row["3 stars"]) for row in stock(folder)]
-    found = probabilities(ready_teacher(folder, LABELS, mapping))[:, 1]
+    found = probabilities(ready_teacher(folder, OURS, mapping))[:, 1]
     np.testing.assert_allclose(found, expected, atol=1e-5)
     assert "3 stars" in caplog.text
 
@@ -74,8 +72,8 @@ def test_each_text_meets_the_teacher_once(bert, monkeypatch):
     monkeypatch.setattr(
         teaching, "sorted_batches", lambda *args: seen.extend(args[2]) or real(*args)
     )
-    first = ready_teacher(folder, LABELS, {}).logits(TEXTS)
-    again = ready_teacher(folder, LABELS, {}).logits(["was", *TEXTS])
+    first = ready_teacher(folder, OURS, {}).logits(TEXTS)
+    again = ready_teacher(folder, OURS, {}).logits(["was", *TEXTS])
     assert sorted(seen) == sorted({"was", *TEXTS})
     np.testing.assert_array_equal(again[1:], first)
 
@@ -84,7 +82,7 @@ def test_targets_mix_the_softened_teacher_with_the_label():
     logits = np.array([[0, 2 * np.log(4)]] * 2)  # Halved, these are odds of 4 to 1.
     chosen = {"teacher_weight": 0.25, "teacher_temperature": 2}
     settings = load_recipe("default", chosen, ["regularized-rnn"]).training
-    targets = mixed_targets(logits, np.array([0]), settings)
+    targets = mixed_targets(OURS, logits, np.array([0]), settings)
     np.testing.assert_allclose(targets, [[0.8, 0.2], [0.2, 0.8]], atol=1e-6)
 
 
@@ -140,7 +138,7 @@ def test_a_classifier_without_its_head_is_refused(bert):
     weights = load_file(path := f"{bert(*LABELS)}/model.safetensors")
     save_file({key: value for key, value in weights.items() if "classifier" not in key}, path)
     with pytest.raises(InputError, match="no trained classifier"):
-        ready_teacher(path.removesuffix("/model.safetensors"), LABELS, {}).logits(["a"])
+        ready_teacher(path.removesuffix("/model.safetensors"), OURS, {}).logits(["a"])
 
 
 class TestAPlainEncoder:

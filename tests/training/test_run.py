@@ -6,8 +6,9 @@ import pytest
 import torch
 
 import hf_rnn
-from hf_rnn.data.sources import Columns, Source
+from hf_rnn.data.sources import Source
 from hf_rnn.errors import InputError
+from hf_rnn.files.columns import Columns
 from hf_rnn.training import classifier_trainer
 from hf_rnn.training.classifier_trainer import ClassifierTrainer
 from tests.support import QUICK, RECIPES, reviews, write_csv, write_vectors

@@ -15,9 +15,9 @@ from transformers import set_seed
 
 from ...data import vectors as vector_sources
 from ...data import vocabulary
-from ...data.sources import Columns, Data
+from ...data.sources import Data
 from ...errors import InputError
-from ...files.columns import TextColumn
+from ...files.columns import Columns, TextColumn
 from ...files.tables import DEFAULT_ENCODING
 from ...models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining

@@ -1,20 +1,17 @@
 """Temperature scaling (Guo et al. 2017), for logits that are a sum of parts."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-_BOUNDS = (math.log(0.02), math.log(10))
-# The standard deviation of a weight's logarithm about its usual value, before any data is seen.
-_PRIOR_SPREAD = 0.7
+from ..calibration import LOG_WEIGHT_BOUNDS, PRIOR_SPREAD, Calibration
 
 
-def fit_weights(
+def calibrate(
     parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
-) -> list[float]:
+) -> Calibration:
     """The weights that make the softmax of the parts' weighted sum fit the truth best.
 
     The targets are softened by one example's worth, as in Platt scaling. Otherwise a small
@@ -29,6 +26,7 @@ def fit_weights(
     def loss(log_weights: np.ndarray) -> float:
         logs = log_softmax(stacked @ np.exp(log_weights), axis=1)
         fit = (1 - smoothing) * logs[np.arange(len(truth)), truth] + smoothing * logs.mean(1)
-        return (((log_weights - centre) / _PRIOR_SPREAD) ** 2).sum() / 2 - fit.sum()
+        return (((log_weights - centre) / PRIOR_SPREAD) ** 2).sum() / 2 - fit.sum()
 
-    return np.exp(minimize(loss, centre, bounds=[_BOUNDS] * len(parts)).x).tolist()
+    found = minimize(loss, centre, bounds=[LOG_WEIGHT_BOUNDS] * len(parts)).x
+    return Calibration(np.exp(found).tolist(), np.zeros(stacked.shape[1]), None)

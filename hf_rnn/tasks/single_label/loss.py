@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-_POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
+POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
 
 
 def class_weights(truth: np.ndarray, classes: int, scheme: str) -> np.ndarray:
     """One weight per class, with a mean of 1 over the examples."""
-    weights = _counts(truth, classes) ** -_POWERS[scheme]
+    weights = _counts(truth, classes) ** -POWERS[scheme]
     return weights / weights[truth].mean()
 
 
@@ -25,9 +25,9 @@ class TaskLoss:
         self,
         truth: np.ndarray,
         classes: int,
-        scheme: str,
-        prior_adjustment: float,
-        smoothing: float,
+        scheme: str = "none",
+        prior_adjustment: float = 0.0,
+        smoothing: float = 0.0,
     ) -> None:
         self._smoothing = smoothing
         self._weights = torch.tensor(class_weights(truth, classes, scheme), dtype=torch.float32)

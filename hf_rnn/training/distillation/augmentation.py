@@ -3,9 +3,8 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
-import numpy as np
 from torch.nn.functional import normalize
 
 from ...models.word_reader import SPECIAL_TOKENS
@@ -20,7 +19,7 @@ _CLITIC = re.compile(r" (?=n't\b|'[a-z]{1,2}\b)")
 
 def made_texts(
     corpus: Corpus,
-    truth: np.ndarray,
+    labels: Sequence[Hashable],
     held_out: Sequence[str],
     student: TorchPredictor,
     settings: ClassifierTraining,
@@ -30,10 +29,10 @@ def made_texts(
     swapped for neighbours among the student's vectors. None is a validation text.
 
     Args:
-        truth: The labels of the corpus's first texts.
+        labels: Those of the corpus's first texts.
     """
     texts = [corpus.forms(index) for index in range(len(corpus))]
-    labels = [*truth.tolist(), *[None] * (len(texts) - len(truth))]
+    labels = [*labels, *[None] * (len(texts) - len(labels))]
     alike = defaultdict(list)
     for text, label in zip(texts, labels, strict=True):
         alike[label].append(text)

@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import logging
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,10 @@ from ...data.vectors.encoders import cache_key
 from ...errors import InputError
 from ...models.classification import ClassifierOutput
 from ...predictors.batches import pad
+from ...runtime.labels import Labels
+from ...tasks import task_of
 from ...tasks.examples import Example
-from ...tasks.single_label.scores import label_indices
+from ...tasks.multi_label.loss import prior_logits
 from ..output import OutputFolder
 from ..recipes import ClassifierTraining, Training
 from ..trainer import RecipeTrainer, uses_bf16
@@ -63,20 +65,17 @@ class MeanPooledClassifier(nn.Module):
         for weights in self.parameters():
             weights.requires_grad_(weights.grad is not None).grad = None
 
-    def forward(
-        self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor | None = None, **_: Any
-    ) -> ClassifierOutput:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, **_: Any) -> ClassifierOutput:
         states = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
         mask = attention_mask.unsqueeze(-1).to(states.dtype)
         logits = self.classifier(self.dropout((states * mask).sum(1) / mask.sum(1).clamp(min=1)))
-        terms = None if labels is None else {"task": nn.functional.cross_entropy(logits, labels)}
-        return ClassifierOutput(logits=logits, loss_terms=terms)
+        return ClassifierOutput(logits=logits)
 
 
 def fine_tuned_teacher(
     source: str,
     examples: Sequence[Example],
-    labels: Sequence[str],
+    labels: Labels,
     settings: ClassifierTraining,
     seed: int,
     folder: OutputFolder,
@@ -87,7 +86,8 @@ def fine_tuned_teacher(
         "learning_rate": settings.teacher_learning_rate,
     }
     bf16 = uses_bf16(settings.precision)
-    identity = [cache_key(source), _SCHEDULE, own, bf16, seed, labels, *examples]
+    task, count = task_of(labels), len(labels.names)
+    identity = [cache_key(source), _SCHEDULE, own, bf16, seed, labels.names, *examples]
     key = hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
     cached = cached_assets_path("hf_rnn", "teachers", "fine-tuned") / f"{key}.safetensors"
 
@@ -96,23 +96,26 @@ def fine_tuned_teacher(
         encoder = load_pretrained(AutoModel, source, dtype="float32", use_safetensors=True)
         if encoder.config.is_encoder_decoder:
             raise InputError(f"{source} has a decoder too. Name an encoder with --teacher.")
-        model = MeanPooledClassifier(encoder, len(labels))
+        model = MeanPooledClassifier(encoder, count)
         tokenizer = load_pretrained(AutoTokenizer, source)
         if cached.exists():
             model.load_state_dict(load_file(cached), strict=False)
         else:
             logger.info("Fine-tuning the teacher on %s texts; it is cached.", f"{len(examples):,}")
             pieces = pieces_of([example.text for example in examples], model.config, tokenizer)
-            texts = _LabelledPieces(pieces["input_ids"], label_indices(examples, labels))
+            truth = task.truth_of(examples, labels.names)
+            if labels.is_multi_label:
+                model.classifier.bias.data = prior_logits(truth)
+            texts, loss = _LabelledPieces(pieces["input_ids"], truth), task.loss(truth, count)
             stage = folder.stage("teacher")
             schedule = dataclasses.replace(settings, **_SCHEDULE | own)
-            _TeacherTrainer(model, texts, schedule, stage.work, seed).fit(stage, identity)
+            _TeacherTrainer(model, texts, loss, schedule, stage.work, seed).fit(stage, identity)
             _store(model, cached)
         return model.to(torch.bfloat16 if bf16 else torch.float32).eval(), tokenizer
 
     # Every process must take part in the training, so it cannot wait until outputs are needed.
     loaded = None if cached.exists() else load()
-    return Teacher(key, lambda: loaded or load(), [[index] for index in range(len(labels))], bf16)
+    return Teacher(key, lambda: loaded or load(), [[index] for index in range(count)], bf16)
 
 
 def _store(model: nn.Module, path: Path) -> None:
@@ -141,10 +144,20 @@ class _TeacherTrainer(RecipeTrainer):
     """It keeps the last weights, so that the validation data has no say in the teacher."""
 
     def __init__(
-        self, model: nn.Module, texts: _LabelledPieces, settings: Training, folder: Path, seed: int
+        self,
+        model: nn.Module,
+        texts: _LabelledPieces,
+        loss: Callable[[Tensor, Tensor], Tensor],
+        settings: Training,
+        folder: Path,
+        seed: int,
     ) -> None:
         super().__init__(model, texts, settings, folder, seed)
         self.args.warmup_steps = int(_WARMUP_SHARE * self.args.max_steps)
+        self._task_loss = loss
+
+    def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, Tensor]:
+        return {"task": self._task_loss(output.logits, inputs["labels"])}
 
     def learning_rates(self) -> dict[nn.Parameter, float]:
         return dict.fromkeys(self.network.classifier.parameters(), _OUTPUT_RATE)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from ...data.vectors import locate
 from ...errors import InputError
 from ...hub.cards import without_path
 from ...predictors.torch_models import TorchPredictor
-from ...tasks.single_label.scores import label_indices
+from ...runtime.labels import Labels
+from ...tasks import task_of
 from ..output import OutputFolder
 from ..preparing import Prepared
 from ..recipes import ClassifierTraining
@@ -25,9 +25,9 @@ class TeacherTargets:
     """The training texts are the labelled ones, then the unlabelled, then `made_texts`.
 
     Attributes:
-        labels: Each training text's own label, or else the teacher's, as an index.
+        labels: Each training text's own label, or else the teacher's, as a truth.
         probabilities: What to learn for each, `(texts, labels)`.
-        answers: The teacher's label for each validation text, as an index.
+        answers: The teacher's logits for the validation texts.
     """
 
     teacher: str
@@ -37,14 +37,17 @@ class TeacherTargets:
     probabilities: np.ndarray
     answers: np.ndarray
 
-    def record(self, predicted: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    def record(self, labels: Labels, logits: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
         """How the teacher did on the validation data, and how often the student agrees with it."""
+        task = task_of(labels)
+        ours, theirs = labels.probabilities(logits), labels.probabilities(self.answers)
+        agrees = (labels.applying(ours) == labels.applying(theirs)).all(1)
         return {
             "name": without_path(self.teacher),
             "unlabelled": self.unlabelled,
             "made": len(self.made_texts),
-            "accuracy": float(np.mean(self.answers == truth)),
-            "agreement": float(np.mean(self.answers == predicted)),
+            "accuracy": task.score(theirs, truth, labels).accuracy,
+            "agreement": float(agrees.mean()),
         }
 
 
@@ -53,10 +56,11 @@ def teacher_targets(
 ) -> TeacherTargets:
     options, settings, labels = prepared.options, prepared.recipe.training, prepared.labels
     source, bf16 = locate(str(options.teacher)), uses_bf16(settings.precision)
-    truth, made = label_indices(prepared.examples, labels), []
+    task = prepared.task
+    truth, made = task.truth_of(prepared.examples, labels), []
     held_out = [example.text for example in prepared.held_out]
     if is_classifier(source):
-        teacher = ready_teacher(source, labels, options.teacher_labels, bf16)
+        teacher = ready_teacher(source, student.labels, options.teacher_labels, bf16)
     elif options.teacher_labels:
         raise InputError(
             f"{options.teacher} is a plain encoder, which learns the data's own labels. "
@@ -64,30 +68,32 @@ def teacher_targets(
         )
     else:
         teacher = fine_tuned_teacher(
-            source, prepared.examples, labels, settings, options.seed, folder
+            source, prepared.examples, student.labels, settings, options.seed, folder
         )
-        made = made_texts(prepared.corpus, truth, held_out, student, settings, options.seed)
+        own = [example.label for example in prepared.examples]
+        made = made_texts(prepared.corpus, own, held_out, student, settings, options.seed)
     texts = [*(example.text for example in prepared.examples), *prepared.unlabelled, *made]
     on_held_out, logits = np.split(teacher.logits(held_out + texts), [len(held_out)])
     return TeacherTargets(
         teacher=source,
         unlabelled=len(prepared.unlabelled),
         made_texts=made,
-        labels=np.concatenate([truth, logits[len(truth) :].argmax(1)]),
-        probabilities=mixed_targets(logits, truth, settings),
-        answers=on_held_out.argmax(1),
+        labels=np.concatenate([truth, task.decide(logits[len(truth) :])]),
+        probabilities=mixed_targets(student.labels, logits, truth, settings),
+        answers=on_held_out,
     )
 
 
 def mixed_targets(
-    logits: np.ndarray, truth: np.ndarray, settings: ClassifierTraining
+    labels: Labels, logits: np.ndarray, truth: np.ndarray, settings: ClassifierTraining
 ) -> np.ndarray:
     """The teacher's softened probabilities. The first texts' are mixed with their `truth`.
 
     The student is not softened too, as it is by Hinton et al. (2015): its loss then keeps the scale
     that the penalties were chosen for, and calibration sharpens its probabilities afterwards.
     """
-    targets = softmax(logits / settings.teacher_temperature, axis=1).astype(np.float32)
+    targets = labels.probabilities(logits / settings.teacher_temperature).astype(np.float32)
     targets[: len(truth)] *= settings.teacher_weight
-    targets[np.arange(len(truth)), truth] += 1 - settings.teacher_weight
+    true = truth.nonzero() if labels.is_multi_label else (np.arange(len(truth)), truth)
+    targets[true] += 1 - settings.teacher_weight
     return targets

@@ -91,11 +91,15 @@ def is_classifier(source: str) -> bool:
 
 
 def ready_teacher(
-    source: str, labels: Sequence[str], mapping: Mapping[str, str], bf16: bool = False
+    source: str, labels: Labels, mapping: Mapping[str, str], bf16: bool = False
 ) -> Teacher:
     """A Hugging Face sequence classifier, with its labels matched to ours."""
     theirs = Labels.from_config(vars(load_pretrained(AutoConfig, source)))
-    if not theirs.compete:
+    if labels.is_multi_label and not theirs.is_multi_label:
+        raise InputError(
+            f"{source} is not a multi-label classifier. Name one that is, or a plain encoder."
+        )
+    if labels.compete and not theirs.compete:
         raise InputError(f"{source} does not choose one label of several. Use another teacher.")
 
     def load() -> Loaded:
@@ -113,7 +117,7 @@ def ready_teacher(
             )
         return model, load_pretrained(AutoTokenizer, source)
 
-    return Teacher(cache_key(source), load, _matched(theirs.names, labels, mapping), bf16)
+    return Teacher(cache_key(source), load, _matched(theirs.names, labels.names, mapping), bf16)
 
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:

@@ -53,8 +53,9 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
         "deletion_weight": 0.0,
         "stand_ins": False,
         "vote_ngrams": 0,
+        "negative_slope": 1.0,
     },
-    "iram": _EARLIER_TRAINING | {"scaled_attention": False},
+    "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
 }
 
 # Config fields that the data and the vectors decide, not the recipe.
@@ -68,6 +69,7 @@ _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "unk_token_id",
     "mask_token_id",
     "vote_rows",
+    "thresholds",
     "classifier",
 }
 
@@ -132,8 +134,11 @@ class SenseTraining(Training):
 
 @dataclass(frozen=True)
 class DataSize:
+    """`separate_labels` counts the labels of a multi-label task."""
+
     texts: int = 1
     words: int = 0
+    separate_labels: int = 0
 
 
 @dataclass(frozen=True)
@@ -235,11 +240,13 @@ def _automatic(settings: dict[str, Any], size: DataSize, new_on_vectors: bool) -
     """What each setting that may be "auto" then comes to."""
     is_long, is_few = size.words >= _LONG_TEXT * size.texts, size.texts < _FEW_TEXTS
     is_slowed = new_on_vectors and is_few and settings.get("pooling") != "gates"
+    # Each label that stands alone learns only from the few batches that hold it.
+    most_steps = 400 if is_long else min(max(10 * size.separate_labels, 750), 1500)
     return {
         "freeze_embeddings": not is_long,
         "scaled_attention": is_long,
         "learning_rate": 1e-3 if new_on_vectors and size.texts < _VERY_FEW_TEXTS else 2e-3,
-        "min_steps": min(max(size.texts // 2, 200), 400 if is_long else 750),
+        "min_steps": min(max(size.texts // 2, 200), most_steps),
         "embedding_rate": _SLOW_RATE if size.words >= _MANY_WORDS else 1.0,
         "attention_rate": _SLOW_ATTENTION if is_slowed else 1.0,
     }

@@ -1,0 +1,156 @@
+"""`hf_rnn.SklearnClassifier`: the classifier as a scikit-learn estimator."""
+
+import os
+import random
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import torch
+from datasets import Dataset
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from .errors import InputError
+from .files.columns import clean_label
+from .results.explanation import Explanation
+from .training.progress import without_bars
+from .training.run import train
+
+
+class SklearnClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of raw texts. The parameters are those of `hf_rnn.train`.
+
+    `fit` holds out a share of its texts, to choose the weights and to calibrate them.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`; for an indicator matrix, the numbers
+            of its columns.
+        classifier_: The fitted `Classifier`, whose labels are strings.
+    """
+
+    def __init__(
+        self,
+        *,
+        recipe: str | os.PathLike[str] | None = None,
+        set: Mapping[str, Any] | None = None,
+        from_: str | os.PathLike[str] | None = None,
+        vectors: str | os.PathLike[str] | None = None,
+        language: str | None = None,
+        seed: int = 0,
+        teacher: str | os.PathLike[str] | None = None,
+        unlabelled: Any = None,
+        teacher_label: Mapping[str, str] | None = None,
+    ) -> None:
+        self.recipe = recipe
+        self.set = set
+        self.from_ = from_
+        self.vectors = vectors
+        self.language = language
+        self.seed = seed
+        self.teacher = teacher
+        self.unlabelled = unlabelled
+        self.teacher_label = teacher_label
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """
+        Args:
+            X: The texts: a list, an array, a `Series` or a table of one column.
+            y: A label for each text, or an indicator matrix, `(texts, labels)`, for several.
+        """
+        if y is None:
+            raise InputError("SklearnClassifier requires y to be passed, but the target y is None.")
+        texts, is_several = _texts(X), is_multilabel(y)
+        check_consistent_length(texts, y)
+        if is_several:
+            flags = y.toarray() if sparse.issparse(y) else np.asarray(y)
+            classes, flag_type = np.arange(flags.shape[1]), flags.dtype
+            names = _names(getattr(y, "columns", classes))
+            labels: list[Any] = [names[row > 0].tolist() for row in flags]
+        else:
+            check_classification_targets(y := column_or_1d(y, warn=True))
+            (classes, indices), flag_type = np.unique(y, return_inverse=True), None
+            names = _names(classes)
+            labels = names[indices].tolist()
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, _unnoticed():
+            self.classifier_ = train(
+                Dataset.from_dict({"text": texts, "label": labels}),
+                out=out,
+                multi_label=is_several,
+                **{name: getattr(self, name) for name in SklearnClassifier._get_param_names()},
+            )
+        self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
+        self._sparse_type = type(y) if sparse.issparse(y) else None
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """A label for each text or, if fitted on one, an indicator matrix; of the type of `y`."""
+        check_is_fitted(self)
+        if self._flag_type is None:
+            return self.classes_[self.predict_proba(X).argmax(1)]
+        results = self.classifier_.predict(_texts(X))
+        rows = [[name in result.labels for name in self._names] for result in results]
+        flags = np.array(rows, self._flag_type).reshape(-1, len(self._names))
+        return self._sparse_type(flags) if self._sparse_type else flags
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """`(texts, classes)`. A label that no training text had gets 0."""
+        check_is_fitted(self)
+        results = self.classifier_.predict(_texts(X))
+        rows = [[result.scores.get(name, 0.0) for name in self._names] for result in results]
+        return np.array(rows).reshape(-1, len(self._names))
+
+    def explain(
+        self, X: Any, *, method: str | None = None, target: Any = None, against: Any = None
+    ) -> list[Explanation]:
+        """As `Classifier.explain`."""
+        check_is_fitted(self)
+        target, against = (
+            label if label is None else clean_label(str(label)) for label in (target, against)
+        )
+        texts = [X] if isinstance(X, str) else _texts(X)
+        return self.classifier_.explain(texts, method=method, target=target, against=against)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        """By default, the parameter `from_` would pass for something fitted."""
+        return hasattr(self, "classifier_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _texts(X: Any) -> list[str]:
+    texts = np.asarray(X if hasattr(X, "__array__") or isinstance(X, str) else list(X), object)
+    texts = texts[:, 0] if texts.shape[1:] == (1,) else texts
+    if texts.ndim != 1 or not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            'X must be a list of strings, or a table of one column. Use "" for a missing text.'
+        )
+    return list(map(str, texts))
+
+
+def _names(classes: Any) -> np.ndarray:
+    names = [clean_label(str(label)) for label in classes]
+    if len({*names} - {""}) < len(names):
+        raise InputError("Some labels are blank, or differ only by spaces. Spell them one way.")
+    return np.array(names, object)
+
+
+@contextmanager
+def _unnoticed() -> Iterator[None]:
+    """Training seeds the global generators, on which a caller's next shuffle may depend."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]), without_bars():
+            yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
