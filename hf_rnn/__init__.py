@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .senses.tagger import SenseTagger
     from .senses.training.run import train_senses
     from .training.run import train
+    from .wrapping import wrap
 
 __version__ = "0.1.0"
 
@@ -62,6 +63,7 @@ __all__ = [
     "push",
     "train",
     "train_senses",
+    "wrap",
 ]
 
 # Each name's module is imported on first use, since most bring in torch, datasets or Captum.
@@ -91,6 +93,7 @@ _MODULES = {
     "push": ".hub.pushing",
     "train": ".training.run",
     "train_senses": ".senses.training.run",
+    "wrap": ".wrapping",
 }
 
 

@@ -1,11 +1,12 @@
-"""The object that `load` and `train` return."""
+"""The object that `load`, `wrap` and `train` return."""
 
+import copy
 import threading
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from .explainers import method_named
-from .explainers.running import explain_texts
+from .explainers.running import explain_every_label
 from .files.columns import Columns, LabelColumn, TextColumn
 from .files.tables import DEFAULT_ENCODING
 from .predictors.protocol import Ability, Predictor
@@ -13,14 +14,12 @@ from .predictors.runtime import RuntimePredictor
 from .results.explanation import Explanation, Prediction
 from .runtime.checkpoint import Checkpoint
 from .runtime.labels import Question
-from .runtime.results import to_predictions, with_every_label
-from .runtime.texts import split_texts
+from .runtime.results import to_predictions
 
 if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
     from .data.sources import Data
-    from .models.modeling_base import WordPreTrainedModel
-    from .models.tokenization_word import WordTokenizer
-    from .predictors.torch_models import TorchPredictor
     from .results.evaluation import Evaluation
 
 _building = threading.Lock()
@@ -36,12 +35,21 @@ class Classifier:
 
     _checkpoint: Checkpoint
     _runtime: RuntimePredictor | None = None
-    _torch: "TorchPredictor | None" = None
+    _whole: Any = None  # The predictor that has the model itself.
+    _label_map: Mapping[str, str] | None = None
 
-    def __init__(self, model: "WordPreTrainedModel", tokenizer: "WordTokenizer") -> None:
+    def __init__(self, model: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> None:
         from .predictors.torch_models import TorchPredictor
+        from .predictors.transformer import TransformerPredictor
 
-        self._torch = TorchPredictor(model, tokenizer)
+        kind = TorchPredictor if hasattr(tokenizer, "reader") else TransformerPredictor
+        self._whole = kind(model, tokenizer)
+
+    @classmethod
+    def _on(cls, predictor: Predictor) -> Self:
+        classifier = cls.__new__(cls)
+        classifier._whole = predictor
+        return classifier
 
     @classmethod
     def _on_runtime(cls, checkpoint: Checkpoint) -> Self:
@@ -51,32 +59,38 @@ class Classifier:
         return classifier
 
     @property
-    def model(self) -> "WordPreTrainedModel":
-        """The plain Hugging Face model."""
+    def model(self) -> "PreTrainedModel":
+        """The plain Hugging Face model, or the function that was wrapped."""
         return self._handed_out().model
 
     @model.setter
-    def model(self, model: "WordPreTrainedModel") -> None:
+    def model(self, model: "PreTrainedModel") -> None:
         self._handed_out().model = model
 
     @property
-    def tokenizer(self) -> "WordTokenizer":
+    def tokenizer(self) -> "PreTrainedTokenizerBase":
         return self._handed_out().tokenizer
 
     @tokenizer.setter
-    def tokenizer(self, tokenizer: "WordTokenizer") -> None:
+    def tokenizer(self, tokenizer: "PreTrainedTokenizerBase") -> None:
         self._handed_out().tokenizer = tokenizer
 
     def __repr__(self) -> str:
         predictor = self._predictor()
         return f"Classifier({predictor.name}, labels={predictor.labels.names})"
 
-    def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
-        """The most probable label of each text, and every label's probability."""
+    def predict(
+        self, texts: str | Iterable[str], *, min_score: float | None = None
+    ) -> list[Prediction]:
+        """The labels of each text, and every label's probability.
+
+        Args:
+            min_score: A label with a lower probability is not given, so `label` may be None.
+        """
         predictor = self._predictor()
-        split = split_texts(predictor.reader, texts)
+        split = predictor.split(texts)
         logits = predictor.logits([text.forms for text in split])
-        return to_predictions(predictor.labels, split, logits)
+        return to_predictions(predictor.labels, split, logits, min_score)
 
     def explain(
         self,
@@ -95,12 +109,7 @@ class Classifier:
         """
         predictor = self._predictor(method_named(method).needs if method else Ability.OUTPUTS)
         question = Question(predictor.labels, target, against)
-        return with_every_label(
-            lambda some, asked: explain_texts(predictor, some, method, asked),
-            predictor.labels,
-            split_texts(predictor.reader, texts),
-            question,
-        )
+        return explain_every_label(predictor, predictor.split(texts), method, question)
 
     def evaluate(
         self,
@@ -110,38 +119,54 @@ class Classifier:
         text_column: TextColumn = None,
         label_column: LabelColumn = None,
         encoding: str = DEFAULT_ENCODING,
+        label_map: Mapping[str, str] | None = None,
     ) -> "Evaluation":
         """Score the classifier on labelled data.
 
         Args:
             data: A file, a folder, a benchmark, a Hub dataset, a `Dataset` or a `DataFrame`.
             split: For data with splits. By default `test`, or else `validation`.
+            label_map: The data's name for each of the model's labels that has another.
         """
         from .data.sources import Source
         from .tasks import task_of
 
-        predictor, columns = self._predictor(), Columns(text_column, label_column, encoding)
+        predictor = self._with_labels(label_map)._predictor()
         labels, task = predictor.labels, task_of(predictor.labels)
+        columns = Columns(text_column, label_column, encoding)
         examples, truth = Source(data, columns, task, labels.names).scorable(split)
-        texts = split_texts(predictor.reader, [example.text for example in examples])
+        texts = predictor.split([example.text for example in examples])
         logits = predictor.logits([text.forms for text in texts])
         return task.score(labels.probabilities(logits), truth, labels)
 
-    def _predictor(self, needs: Ability = Ability.OUTPUTS) -> Predictor:
-        """The runtime, while it is in use and can do what is needed; otherwise the torch model."""
-        runtime = self._runtime
-        return runtime if runtime and needs not in runtime.lacks else self._torch_predictor()
+    def _with_labels(self, label_map: Mapping[str, str] | None) -> Self:
+        """The same model, with some of its labels under other names."""
+        if not label_map:
+            return self
+        other, names = copy.copy(self), self._predictor().labels.renamed(label_map).names
+        own = (self._runtime or self._whole).labels.names
+        other._label_map = dict(zip(own, names, strict=True))
+        return other
 
-    def _torch_predictor(self) -> "TorchPredictor":
+    def _predictor(self, needs: Ability = Ability.OUTPUTS) -> Any:
+        """The runtime, while it is in use and can do what is needed; otherwise the model itself."""
+        runtime = self._runtime
+        predictor = runtime if runtime and needs not in runtime.lacks else self._whole_predictor()
+        if self._label_map:
+            predictor = copy.copy(predictor)
+            predictor.labels = predictor.labels.renamed(self._label_map)
+        return predictor
+
+    def _whole_predictor(self) -> Any:
         with _building:
-            if self._torch is None:
+            if self._whole is None:
                 from .predictors.torch_loading import from_checkpoint
                 from .predictors.torch_models import TorchPredictor
 
-                self._torch = TorchPredictor(*from_checkpoint(self._checkpoint))
-            return self._torch
+                self._whole = TorchPredictor(*from_checkpoint(self._checkpoint))
+            return self._whole
 
-    def _handed_out(self) -> "TorchPredictor":
+    def _handed_out(self) -> Any:
         """Whoever holds the torch objects may change them, which the runtime would not see."""
-        predictor, self._runtime = self._torch_predictor(), None
+        predictor, self._runtime = self._whole_predictor(), None
         return predictor

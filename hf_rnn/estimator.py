@@ -3,7 +3,7 @@
 import os
 import random
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -17,9 +17,9 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from .errors import InputError
-from .files.columns import clean_label
+from .models.normalization import clean_label
+from .progress import without_progress
 from .results.explanation import Explanation
-from .training.progress import without_bars
 from .training.run import train
 
 
@@ -46,6 +46,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         teacher: str | os.PathLike[str] | None = None,
         unlabelled: Any = None,
         teacher_label: Mapping[str, str] | None = None,
+        ignore_words: str | os.PathLike[str] | Iterable[str] | None = None,
     ) -> None:
         self.recipe = recipe
         self.set = set
@@ -56,6 +57,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         self.teacher = teacher
         self.unlabelled = unlabelled
         self.teacher_label = teacher_label
+        self.ignore_words = ignore_words
 
     def fit(self, X: Any, y: Any) -> Self:
         """
@@ -110,9 +112,6 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
     ) -> list[Explanation]:
         """As `Classifier.explain`."""
         check_is_fitted(self)
-        target, against = (
-            label if label is None else clean_label(str(label)) for label in (target, against)
-        )
         texts = [X] if isinstance(X, str) else _texts(X)
         return self.classifier_.explain(texts, method=method, target=target, against=against)
 
@@ -138,7 +137,7 @@ def _texts(X: Any) -> list[str]:
 
 
 def _names(classes: Any) -> np.ndarray:
-    names = [clean_label(str(label)) for label in classes]
+    names = [clean_label(label) for label in classes]
     if len({*names} - {""}) < len(names):
         raise InputError("Some labels are blank, or differ only by spaces. Spell them one way.")
     return np.array(names, object)
@@ -149,7 +148,7 @@ def _unnoticed() -> Iterator[None]:
     """Training seeds the global generators, on which a caller's next shuffle may depend."""
     states = random.getstate(), np.random.get_state()
     try:
-        with torch.random.fork_rng(devices=[]), without_bars():
+        with torch.random.fork_rng(devices=[]), without_progress():
             yield
     finally:
         random.setstate(states[0])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 STARTERS = Path(__file__).parent / "starters"
 # No code and no pickle is ever fetched.
-_DOWNLOADED = ["*.json", "*.txt", "*.safetensors", "*.toml", "*.md", "training.png"]
+_DOWNLOADED = ["*.json", "*.txt", "*.safetensors", "*.model", "*.toml", "*.md", "training.png"]
 
 
 @overload
@@ -27,6 +27,9 @@ def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger": ...
 def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger":
     """Load a folder, a bundled starter or a Hub model, looked for in that order.
 
+    It may be one of ours, or any Hugging Face sequence classifier with safetensors weights. No
+    code that it carries is run.
+
     Returns:
         A `Classifier`, or a `SenseTagger` for a sense model that has no classifier on top.
     """
@@ -35,11 +38,32 @@ def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger":
         return Classifier._on_runtime(Checkpoint.read(folder))
     except NotServedError:
         pass  # transformers either opens it, or finds out what is wrong with it.
-    from .predictors.torch_loading import from_folder
+    from .predictors.torch_loading import foreign_classifier, from_folder
     from .senses.tagger import SenseTagger
 
+    if _is_foreign_classifier(folder / CONFIG_FILE):
+        return Classifier(*foreign_classifier(folder, str(model)))
     network, tokenizer = from_folder(folder, str(model))
     return (Classifier if hasattr(network, "classifier") else SenseTagger)(network, tokenizer)
+
+
+def locate_own(model: str, action: str) -> Path:
+    """`locate`, for what can be done only with our own models."""
+    if _is_foreign_classifier((folder := locate(model)) / CONFIG_FILE):
+        raise InputError(
+            f"{model} is not an hf_rnn model, so cannot be {action}. To make one that imitates "
+            f"it, run: hf-rnn train DATA --teacher {model} --out DIR"
+        )
+    return folder
+
+
+def _is_foreign_classifier(config_file: Path) -> bool:
+    try:
+        config = json.loads(config_file.read_bytes())
+        names = [] if "format_version" in config else config["architectures"]
+        return any(name.endswith("ForSequenceClassification") for name in names)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def load_classifier(model: str | os.PathLike[str]) -> Classifier:
@@ -80,10 +104,10 @@ def _downloaded(repo_id: str) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
-        # Someone else's model may be huge, and its config is enough to refuse it.
+        # A model that is no classifier may be huge, and its config is enough to refuse it.
         config = Path(hf_hub_download(repo_id, CONFIG_FILE))
-        if "format_version" not in json.loads(config.read_bytes()):
-            return config.parent
-        return Path(snapshot_download(repo_id, allow_patterns=_DOWNLOADED))
+        if "format_version" in json.loads(config.read_bytes()) or _is_foreign_classifier(config):
+            snapshot_download(repo_id, allow_patterns=_DOWNLOADED, ignore_patterns="*/*")
+        return config.parent
     except (OSError, ValueError) as error:
         raise InputError(f"Could not load {repo_id}: {first_line(error)}") from error

@@ -58,7 +58,7 @@ def score(case: Case, answers: Sequence[str]) -> float:
 def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     folder = case.default_model(teacher)
     classifier, tfidf = load_classifier(folder), peers.answers("tfidf", case)
-    ours = [result.label for result in classifier.predict(columns(case.test)[0])]
+    ours = [result.labels[0] for result in classifier.predict(columns(case.test)[0])]
     return {
         "rows": len(case.labelled),
         "score": score(case, ours),

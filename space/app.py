@@ -97,12 +97,14 @@ def deletion_test(text: str, count: int, model: str, method: str) -> str:
         text = f"{text[: word.start]} {text[word.end :]}"
     after = CLASSIFIERS[model].predict(text)[0]
     deleted = html.escape(", ".join(word.text for word in top))
-    label = html.escape(explanation.label)
-    verdict = "the same" if after.label == explanation.label else f"now {html.escape(after.label)}"
+    label = html.escape(explanation.target)
+    verdict = (
+        "the same" if after.label == explanation.label else f"now {html.escape(after.labels[0])}"
+    )
     return (
         f'{explanation._repr_html_()}<p style="margin: .5rem .75rem">Without <s>{deleted}</s>, '
         f"<b>{label}</b> goes from {explanation.score:.0%} to "
-        f"<b>{after.scores[explanation.label]:.0%}</b>. The label is {verdict}.</p>"
+        f"<b>{after.scores[explanation.target]:.0%}</b>. The label is {verdict}.</p>"
     )
 
 

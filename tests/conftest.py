@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import shutil
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import hypothesis
 import pandas
 import pytest
 import torch
+from playwright.sync_api import sync_playwright
 
 import hf_rnn
 from hf_rnn.cli.app import main
@@ -119,6 +121,29 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open a page that can reach nothing but this machine."""
+
+    def open_page(**screen):
+        page = browser.new_page(**screen)
+        page.route(lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort())
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
 
 
 @pytest.fixture

@@ -2,34 +2,35 @@
 
 import logging
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..classifier import Classifier
 from ..data.lexicon import load_lexicon
 from ..data.sources import Data, Source
 from ..errors import InputError
-from ..explainers import choose_method, supported_methods
-from ..explainers.running import explain_texts
+from ..explainers import METHODS, choose_method
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.tables import DEFAULT_ENCODING
-from ..predictors.protocol import Ability
+from ..predictors.protocol import Ability, Predictor
 from ..results.audit import AuditReport
-from ..runtime.texts import split_texts
 from ..tasks import task_of
-from .faithfulness import AuditedText, DeletionTest, Methods, asked_methods
-from .states import audit_states
-from .top_words import opinion_mass, top_words, word_probabilities
+from ..wrapping import wrap
+from .audited import AuditedText, audited_texts
+from .coverage import coverage_curve, thresholds
+from .faithfulness import DeletionTest, Methods, asked_methods
+from .mistakes import confident_mistakes, conflicts, confusions
+from .top_words import find_shortcut, opinion_mass, top_words, word_uses
 
 logger = logging.getLogger(__name__)
 
 EXPLAINED_TEXTS = 1000
-MISTAKES = 8
 
 
 def audit(
-    classifier: Classifier,
+    classifier: Any,
     data: Data,
     *,
     split: str | None = None,
@@ -39,72 +40,107 @@ def audit(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
+    label_map: Mapping[str, str] | None = None,
 ) -> AuditReport:
-    """Measure, on labelled data, whether a classifier's explanations are true of it.
+    """Measure, on labelled data, where a classifier fails and whether its explanations are true.
 
     Args:
-        data: As for `Classifier.evaluate`.
+        classifier: A `Classifier`, or anything that `wrap` takes.
+        data: As for `Classifier.evaluate`, and so is `label_map`.
         methods: Method names, or your own functions from `(words, label)` to one score per word.
-            Each runs on every explained text. `random` and `integrated_gradients` are added, as
-            the verdicts need them. By default all methods run, the slow ones on fewer texts.
+            Each runs on every explained text, and those that the verdicts need are added. By
+            default all that the model supports run, the slow ones on fewer texts.
         limit: Audit only a random sample of this many texts. Without it, all texts are
             scored, and at most 1,000 are explained.
         lexicon: A folder with `positive-words.txt` and `negative-words.txt`, or
             `opinion_lexicon` for the lists of Hu and Liu.
     """
-    predictor, with_states = classifier._predictor(), classifier._torch_predictor()
-    asked, labels = asked_methods(with_states, methods), predictor.labels.names
+    predictor_for = wrap(classifier)._with_labels(label_map)._predictor
+    predictor, whole = predictor_for(Ability.OUTPUTS), predictor_for(Ability.STATES)
+    asked, labels, task = asked_methods(whole, methods), predictor.labels, task_of(predictor.labels)
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     polar = None if lexicon is None else load_lexicon(Path(lexicon))
-    task = task_of(predictor.labels)
-    source = Source(data, Columns(text_column, label_column, encoding), task, labels)
+    source = Source(data, Columns(text_column, label_column, encoding), task, labels.names)
     examples, truth = source.scorable(split)
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()
-    logger.info("Scoring %d texts, and testing the model's states.", len(order))
-    texts = split_texts(predictor.reader, [examples[index].text for index in order])
-    forms, truth = [text.forms for text in texts], truth[order]
-    probabilities = predictor.labels.probabilities(predictor.logits(forms))
-    audited = [
-        AuditedText(index, examples[index], text, labels[best])
-        for index, text, best in zip(order, texts, probabilities.argmax(1), strict=True)
-        if text.spans
-    ][: limit or EXPLAINED_TEXTS]
-    if not audited:
+    logger.info("Scoring %d texts.", len(order))
+    texts, probabilities = audited_texts(predictor, examples, order)
+    explained = [each for each in texts if each.text.spans][: limit or EXPLAINED_TEXTS]
+    if not explained:
         raise InputError(
             f"{source.name} has no words to explain. Choose another column with --text-column."
         )
-    states = audit_states(with_states, forms, probabilities, truth)
-
-    deletion_test = DeletionTest(
-        classifier._predictor, audited, asked, supported_methods(with_states)
-    )
+    left_out = _left_out(whole, polar is not None)
+    states, plots = _state_tests(whole, texts, explained, probabilities, truth[order])
+    deletion_test = DeletionTest(predictor_for, explained, asked)
     results, rows = deletion_test.run()
+
     default = choose_method(predictor, None)
-    flags = truth if truth.ndim == 2 else truth[:, None] == np.arange(len(labels))
-    is_wrong = (predictor.labels.applying(probabilities) != flags).any(1)
-    wrong = [place for place in np.argsort(-probabilities.max(1), kind="stable") if is_wrong[place]]
+    scores = deletion_test.scored(default).scores
+    uses = word_uses(predictor, explained, scores)
+    leaned_on, snippets = top_words(uses, labels.names)
+    performance = task.score(probabilities, truth[order], labels)
+    mistakes, wrong = confident_mistakes(predictor, texts)
+    scored = [] if "coverage" in left_out else texts
     return AuditReport(
-        performance=task.score(probabilities, truth, predictor.labels),
-        uniform=states.uniform,
-        permuted=states.permuted,
-        mutual_information=states.mutual_information,
-        lexicon_mass=opinion_mass(predictor, texts, polar) if polar else None,
+        performance=performance,
+        **states,
+        lexicon_mass=opinion_mass(predictor, [each.text for each in texts], polar)
+        if polar and "lexicon_mass" not in left_out
+        else None,
         methods=results,
-        top_words=top_words(audited, deletion_test.scored(default).scores, labels),
-        mistakes=explain_texts(predictor, [texts[place] for place in wrong[:MISTAKES]]),
+        top_words=leaned_on,
+        mistakes=mistakes,
+        shortcut=find_shortcut(leaned_on),
+        confusions=confusions(predictor, texts),
+        conflicts=conflicts(examples),
+        coverage=coverage_curve(scored),
+        thresholds=thresholds(scored),
+        left_out=left_out,
         per_text=rows,
         context={
             "data": Path(source.name).name,
-            "is_multi_label": predictor.labels.is_multi_label,
             "family": predictor.name,
+            "is_multi_label": labels.is_multi_label,
             "default_method": default,
-            "true_labels": [
-                ", ".join(np.array(labels)[flags[place]]) for place in wrong[:MISTAKES]
-            ],
-            "word_probabilities": word_probabilities(with_states, audited)
-            if Ability.ATTENTION_OVERRIDE not in with_states.lacks
-            else [],
+            "top_word_texts": len(scores),
+            "snippets": snippets,
+            "mistaken": [{"row": each.example.row, "truth": each.truth} for each in wrong],
+            "word_probabilities": plots,
         },
     )
+
+
+def _left_out(predictor: Predictor, has_lexicon: bool) -> dict[str, str]:
+    """The methods and tests that the model cannot support, each with the reason."""
+    needs = {name: method.needs for name, method in METHODS.items()}
+    needs |= {"uniform": Ability.ATTENTION_OVERRIDE, "permuted": Ability.ATTENTION_OVERRIDE}
+    needs |= {"mutual_information": Ability.STATES}
+    needs |= {"lexicon_mass": Ability.ATTENTION} if has_lexicon else {}
+    reasons = {
+        name: predictor.lacks[need] for name, need in needs.items() if need in predictor.lacks
+    }
+    if predictor.labels.is_multi_label:
+        single = ("uniform", "permuted", "coverage", "thresholds")
+        reasons = dict.fromkeys(single, "a text may have several labels") | reasons
+    return reasons
+
+
+def _state_tests(
+    predictor: Any,
+    texts: Sequence[AuditedText],
+    explained: Sequence[AuditedText],
+    probabilities: np.ndarray,
+    truth: np.ndarray,
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The report's fields, and the page's plots of single words."""
+    if Ability.STATES in predictor.lacks:
+        return {"uniform": None, "permuted": None, "mutual_information": {}}, []
+    from .states import audit_states, word_probabilities
+
+    logger.info("Testing the model's states.")
+    states = audit_states(predictor, [each.text.forms for each in texts], probabilities, truth)
+    has_plots = Ability.ATTENTION_OVERRIDE not in predictor.lacks
+    return vars(states), word_probabilities(predictor, explained) if has_plots else []

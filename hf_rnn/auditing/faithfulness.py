@@ -1,4 +1,4 @@
-"""Putting explanation methods to the deletion tests, and judging them."""
+"""Putting explanation methods to the deletion tests."""
 
 import logging
 import re
@@ -15,12 +15,14 @@ from ..explainers import METHODS, choose_method, supported_methods
 from ..explainers.running import explain_texts
 from ..metrics.bootstrap import mean_estimate
 from ..metrics.deletion import deletion_of_texts
-from ..metrics.rank_agreement import tau_of_text
+from ..metrics.rank_agreement import r_of_text, tau_of_text
 from ..metrics.rationale_agreement import agreement_of_text
 from ..predictors.protocol import Ability, Predictor
-from ..results.audit import Estimate, MethodAudit, Verdict
+from ..results.audit import Estimate, MethodAudit
 from ..runtime.texts import SplitText
 from ..tasks.examples import Example
+from .audited import AuditedText
+from .verdicts import FLOOR, REFERENCES, best_reference, pairing, verdict
 
 logger = logging.getLogger(__name__)
 
@@ -28,28 +30,24 @@ logger = logging.getLogger(__name__)
 OwnMethod = Callable[[list[str], str], Sequence[float]]
 Methods = str | Sequence[str | OwnMethod] | Mapping[str, OwnMethod] | None
 
-FLOOR, REFERENCE, RANKER = "random", "integrated_gradients", "leave_one_out"
-_FIGURES = ("comprehensiveness", "sufficiency", "tau_loo", "rationale_auprc", "rationale_f1")
-
-# A method that was not asked for by name gets the texts that fill this many words, and at least
-# this many texts. Each sample starts with the smaller ones, so any two methods can be paired.
-_SAMPLES = {REFERENCE: (5_000, 50), RANKER: (5_000, 20), "lime": (1_000, 20)}
-_USUAL_SAMPLE = (25_000, 200)
-
-
-@dataclass(frozen=True)
-class AuditedText:
-    """A text under audit. `index` is its place among the data's usable rows."""
-
-    index: int
-    example: Example
-    text: SplitText
-    predicted: str
+RANKER = "leave_one_out"
+_FIGURES = (
+    "comprehensiveness",
+    "sufficiency",
+    "tau_loo",
+    "rationale_auprc",
+    "rationale_f1",
+    "r_loo",
+)
+# A method that was not asked for by name gets the texts that fit the model's budget of words, and
+# at least this many. Each sample starts with the smaller ones, so any two methods can be paired.
+FEWEST_TEXTS = 20
+_DELETION_PASSES = 6  # The deletion tests read a text, and five pairs of parts that make it up.
 
 
 @dataclass(frozen=True)
 class MethodScores:
-    """One method's word scores for the first so many audited."""
+    """One method's word scores for the first so many texts."""
 
     scores: list[list[float]]
     seconds_per_text: float
@@ -83,7 +81,6 @@ class DeletionTest:
 
     Args:
         predictor_for: The fastest way to run the classifier that has an ability.
-        offered: The methods to test if none is asked for.
     """
 
     def __init__(
@@ -91,30 +88,35 @@ class DeletionTest:
         predictor_for: Callable[[Ability], Predictor],
         audited: Sequence[AuditedText],
         asked: dict[str, OwnMethod | None],
-        offered: Sequence[str],
     ) -> None:
-        self._predictor_for, self._subjects = predictor_for, audited
-        self._asked, self._offered = asked, offered
+        self._predictor_for, self._audited, self._asked = predictor_for, audited, asked
         self._scored: dict[str, MethodScores] = {}
 
     def run(self) -> tuple[dict[str, MethodAudit], list[dict[str, Any]]]:
         """Each method's results, and the per-text rows behind them."""
-        names = dict.fromkeys([*(self._asked or self._offered), REFERENCE, FLOOR])
-        rows = {name: self._rows(name) for name in names}
-        drops = {name: np.array([row["comprehensiveness"] for row in rows[name]]) for name in names}
-        results = {
-            name: MethodAudit(
-                **{figure: _estimate([row[figure] for row in rows[name]]) for figure in _FIGURES},
-                seconds_per_text=self.scored(name).seconds_per_text,
-                verdict=verdict(drops[name], drops[FLOOR], drops[REFERENCE]),
-            )
-            for name in names
+        offered = supported_methods(self._predictor_for(Ability.GRADIENTS))
+        needed = (name for name in (*REFERENCES, FLOOR) if name in offered)
+        rows = {
+            name: self._rows(name) for name in dict.fromkeys([*(self._asked or offered), *needed])
         }
-        return results, [row for name in names for row in rows[name]]
+        drops = {name: np.array([row["comprehensiveness"] for row in rows[name]]) for name in rows}
+        results, reference = {}, best_reference(drops)
+        for name, own in rows.items():
+            figures = {figure: _estimate([row[figure] for row in own]) for figure in _FIGURES}
+            floor, best = pairing(drops, name, FLOOR), pairing(drops, name, reference)
+            is_signed = any(score < 0 for row in own for score in row["scores"])
+            results[name] = MethodAudit(
+                **figures,
+                seconds_per_text=self.scored(name).seconds_per_text,
+                verdict=verdict(floor, best, figures["r_loo"] if is_signed else None),
+                against_random=floor,
+                against_reference=best,
+            )
+        return results, [row for own in rows.values() for row in own]
 
     def scored(self, name: str) -> MethodScores:
         if name not in self._scored:
-            audited = self._subjects[: self._sample_size(name)]
+            audited = self._audited[: self._sample_size(name)]
             logger.info("Explaining %d texts with %s.", len(audited), name)
             own = self._asked.get(name)
             explain = (
@@ -131,10 +133,13 @@ class DeletionTest:
 
     def _sample_size(self, name: str) -> int:
         if name in self._asked or (name == FLOOR and self._asked):
-            return len(self._subjects)
-        words, texts = _SAMPLES.get(name, _USUAL_SAMPLE)
-        filled = np.cumsum([len(each.text.spans) for each in self._subjects])
-        return max(int(np.searchsorted(filled, words, side="right")), texts)
+            return len(self._audited)
+        lengths = [len(each.text.spans) for each in self._audited]
+        spent = np.cumsum(
+            [METHODS[name].cost(words) + _DELETION_PASSES * words for words in lengths]
+        )
+        budget = self._predictor_for(Ability.OUTPUTS).word_budget
+        return max(int(np.searchsorted(spent, budget, side="right")), FEWEST_TEXTS)
 
     def _built_in_scores(self, name: str, audited: Sequence[AuditedText]) -> list[list[float]]:
         texts = [each.text for each in audited]
@@ -147,19 +152,26 @@ class DeletionTest:
 
     def _rows(self, name: str) -> list[dict[str, Any]]:
         scores, ranks = self.scored(name).scores, self.scored(RANKER).scores
-        audited = self._subjects[: len(scores)]
+        audited = self._audited[: len(scores)]
         words = [each.text.words for each in audited]
         drops = deletion_of_texts([each.text.forms for each in audited], scores, self._predict)
         rows = []
         for place, each in enumerate(audited):
-            tau = tau_of_text(scores[place], ranks[place]) if place < len(ranks) else np.nan
+            pair = scores[place], ranks[place] if place < len(ranks) else []
             figures = (
                 *drops[place],
-                tau,
+                tau_of_text(*pair),
                 *agreement_of_text(scores[place], marked_words(each.example, each.text)),
+                r_of_text(*pair),
             )
             rows.append(
-                {"index": each.index, "text": each.text.text, "label": each.example.label}
+                {
+                    "index": each.index,
+                    "text": each.text.text,
+                    "label": each.truth
+                    if isinstance(each.example.label, tuple)
+                    else each.example.label,
+                }
                 | {"predicted": each.predicted, "method": name}
                 | {
                     key: None if np.isnan(value) else float(value)
@@ -168,19 +180,6 @@ class DeletionTest:
                 | {"words": words[place], "scores": scores[place]}
             )
         return rows
-
-
-def verdict(drops: np.ndarray, floor: np.ndarray, reference: np.ndarray) -> Verdict:
-    """Judge per-text comprehensiveness against random scores' and integrated gradients'."""
-    if paired_gap(drops, floor).low <= 0:
-        return "no_better_than_random"
-    return "weak" if paired_gap(drops, reference).high < 0 else "faithful"
-
-
-def paired_gap(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
-    """The mean difference on the texts that both have."""
-    shared = min(len(ours), len(theirs))
-    return _estimate(ours[:shared] - theirs[:shared])
 
 
 def marked_words(example: Example, text: SplitText) -> list[bool]:

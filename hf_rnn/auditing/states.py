@@ -15,14 +15,16 @@ from ..models import classification
 from ..models.classification import ClassifierOutput
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.word_reader import SPECIAL_TOKENS
-from ..predictors.batches import Batch, map_batches
+from ..predictors.batches import Batch, evaluating, map_batches, pad
 from ..predictors.protocol import Ability
 from ..predictors.torch_models import TorchPredictor
 from ..results.audit import Estimate, Leakage, MutualInformation
-from ..runtime.texts import Forms
+from ..runtime.texts import Forms, SplitText
+from .audited import AuditedText
 
 PERMUTATIONS = 100
 MAX_VECTORS = 1_000_000
+_PLOTTED_TEXTS, _PLOTTED_WORDS = 3, 40
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ def audit_states(
 
 def perturbed_attention(attention: Tensor, input_ids: np.ndarray) -> Tensor:
     """Uniform attention over a text's words, then permutations of its own, `(1 + 100, words)`."""
-    noise = torch.rand(PERMUTATIONS, len(attention), generator=text_generator(input_ids))
+    noise = torch.rand(
+        PERMUTATIONS, len(attention), generator=text_generator(input_ids.astype(np.int64).tobytes())
+    )
     uniform = torch.ones_like(attention) / len(attention)
     return torch.cat([uniform.unsqueeze(0), attention[noise.argsort(1).to(attention.device)]])
 
@@ -119,3 +123,33 @@ class _Collector:
     def information(self, table: np.ndarray) -> MutualInformation:
         words, index = np.unique(self._ids, return_inverse=True)
         return MutualInformation(**mutual_information(table[words], index, self._states))
+
+
+def word_probabilities(
+    predictor: TorchPredictor, audited: Sequence[AuditedText]
+) -> list[dict[str, Any]]:
+    """Per-word plots of the predicted label for a few texts, first those of a size that suits."""
+    ordered = sorted(audited, key=lambda s: not 8 <= len(s.text.spans) <= _PLOTTED_WORDS)
+    return [
+        {"label": each.predicted}
+        | one_word_probabilities(predictor, each.text, predictor.labels.index(each.predicted))
+        for each in ordered[:_PLOTTED_TEXTS]
+    ]
+
+
+def one_word_probabilities(
+    predictor: TorchPredictor, text: SplitText, label: int
+) -> dict[str, Any]:
+    """A label's probability for the `whole` text, and with all attention on each word `alone`
+    (Tutek 2022, Figures 3.14 to 3.19)."""
+    model, words = predictor.model, len(text.forms)
+    batch = {
+        key: rows.to(model.device) for key, rows in pad(predictor.inputs([text.forms])).items()
+    }
+    with evaluating(model):
+        output = model(**batch, output_attentions=True, output_hidden_states=True)
+        one_word = torch.eye(min(words, _PLOTTED_WORDS), words, device=model.device)
+        attention = torch.cat([output.attentions[0], one_word])
+        probabilities = probabilities_under(model, output, 0, attention)
+    whole, *alone = probabilities[:, label].tolist()
+    return {"whole": whole, "words": text.words[:_PLOTTED_WORDS], "alone": alone}

@@ -9,7 +9,11 @@ from typer import Argument, Option
 from ..errors import InputError
 
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="A folder, a starter such as sentiment, or a Hub id.")
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A folder, a starter such as sentiment, or the Hub id of a classifier.",
+    ),
 ]
 Data = Annotated[
     str,
@@ -38,6 +42,10 @@ TextColumn = Annotated[
 LabelColumn = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="The column of labels. Repeat it if each label has its own."),
+]
+LabelMap = Annotated[
+    list[str] | None,
+    Option(metavar="MODEL_LABEL=DATA_LABEL", help="Pair labels whose names differ. Repeatable."),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The file's encoding.")]
 
@@ -70,6 +78,11 @@ def sides(assignment: str, usage: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f'{usage}, not "{assignment}".')
     return left, right
+
+
+def parse_label_map(pairs: list[str] | None) -> dict[str, str]:
+    usage = "--label-map takes MODEL_LABEL=DATA_LABEL, such as LABEL_1=positive"
+    return dict(sides(pair, usage) for pair in pairs or [])
 
 
 def parse_settings(assignments: list[str] | None) -> dict[str, Any]:

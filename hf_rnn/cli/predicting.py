@@ -36,6 +36,10 @@ def predict(
             help="Write the input's rows with predictions: .csv, .tsv, .jsonl or .xlsx.",
         ),
     ] = None,
+    min_score: Annotated[
+        float | None,
+        Option(metavar="P", help="Leave the label empty where its probability is below this."),
+    ] = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
@@ -46,7 +50,7 @@ def predict(
         check_destination(out, WRITERS, source=file)
     rows, classifier = input_rows(texts, file, text_column, encoding), load_classifier(model)
     results, several = (
-        in_chunks(rows, classifier.predict),
+        in_chunks(rows, partial(classifier.predict, min_score=min_score)),
         classifier._predictor().labels.is_multi_label,
     )
     if out:
@@ -107,7 +111,7 @@ def explain(
     if html:
         from ..reports.html import explanations_page
 
-        write_bytes(html, explanations_page(kept).encode())
+        write_bytes(html, explanations_page(kept, Path(model).name).encode())
     if plot and kept:
         from ..reports.plots import explanations
 

@@ -9,7 +9,7 @@ from typer import Option
 from ..files.tables import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
-from ..reports import terminal
+from ..reports import terminal, terminal_audit
 from . import options
 from .streams import report
 
@@ -18,6 +18,7 @@ def evaluate(
     model: options.Model,
     data: options.Data,
     split: options.Split = None,
+    label_map: options.LabelMap = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
@@ -26,7 +27,12 @@ def evaluate(
     """Score a model on labelled texts."""
     classifier = load_classifier(model)
     result = classifier.evaluate(
-        data, split=split, text_column=text_column, label_column=label_column, encoding=encoding
+        data,
+        split=split,
+        label_map=options.parse_label_map(label_map),
+        text_column=text_column,
+        label_column=label_column,
+        encoding=encoding,
     )
     shown = {} if as_json else {"is_multi_label": classifier._predictor().labels.is_multi_label}
     report(asdict(result) | shown, terminal.evaluation, as_json)
@@ -58,12 +64,13 @@ def audit(
         Path | None,
         Option(metavar="FILE", help="Write the per-text rows: .csv, .tsv, .jsonl or .xlsx."),
     ] = None,
+    label_map: options.LabelMap = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
-    """Test whether a model's explanations are true of it."""
+    """Find where a model fails, and test whether its explanations are true of it."""
     from ..auditing.audit import audit as run_audit
     from ..reports.html import audit_page
 
@@ -75,6 +82,7 @@ def audit(
         load_classifier(model),
         data,
         split=split,
+        label_map=options.parse_label_map(label_map),
         methods=methods,
         limit=limit,
         lexicon=lexicon,
@@ -82,8 +90,8 @@ def audit(
         label_column=label_column,
         encoding=encoding,
     )
-    report(asdict(result) if as_json else result._view(), terminal.audit, as_json)
     if html:
-        write_bytes(html, audit_page(result._view()).encode())
+        write_bytes(html, audit_page(result._view(), Path(model).name).encode())
     if out:
         write_table(out, result.rows)
+    report(asdict(result) if as_json else result._view(), terminal_audit.audit, as_json)

@@ -46,6 +46,12 @@ def train(
     multi_label: Annotated[
         bool, Option("--multi-label", help="A text may have several labels, or none.")
     ] = False,
+    ignore_words: Annotated[
+        str | None,
+        Option(
+            metavar="WORD,WORD|FILE", help="Words that the model is to leave out of every text."
+        ),
+    ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
@@ -72,6 +78,7 @@ def train(
             for pair in teacher_label or []
         ),
         multi_label=multi_label,
+        ignore_words=ignore_words,
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,

@@ -10,11 +10,20 @@ from .interface import Explainer
 
 @dataclass(frozen=True)
 class Method:
-    """The function is named and not imported, since most of them bring in torch."""
+    """The function is named and not imported, since most of them bring in torch.
+
+    Attributes:
+        passes: Through the model for one text, with a backward pass as two; None for one a word.
+    """
 
     module: str
     function: str
     needs: Ability
+    passes: int | None = 1
+
+    def cost(self, words: int) -> int:
+        """The words that the model reads to explain a text of this many."""
+        return words * (self.passes or words)
 
     @property
     def explainer(self) -> Explainer:
@@ -24,19 +33,15 @@ class Method:
 METHODS = {
     "contribution": Method("intrinsic", "contribution", Ability.CONTRIBUTIONS),
     "attention": Method("intrinsic", "attention", Ability.ATTENTION),
-    "gradient": Method("gradients", "gradient_norm", Ability.GRADIENTS),
-    "input_x_gradient": Method("gradients", "input_x_gradient", Ability.GRADIENTS),
-    "integrated_gradients": Method("gradients", "integrated_gradients", Ability.GRADIENTS),
-    "deeplift": Method("propagation", "deeplift", Ability.RELEVANCE_PROPAGATION),
-    "lrp": Method("propagation", "lrp", Ability.RELEVANCE_PROPAGATION),
-    "lime": Method("sampling", "lime", Ability.OUTPUTS),
-    "leave_one_out": Method("deletion", "leave_one_out", Ability.OUTPUTS),
+    "gradient": Method("gradients", "gradient_norm", Ability.GRADIENTS, 3),
+    "input_x_gradient": Method("gradients", "input_x_gradient", Ability.GRADIENTS, 3),
+    "integrated_gradients": Method("gradients", "integrated_gradients", Ability.GRADIENTS, 150),
+    "deeplift": Method("propagation", "deeplift", Ability.RELEVANCE_PROPAGATION, 20),
+    "lrp": Method("propagation", "lrp", Ability.RELEVANCE_PROPAGATION, 20),
+    "lime": Method("sampling", "lime", Ability.OUTPUTS, 500),
+    "leave_one_out": Method("deletion", "leave_one_out", Ability.OUTPUTS, None),
     "random": Method("sampling", "random_scores", Ability.OUTPUTS),
 }
-
-# The default is the first of these that a predictor supports. The audit finds attention weak where
-# there is no exact split, and leave-one-out is quadratic in length.
-_PREFERRED = ("contribution", "integrated_gradients", "leave_one_out")
 
 
 def method_named(name: str) -> Method:
@@ -52,7 +57,7 @@ def supported_methods(predictor: Predictor) -> list[str]:
 def choose_method(predictor: Predictor, name: str | None) -> str:
     """The named method if the predictor supports it, or without a name, its default."""
     if not name:
-        return next(each for each in _PREFERRED if METHODS[each].needs not in predictor.lacks)
+        return next(filter(supported_methods(predictor).__contains__, predictor.preferred_methods))
     if reason := predictor.lacks.get(method_named(name).needs):
         raise InputError(
             f"{name} cannot explain this {predictor.name} model: {reason}. Choose "

@@ -8,6 +8,7 @@ from captum.attr import InputXGradient, IntegratedGradients, Saliency
 from torch import Tensor
 
 from ..models.classification import INTEGRATION_STEPS, margins
+from ..models.modeling_base import WordPreTrainedModel
 from .interface import WORDS_PER_PASS
 from .torch_batches import TorchBatch, in_torch_batches
 
@@ -26,7 +27,9 @@ def input_x_gradient(batch: TorchBatch) -> tuple[Tensor, None]:
 @in_torch_batches
 def integrated_gradients(batch: TorchBatch) -> tuple[Tensor, None]:
     """Eq. 2.5, from zero vectors. The sum only approaches the margin's change, so has no base."""
-    rows = max(WORDS_PER_PASS // batch.mask.size(1), len(batch.mask))
+    # A transformer keeps about ten times as much for each word as our models do.
+    words = WORDS_PER_PASS if isinstance(batch.model, WordPreTrainedModel) else WORDS_PER_PASS // 8
+    rows = max(words // batch.mask.size(1), len(batch.mask))
     per_entry = _attribute(
         batch, IntegratedGradients, n_steps=INTEGRATION_STEPS, internal_batch_size=rows
     )

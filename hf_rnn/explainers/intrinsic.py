@@ -10,4 +10,5 @@ def contribution(given: ExplainerInput) -> Attribution:
 
 
 def attention(given: ExplainerInput) -> Attribution:
+    assert given.inspection.attention is not None
     return Attribution(given.inspection.attention)

@@ -32,13 +32,13 @@ def random_scores(given: ExplainerInput) -> Attribution:
     )
 
 
-def text_generator(input_ids: np.ndarray) -> torch.Generator:
+def text_generator(fingerprint: bytes) -> torch.Generator:
     """Randomness that depends on the text alone, not on its batch or on earlier calls."""
-    return torch.Generator().manual_seed(zlib.crc32(input_ids.astype(np.int64).tobytes()))
+    return torch.Generator().manual_seed(zlib.crc32(fingerprint))
 
 
 def _generator(given: ExplainerInput, index: int) -> torch.Generator:
-    return text_generator(given.predictor.reader.form_inputs(given.texts[index])["input_ids"])
+    return text_generator(given.predictor.reader.fingerprint(given.texts[index]))
 
 
 def _lime_of_text(given: ExplainerInput, index: int) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..models.modeling_base import WordPreTrainedModel
-from ..predictors.batches import Batch, joined, map_batches, without_padding
+from ..predictors.batches import Batch, evaluating, joined, map_batches, to_numpy, without_padding
 from ..predictors.torch_models import TorchPredictor
+from ..predictors.transformer import TransformerPredictor
 from ..runtime.results import Attribution
 from .interface import Explainer, ExplainerInput
 
@@ -26,17 +26,22 @@ class TorchBatch:
         contrasts: `(batch, labels)`.
     """
 
-    model: WordPreTrainedModel
+    model: Any
     vectors: dict[str, Tensor]
     mask: Tensor
     contrasts: Tensor
 
 
-def in_torch_batches(explain: Callable[[TorchBatch], tuple[Tensor, Tensor | None]]) -> Explainer:
+BatchExplainer = Callable[[TorchBatch], tuple[Tensor, Tensor | None]]
+
+
+def in_torch_batches(explain: BatchExplainer) -> Explainer:
     """An explainer, from a function that gives a batch's scores and, if it has any, its bases."""
 
     @functools.wraps(explain)
     def explainer(given: ExplainerInput) -> Attribution:
+        if isinstance(given.predictor, TransformerPredictor):
+            return Attribution(joined(_over_pieces(explain, given, given.predictor)))
         assert isinstance(given.predictor, TorchPredictor)
         model = given.predictor.model
 
@@ -56,3 +61,19 @@ def in_torch_batches(explain: Callable[[TorchBatch], tuple[Tensor, Tensor | None
         )
 
     return explainer
+
+
+def _over_pieces(
+    explain: BatchExplainer, given: ExplainerInput, predictor: TransformerPredictor
+) -> list[np.ndarray]:
+    """One text at a time. A word's score is the sum of its pieces'."""
+    found = []
+    with evaluating(predictor.model):
+        for words, contrasts in zip(given.texts, given.contrasts, strict=True):
+            if words:
+                model, vectors, owners = predictor.on_vectors(words)
+                mask = torch.ones_like(vectors[..., 0], dtype=torch.bool)
+                weights = torch.from_numpy(contrasts[None]).to(mask.device)
+                scores, _ = explain(TorchBatch(model, {"inputs_embeds": vectors}, mask, weights))
+                found.append(np.bincount(owners + 1, to_numpy(scores[0]), len(words) + 1)[1:])
+    return found

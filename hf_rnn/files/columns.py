@@ -1,13 +1,13 @@
 """Finding the text and label columns of a table, and reading their cells."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, listing
+from ..models.normalization import clean_label
 from .tables import DEFAULT_ENCODING, Row, Table
 
 # In order of preference.
@@ -63,12 +63,6 @@ def _several(asked: TextColumn) -> list[Any]:
     if asked is None or isinstance(asked, (str, int)):
         return [asked]
     return list(asked) or [None]
-
-
-def clean_label(label: str) -> str:
-    """One spelling for what people mean as one label: no outer spaces, and 1.0 as 1."""
-    label = unicodedata.normalize("NFC", label.strip())
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", label)
 
 
 def _find(table: Table, asked: str | None, usual: Sequence[str], option: str) -> str:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from ..errors import InputError, first_line, listing
+from ..loading import locate_own
 
 # Each format's module, which has `write(model, folder)` and is imported only when it is used.
 FORMATS = {"onnx": ".onnx_export", "numpy": ".numpy_export"}
@@ -23,6 +24,7 @@ def export(
     """
     if format not in FORMATS:
         raise InputError(f'There is no format "{format}". Choose from: {listing(FORMATS)}.')
+    locate_own(str(model), "exported")
     folder = Path(out).expanduser()
     if folder.is_file() or any(folder.glob("*")):
         raise InputError(f"{out} already exists. Name a new folder with --out.")

@@ -12,7 +12,7 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
 from ..errors import InputError, first_line
-from ..loading import load, locate
+from ..loading import load, locate_own
 from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
 
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."
@@ -31,7 +31,7 @@ def push(model: str | os.PathLike[str], repo_id: str, *, private: bool = False) 
 
 def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
     """Fill `folder` with what is fit to publish. Nothing else in the model's folder is read."""
-    loaded, source = load(model), locate(str(model))
+    source, loaded = locate_own(str(model), "pushed"), load(model)
     architectures = loaded.model.config.architectures
     loaded.model.config.vector_source = (
         without_path(loaded.model.config.vector_source or "") or None

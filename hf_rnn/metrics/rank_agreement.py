@@ -19,6 +19,13 @@ def tau_of_text(scores: Sequence[float], reference: Sequence[float]) -> float:
     return float(kendalltau(scores, reference).statistic)
 
 
+def r_of_text(scores: Sequence[float], reference: Sequence[float]) -> float:
+    """Pearson's r, which unlike τ sees how large each score is; NaN where τ is."""
+    if len(set(scores)) < 2 or len(set(reference)) < 2:
+        return np.nan
+    return float(np.corrcoef(scores, reference)[0, 1])
+
+
 def rank_agreement(
     predictions: Sequence[Sequence[float]], references: Sequence[Sequence[float]]
 ) -> dict[str, Any]:

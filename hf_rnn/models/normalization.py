@@ -64,6 +64,12 @@ class Normalizer(dict[int, str]):
         yield letter, start, len(text)
 
 
+def clean_label(label: object) -> str:
+    """One spelling for what people mean as one label: no outer spaces, and 1.0 as 1."""
+    name = unicodedata.normalize("NFC", str(label).strip())
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", name)
+
+
 def is_plain(text: str) -> bool:
     """Whether normalizing the text would only put it in lower case."""
     return text.isascii() and "&" not in text and "`" not in text

@@ -51,6 +51,7 @@ class WordTokenizer(PreTrainedTokenizer):
         votes: Whether to emit `vote_ids`: `input_ids`, with a misspelt word's correction in place
             of `<UNK>`.
         rules_file: The saved splitting rules. Without them, spaCy is imported on first use.
+        ignored_words: Words or phrases that are left out of every text, in any letter case.
     """
 
     _auto_class = "AutoTokenizer"
@@ -70,6 +71,7 @@ class WordTokenizer(PreTrainedTokenizer):
         stand_ins: bool = False,
         votes: bool = False,
         rules_file: str | None = None,
+        ignored_words: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         settings: dict[str, Any] = {
@@ -78,6 +80,7 @@ class WordTokenizer(PreTrainedTokenizer):
             "spell": spell,
             "stand_ins": stand_ins,
             "votes": votes,
+            "ignored_words": list(ignored_words),
         }
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
         entries, rules = list(dict.fromkeys([*SPECIAL_TOKENS, *words])), None
@@ -168,7 +171,8 @@ class WordTokenizer(PreTrainedTokenizer):
 
     def _located_words(self, text: Any, is_split: bool) -> list[tuple[str, Span]]:
         if is_split:
-            return [(word, (0, len(word))) for word in text]
+            flags = zip(text, self._reader.ignored(list(map(self._reader.form, text))), strict=True)
+            return [(word, (0, len(word))) for word, is_ignored in flags if not is_ignored]
         if not isinstance(text, str):
             raise TypeError(f"A text must be a string, not {type(text).__name__}.")
         return [(text[start:end], (start, end)) for start, end in self._reader.spans(text)]

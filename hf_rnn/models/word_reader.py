@@ -1,5 +1,6 @@
 """From a text to a model's inputs, on NumPy alone. The tokenizer and the runtime both use this."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -43,10 +44,12 @@ class WordReader:
         spell: bool = False,
         stand_ins: bool = False,
         votes: bool = False,
+        ignored_words: Sequence[str] = (),
         max_words: float = math.inf,
     ) -> None:
         self.entries, self.language, self.max_words = entries, language, max_words
         self.keep_punctuation, self.spell, self.votes = keep_punctuation, spell, votes
+        self.ignored_words, self._keeps_all = ignored_words, keep_punctuation and not ignored_words
         self.ids = dict(zip(entries, range(len(entries)), strict=True))
         self.unknown_id = self.ids[UNK]
         self.splitter = WordSplitter(language, Normalizer(entries), rules)
@@ -60,20 +63,28 @@ class WordReader:
         index = self.ids.get(form)
         return self.ids[DIGIT if is_number(form) else UNK] if index is None else index
 
+    def known(self, forms: Sequence[str]) -> list[bool]:
+        listed = self.ids
+        return [form in listed or is_number(form) for form in forms]
+
+    def fingerprint(self, forms: Sequence[str]) -> bytes:
+        """What seeds the random numbers that are drawn for a text."""
+        return self.form_inputs(forms)["input_ids"].astype(np.int64).tobytes()
+
     def spans(self, text: str) -> list[Span]:
         """The start and end of each word in `text`."""
-        return self._without_punctuation(text, self.splitter.spans(text))
+        return self._kept(text, self.splitter.spans(text))
 
     def spans_within_limits(self, text: str) -> tuple[list[Span], bool]:
         """The words that a model reads, and whether the text goes on after them."""
         head, most = text[:MAX_TEXT_CHARACTERS], self.max_words
-        spans = self.splitter.spans(head, most if self.keep_punctuation else math.inf)
-        spans = self._without_punctuation(head, spans)
+        spans = self.splitter.spans(head, most if self._keeps_all else math.inf)
+        spans = self._kept(head, spans)
         return (spans[: int(most)], True) if len(spans) > most else (spans, len(head) < len(text))
 
     def forms_within_limits(self, text: str) -> tuple[list[str], bool]:
         """`spans_within_limits`, with the words' forms in place of their places."""
-        if self.keep_punctuation and len(text) <= _SPLIT_WHOLE:
+        if self._keeps_all and len(text) <= _SPLIT_WHOLE:
             forms, most = self.splitter.forms(text), self.max_words
             return (forms[: int(most)], True) if len(forms) > most else (forms, False)
         spans, truncated = self.spans_within_limits(text)
@@ -81,15 +92,39 @@ class WordReader:
 
     def spans_of(self, text: str, forms: Sequence[str]) -> list[Span]:
         """The places of the forms that `forms_within_limits` gave for a text."""
-        if not (self.keep_punctuation and is_plain(text)):
+        if not (self._keeps_all and is_plain(text)):
             return self.spans_within_limits(text)[0]
         find, end = blanked(text[:MAX_TEXT_CHARACTERS]).lower().find, 0
         return [(start := find(form, end), end := start + len(form)) for form in forms]
 
-    def _without_punctuation(self, text: str, spans: list[Span]) -> list[Span]:
-        if self.keep_punctuation:
+    def _kept(self, text: str, spans: list[Span]) -> list[Span]:
+        if self._keeps_all:
             return spans
-        return [(a, b) for a, b in spans if any(map(str.isalnum, self.form(text[a:b])))]
+        forms = [self.form(text[start:end]) for start, end in spans]
+        return [
+            span
+            for span, form, is_ignored in zip(spans, forms, self.ignored(forms), strict=True)
+            if not is_ignored and (self.keep_punctuation or any(map(str.isalnum, form)))
+        ]
+
+    def ignored(self, forms: Sequence[str]) -> list[bool]:
+        """Whether each of a text's words is, or is part of, one of `ignored_words`."""
+        folded, flags = tuple(form.casefold() for form in forms), [False] * len(forms)
+        for size, phrases in self._ignored_phrases.items():
+            for start in range(len(forms)):
+                if folded[start : start + size] in phrases:
+                    flags[start : start + size] = [True] * size
+        return flags
+
+    @functools.cached_property
+    def _ignored_phrases(self) -> dict[int, set[tuple[str, ...]]]:
+        """By their number of words, since "e-mail" is three. Letter case can change that."""
+        phrases: dict[int, set[tuple[str, ...]]] = {}
+        for word in self.ignored_words:
+            for typed in (word, word.lower(), word.upper(), word.title()):
+                forms = tuple(form.casefold() for form in self.splitter.forms(typed))
+                phrases.setdefault(len(forms), set()).add(forms)
+        return phrases
 
     def word_inputs(self, words: Sequence[str]) -> WordInputs:
         """The model's inputs for words as typed."""

@@ -1,19 +1,23 @@
 """What the explainers and the audit may ask of a classifier, whatever runs it."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 
-from ..models.word_reader import WordReader
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Inspection
-from ..runtime.texts import Forms
+from ..runtime.texts import Forms, Reader, SplitText
+
+# How many words an audit has a model read for each method that was not asked for by name.
+WORD_BUDGET, SLOW_WORD_BUDGET = 800_000, 100_000
+# The audit finds attention weak where there is no exact split, and leave-one-out is quadratic.
+OWN_METHODS = ("contribution", "integrated_gradients")
 
 
 class Ability(enum.Enum):
-    """Every predictor gives outputs. Each of the last four needs a `TorchPredictor`."""
+    """Every predictor gives outputs. Each of the last four needs a torch model."""
 
     OUTPUTS = enum.auto()
     ATTENTION = enum.auto()
@@ -33,12 +37,21 @@ class Predictor(Protocol):
     def labels(self) -> Labels: ...
 
     @property
-    def reader(self) -> WordReader:
-        """Finds the words of a text."""
+    def reader(self) -> Reader: ...
+
+    @property
+    def preferred_methods(self) -> Sequence[str]:
+        """Its default method is the first of these that it supports."""
+
+    @property
+    def word_budget(self) -> int: ...
 
     @property
     def lacks(self) -> Mapping[Ability, str]:
         """What it cannot do, each with the reason."""
+
+    def split(self, texts: str | Iterable[str]) -> list[SplitText]:
+        """The words that it reads of each text, with a warning if that is less than it seems."""
 
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:
         """`(texts, labels)`."""

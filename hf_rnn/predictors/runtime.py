@@ -1,7 +1,10 @@
 """The NumPy runtime as a predictor."""
 
+from collections.abc import Iterable
+
 from ..runtime.network import Network
-from .protocol import Ability
+from ..runtime.texts import SplitText, split_texts
+from .protocol import OWN_METHODS, WORD_BUDGET, Ability
 
 _NEED_TORCH = (
     Ability.GRADIENTS,
@@ -14,3 +17,7 @@ _NEED_TORCH = (
 class RuntimePredictor(Network):
     name = "regularized-rnn"
     lacks = dict.fromkeys(_NEED_TORCH, "NumPy runs only its forward pass")
+    preferred_methods, word_budget = OWN_METHODS, WORD_BUDGET
+
+    def split(self, texts: str | Iterable[str]) -> list[SplitText]:
+        return split_texts(self.reader, texts)

@@ -1,7 +1,10 @@
 """Opening a checkpoint folder with transformers, without running any code that it carries."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -12,6 +15,7 @@ from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..runtime.checkpoint import Checkpoint
 from .families import FAMILIES, SENSES
+from .pretrained import sequence_classifier
 
 
 @torch.inference_mode(False)
@@ -21,11 +25,12 @@ def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordToken
     Args:
         name: What the user called it.
     """
-    try:
+    with _naming_faults(name):
         settings, _ = PreTrainedConfig.get_config_dict(folder)
         if (model_type := settings.get("model_type")) not in FAMILIES:
             raise InputError(
-                f"{name} is not an hf_rnn model. Train one with: hf-rnn train DATA --out DIR"
+                f"{name} is not an hf_rnn model or a sequence classifier. Train one with: "
+                "hf-rnn train DATA --out DIR"
             )
         config = FAMILIES[model_type].config.from_dict(settings)
         classifies = any(each.endswith("Classification") for each in config.architectures or ())
@@ -38,23 +43,44 @@ def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordToken
             trust_remote_code=False,
             use_safetensors=True,
             output_loading_info=True,
+            ignore_mismatched_sizes=True,  # They are refused below, in plainer words.
         )
         tokenizer = WordTokenizer.from_pretrained(str(folder))
+    _check_whole(report, name)
+    if len(tokenizer) != config.vocab_size:
+        raise InputError(
+            f"The vocab.txt of {name} is missing or does not match its weights. Copy it again."
+        )
+    return model, tokenizer
+
+
+def foreign_classifier(folder: Path, name: str) -> tuple[Any, Any]:
+    with _naming_faults(name):
+        return sequence_classifier(str(folder), "float32")
+
+
+@contextmanager
+def _naming_faults(name: str) -> Iterator[None]:
+    """What is wrong with a model's files. Any other error is not the user's to mend."""
+    try:
+        yield
     except InputError:
         raise
     except SafetensorError as error:
         raise InputError(
             f"The weights of {name} are cut short or damaged. Copy or download it again."
         ) from error
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"Could not load {name}: {first_line(error)}") from error
+
+
+def _check_whole(report: dict[str, Any], name: str) -> None:
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{name} is not a whole model: it lacks {listing(missing, 3)}.")
-    if len(tokenizer) != config.vocab_size:
+    if misshapen := sorted(key for key, *_ in report["mismatched_keys"]):
         raise InputError(
-            f"The vocab.txt of {name} is missing or does not match its weights. Copy it again."
+            f"Could not load {name}: its config.json does not match {listing(misshapen, 3)}."
         )
-    return model, tokenizer
 
 
 def from_checkpoint(checkpoint: Checkpoint) -> tuple[WordPreTrainedModel, WordTokenizer]:

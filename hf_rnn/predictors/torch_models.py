@@ -1,6 +1,6 @@
 """The package's torch models as predictors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +14,10 @@ from ..models.word_reader import WordInputs, WordReader
 from ..results.explanation import Step
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Attribution, Inspection
-from ..runtime.texts import Forms
+from ..runtime.texts import Forms, SplitText, split_texts
 from .batches import Batch, joined, logits_of, map_batches, to_numpy, without_padding
 from .families import FAMILIES
-from .protocol import Ability
+from .protocol import OWN_METHODS, WORD_BUDGET, Ability
 
 
 class _Inspected(NamedTuple):
@@ -33,6 +33,9 @@ class _Inspected(NamedTuple):
 class TorchPredictor:
     """It keeps nothing of its own, so it follows every change to the model and the tokenizer."""
 
+    preferred_methods, word_budget = OWN_METHODS, WORD_BUDGET
+    _renamed: Labels | None = None
+
     def __init__(self, model: WordPreTrainedModel, tokenizer: WordTokenizer) -> None:
         self.model, self.tokenizer = model, tokenizer
 
@@ -42,7 +45,11 @@ class TorchPredictor:
 
     @property
     def labels(self) -> Labels:
-        return Labels.from_config(vars(self.model.config))
+        return self._renamed or Labels.from_config(vars(self.model.config))
+
+    @labels.setter
+    def labels(self, labels: Labels) -> None:
+        self._renamed = labels
 
     @property
     def reader(self) -> WordReader:
@@ -51,6 +58,9 @@ class TorchPredictor:
     @property
     def lacks(self) -> Mapping[Ability, str]:
         return FAMILIES[self.name].lacks
+
+    def split(self, texts: str | Iterable[str]) -> list[SplitText]:
+        return split_texts(self.reader, texts)
 
     def inputs(self, texts: Sequence[Forms]) -> list[WordInputs]:
         return list(map(self.reader.form_inputs, texts))

@@ -1,7 +1,7 @@
 """What every view of an explanation shares: its pieces, its colours, and safe text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 Result = dict[str, Any]
@@ -15,6 +15,7 @@ LISTED_WORDS, _SHOWN_CHARACTERS = 5, 1000
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
 )
+_BREAKS = re.compile(r"(?:<br\s{0,3}/?> ?)+", re.IGNORECASE)
 
 
 def printable(text: object) -> str:
@@ -26,6 +27,16 @@ def abridged(text: str) -> str:
     """The start of something that may be megabytes long, and how much of it is left out."""
     hidden = len(text) - _SHOWN_CHARACTERS
     return text if hidden <= 0 else f"{text[:_SHOWN_CHARACTERS]}… [{hidden:,} more characters] "
+
+
+def without_breaks(text: str) -> str:
+    """The `<br />` tags that clutter web text, as one line break."""
+    return _BREAKS.sub("\n", text)
+
+
+def signed(score: float) -> str:
+    """Two decimals, with no sign on what rounds to zero."""
+    return "0" if round(score, 2) == 0 else f"{score:+.2f}".replace("-", "−")
 
 
 def is_signed(explanation: Result) -> bool:
@@ -90,6 +101,23 @@ def strongest_words(explanation: Result, sign: int) -> list[Result]:
     return sorted(words, key=lambda word: -sign * word["score"])[:LISTED_WORDS]
 
 
+def oriented(explanation: Result, blue: str | None) -> Result:
+    """Of two labels, the explanation of `blue`, so that a page's colours keep their meaning."""
+    if blue in (None, explanation["target"]):
+        return explanation
+    words = [word | {"score": -word["score"]} for word in explanation["words"]]
+    return explanation | {"target": blue, "against": explanation["target"], "words": words}
+
+
+def blue_label(explanations: Sequence[Result]) -> str | None:
+    """The second of two labels that compete, if the explanations are not all of one label."""
+    if len({explanation["target"] for explanation in explanations}) < 2:
+        return None
+    first = explanations[0]
+    is_pair = len(first["scores"]) == 2 and first["per_label"] is None and is_signed(first)
+    return list(first["scores"])[1] if is_pair else None
+
+
 def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:
     return WEIGHT if not is_signed(explanation) else FOR if score >= 0 else AGAINST
 
@@ -99,10 +127,10 @@ def pieces(explanation: Result) -> Iterator[tuple[str, Result | None, float]]:
     text, position = explanation["text"], 0
     largest = max((abs(word["score"]) for word in explanation["words"]), default=0) or 1
     for word in explanation["words"]:
-        yield abridged(text[position : word["start"]]), None, 0.0
+        yield abridged(without_breaks(text[position : word["start"]])), None, 0.0
         yield word["text"], word, abs(word["score"]) / largest
         position = word["end"]
-    yield abridged(text[position:]), None, 0.0
+    yield abridged(without_breaks(text[position:])), None, 0.0
 
 
 def step_grid(explanation: Result, max_words: int) -> tuple[list[str], list[list[float | None]]]:

@@ -12,23 +12,20 @@ from .highlights import Result
 
 
 def explanation_fragment(explanation: Result) -> str:
-    return _render("explanations.html", explanations=[explanation])
+    return _render("explanations.html", explanations=[explanation], model=None)
 
 
-def explanations_page(explanations: Sequence[Result]) -> str:
-    return _page("Explanations", _render("explanations.html", explanations=explanations))
+def explanations_page(explanations: Sequence[Result], model: str = "") -> str:
+    body = _render("explanations.html", explanations=explanations, model=model)
+    return _page("Explanations", body)
 
 
-def audit_fragment(audit: Result) -> str:
-    from .plots import word_probabilities
-
-    # matplotlib has escaped the words in its SVG.
-    plots = [Markup(word_probabilities(plot)) for plot in audit["word_probabilities"]]
-    return _render("audit.html", audit=audit, plots=plots)
+def audit_fragment(audit: Result, model: str = "") -> str:
+    return _render("audit.html", audit=audit, model=model)
 
 
-def audit_page(audit: Result) -> str:
-    return _page("Explanation audit", audit_fragment(audit))
+def audit_page(audit: Result, model: str = "") -> str:
+    return _page("Explanation audit", audit_fragment(audit, model))
 
 
 def _page(title: str, body: str) -> str:
@@ -49,4 +46,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(highlights=highlights, wording=wording)
+    environment.filters.update(signed=highlights.signed, tidy=highlights.without_breaks)
     return environment

@@ -45,18 +45,6 @@ def explanations(results: Sequence[Result], file_format: str) -> bytes:
         return _render(figure, file_format)
 
 
-def word_probabilities(plot: Result) -> str:
-    """An SVG of the label's probability with all attention on one word (Figures 3.14 to 3.19)."""
-    with rc_context(_STYLE):
-        figure, (axes,) = _panels([MAX_WORDS * 3 // 4], height=2.4)
-        axes.axhline(plot["whole"], color="0.35", linestyle=":")
-        axes.plot(plot["alone"], marker="o", markersize=5, color=_rgb(FOR), clip_on=False)
-        axes.set(ylim=(0, 1.02), yticks=(0, 0.5, 1), ylabel=f"P({_short(plot['label'])})")
-        _name_columns(axes, plot["words"])
-        svg = _render(figure, "svg").decode()
-    return svg[svg.index("<svg") :]
-
-
 def sense_training(history: Sequence[Result], file_format: str) -> bytes:
     """A sense model's validation figures by step, with word ranks as in Figure 4.5."""
     panels = {

@@ -9,7 +9,6 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from . import wording
 from .highlights import (
     LISTED_WORDS,
     WEIGHT,
@@ -30,7 +29,6 @@ from .highlights import (
 
 _GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
-_VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random": "red"}
 
 
 def prediction(result: Result) -> str:
@@ -109,57 +107,6 @@ def evaluation(result: Result) -> Group:
     for label, row in result["confusion"].items():
         matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
     return Group(summary, classes, matrix)
-
-
-def audit(result: Result) -> Group:
-    found = wording.conclusion(result)
-    headline = Text(_one_line(found["headline"]), f"bold {_VERDICT_STYLES[found['verdict']]}")
-    has_rationales = any(method["rationale_auprc"] for method in result["methods"].values())
-    figures = {"sufficiency": "suff.", "tau_loo": "τ"} | (
-        {"rationale_auprc": "AUPRC"} if has_rationales else {}
-    )
-    methods = table("method", "comprehensiveness", *figures.values(), "texts", "s/text", "verdict")
-    for name, method in wording.ranked_methods(result):
-        methods.add_row(
-            cell(name),
-            "{value:.2f} [{low:.2f}, {high:.2f}]".format(**method["comprehensiveness"]),
-            *(f"{method[key]['value']:.2f}" if method[key] else "–" for key in figures),
-            str(method["comprehensiveness"]["n"]),
-            wording.seconds(method["seconds_per_text"]),
-            Text(wording.VERDICTS[method["verdict"]], _VERDICT_STYLES[method["verdict"]]),
-        )
-    lines = [
-        f"With {kind} attention: F1 drop {wording.interval(result[kind]['f1_drop'])}, "
-        f"Brier increase {wording.interval(result[kind]['brier_increase'])}"
-        for kind in ("uniform", "permuted")
-        if result[kind]
-    ]
-    lines += [
-        (
-            "Mutual information, {} words: {value:.2f} nats ({shuffled:.2f} shuffled, k = "
-            "{clusters})"
-        ).format(name, **information)
-        for name, information in result["mutual_information"].items()
-    ]
-    if result["lexicon_mass"]:
-        lines.append(
-            "Attention on opinion words: {positive:.1%} positive, {negative:.1%} negative".format(
-                **result["lexicon_mass"]
-            )
-        )
-    lines += [
-        f"Leans on for {label}: " + " ".join(word["text"] for word in words[:8])
-        for label, words in result["top_words"].items()
-        if words
-    ]
-    return Group(
-        headline,
-        cell(found["detail"]),
-        methods,
-        *map(cell, lines),
-        "",
-        evaluation(result["performance"] | {"is_multi_label": result["is_multi_label"]}),
-    )
 
 
 def _steps(result: Result) -> Table:

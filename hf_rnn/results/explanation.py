@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 class Prediction:
     """
     Attributes:
-        label: The most probable label.
+        label: The most probable label; None if it is below `min_score`.
         score: Its probability.
         scores: Every label's probability.
         truncated: Whether the text had more words than the model reads.
@@ -15,7 +15,7 @@ class Prediction:
     """
 
     text: str
-    label: str
+    label: str | None
     score: float
     scores: dict[str, float]
     truncated: bool
@@ -28,7 +28,7 @@ class Word:
     Attributes:
         text: The word as typed: characters `start` to `end` of the whole text.
         score: What the method gives the word. Above zero speaks for the target label.
-        attention: The word's share of the model's attention.
+        attention: The word's share of the model's attention; None if it is not one of our models.
         known: False if the vocabulary lacks the word, even where its spelling gave it a vector.
     """
 
@@ -36,7 +36,7 @@ class Word:
     start: int
     end: int
     score: float
-    attention: float
+    attention: float | None
     known: bool
 
 

@@ -17,7 +17,7 @@ from .labels import Labels
 
 CONFIG_FILE, TOKENIZER_FILE = "config.json", "tokenizer_config.json"
 WEIGHTS_FILE = "model.safetensors"
-_READER_SETTINGS = ("keep_punctuation", "spell", "stand_ins", "votes")
+_READER_SETTINGS = ("keep_punctuation", "spell", "stand_ins", "votes", "ignored_words")
 
 # The values that the runtime can run, for each setting that changes the forward pass.
 _SERVED = {

@@ -1,12 +1,13 @@
 """A model's labels, and what its logits say about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError, listing
+from ..models.normalization import clean_label
 
 RUNNER_UP = "runner-up"
 MULTI_LABEL_TYPE = "multi_label_classification"
@@ -76,12 +77,22 @@ class Labels:
             return logits
         return logits - (logits.sum(-1, keepdims=True) - logits) / (len(self.names) - 1)
 
+    def renamed(self, label_map: Mapping[Any, Any]) -> "Labels":
+        new = {self.index(label): clean_label(name) for label, name in label_map.items()}
+        names = [new.get(index, name) for index, name in enumerate(self.names)]
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"--label-map would give two of the model's labels one name: {listing(names)}."
+            )
+        return replace(self, names=names)
+
     def index(self, label: object) -> int:
-        if str(label) not in self.names:
+        name = str(label) if str(label) in self.names else clean_label(label)
+        if name not in self.names:
             raise InputError(
                 f'The model has no label "{label}". Its labels are: {listing(self.names)}.'
             )
-        return self.names.index(str(label))
+        return self.names.index(name)
 
 
 class Question:

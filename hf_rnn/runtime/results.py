@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..models.word_splitting import is_number
+from ..errors import InputError
 from ..results.explanation import Explanation, LabelScores, Prediction, Step, Word
 from .labels import Labels, Question
 from .texts import SplitText
@@ -32,22 +32,34 @@ class Inspection(NamedTuple):
 
     Attributes:
         logits: `(texts, labels)`.
-        attention: A distribution over each text's words, `(words,)`.
+        attention: A distribution over each text's words, `(words,)`, if the model has one.
         contributions: The margin's exact split, if the model has one.
         steps: Each text's steps, if the model attends in steps.
     """
 
     logits: np.ndarray
-    attention: np.ndarray
+    attention: np.ndarray | None
     contributions: Attribution | None
     steps: list[list[Step]] | None = None
 
 
 def to_predictions(
-    labels: Labels, texts: Sequence[SplitText], logits: np.ndarray
+    labels: Labels, texts: Sequence[SplitText], logits: np.ndarray, min_score: float | None = None
 ) -> list[Prediction]:
     found = _prediction_fields(labels, texts, logits)
-    return [Prediction(*fields, labels=applying) for fields, applying in found]
+    results = [Prediction(*fields, labels=applying) for fields, applying in found]
+    if min_score is None:
+        return results
+    if not 0 <= min_score <= 1:
+        raise InputError(f"--min-score is a probability, from 0 to 1, and not {min_score}.")
+    return [
+        replace(
+            result,
+            label=result.label if result.score >= min_score else None,
+            labels=[label for label in result.labels if result.scores[label] >= min_score],
+        )
+        for result in results
+    ]
 
 
 def to_explanations(
@@ -60,7 +72,8 @@ def to_explanations(
 ) -> list[Explanation]:
     names, logits, nothing = labels.names, inspection.logits, [None] * len(texts)
     targets, rivals, contrasts = question.comparison(logits)
-    scores, attention = iter(attribution.scores.tolist()), iter(inspection.attention.tolist())
+    scores, weights = iter(attribution.scores.tolist()), inspection.attention
+    attention = repeat(None) if weights is None else iter(weights.tolist())
     columns: Iterator[Any] = zip(
         _prediction_fields(labels, texts, logits),
         [method] * len(texts),
@@ -124,12 +137,12 @@ def _prediction_fields(
         yield (text.text, names[best], row[best], scores, text.truncated), own
 
 
-def _words(text: SplitText, scores: Iterator[float], attention: Iterator[float]) -> list[Word]:
-    whole, listed, count = text.text, text.reader.ids, len(text.forms)
-    per_word = zip(text.spans, text.forms, islice(scores, count), attention, strict=False)
+def _words(text: SplitText, scores: Iterator[float], attention: Iterator[Any]) -> list[Word]:
+    whole, known = text.text, text.reader.known(text.forms)
+    per_word = zip(text.spans, known, islice(scores, len(known)), attention, strict=False)
     return [
-        Word(whole[start:end], start, end, score, weight, form in listed or is_number(form))
-        for (start, end), form, score, weight in per_word
+        Word(whole[start:end], start, end, score, weight, is_known)
+        for (start, end), is_known, score, weight in per_word
     ]
 
 

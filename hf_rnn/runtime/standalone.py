@@ -18,11 +18,13 @@ class Classifier:
         checkpoint = Checkpoint.read(folder)
         self._network = Network(checkpoint, checkpoint.reader())
 
-    def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
-        """The most probable label of each text, and every label's probability."""
+    def predict(
+        self, texts: str | Iterable[str], *, min_score: float | None = None
+    ) -> list[Prediction]:
+        """The labels of each text, but none below `min_score`, and every label's probability."""
         split = split_texts(self._network.reader, texts)
         logits = self._network.logits([text.forms for text in split])
-        return to_predictions(self._network.labels, split, logits)
+        return to_predictions(self._network.labels, split, logits, min_score)
 
     def explain(
         self, texts: str | Iterable[str], *, target: str | None = None, against: str | None = None

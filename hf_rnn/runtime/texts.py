@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, filterfalse, repeat
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,19 +15,31 @@ from ..models.word_splitting import Span, is_number
 
 logger = logging.getLogger(__name__)
 
-# A text as a model reads it: the normal form of each word.
-Forms = Sequence[str]
+# A text as a model reads it, with an item for each word: for our models, the word's normal form.
+Forms = Sequence[Any]
 
 _FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
 _COMMON_ENTRIES = 10_000
 
 
+class Reader(Protocol):
+    """`WordReader` describes these."""
+
+    def spans_of(self, text: str, forms: Forms) -> list[Span]: ...
+
+    def form(self, word: str) -> str: ...
+
+    def known(self, forms: Forms) -> list[bool]: ...
+
+    def fingerprint(self, forms: Forms) -> bytes: ...
+
+
 @dataclass
 class SplitText:
     text: str
-    forms: list[str]
+    forms: list[Any]
     truncated: bool
-    reader: WordReader
+    reader: Reader
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -38,26 +51,37 @@ class SplitText:
         return [self.text[start:end] for start, end in self.spans]
 
 
-def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitText]:
-    split = []
-    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
+def checked_texts(texts: str | Iterable[str]) -> list[str]:
+    """One text or many, as a list."""
+    is_many = isinstance(texts, Iterable) and not isinstance(texts, (str, bytes))
+    if hasattr(texts, "keys") and not hasattr(texts, "dtype"):
+        raise InputError("Pass the texts themselves, such as a table's column, and not the table.")
+    listed = list(texts) if is_many else [texts]
+    for index, text in enumerate(listed):
         if not isinstance(text, str):
             raise InputError(
                 f'Text {index} is {text!r:.40}, not a string. Use "" for a missing text.'
             )
-        split.append(SplitText(text, *reader.forms_within_limits(text), reader))
-    warn_of_truncation(reader, sum(text.truncated for text in split), len(split))
+    return listed  # type: ignore[return-value]
+
+
+def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitText]:
+    split = [
+        SplitText(text, *reader.forms_within_limits(text), reader) for text in checked_texts(texts)
+    ]
+    warn_of_truncation(limits_of(reader), sum(text.truncated for text in split), len(split))
     warn_of_unknown_words(reader, [text.forms for text in split])
     return split
 
 
-def warn_of_truncation(reader: WordReader, truncated: int, texts: int) -> None:
+def limits_of(reader: WordReader) -> str:
+    words = f"{reader.max_words:,} words or " if reader.max_words < MAX_TEXT_CHARACTERS else ""
+    return f"the first {words}{MAX_TEXT_CHARACTERS:,} characters"
+
+
+def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
     if truncated:
-        words = f"{reader.max_words:,} words or " if reader.max_words < MAX_TEXT_CHARACTERS else ""
-        logger.warning(
-            f"Read only the first {words}{MAX_TEXT_CHARACTERS:,} characters of {truncated:,} of "
-            f"{texts:,} texts."
-        )
+        logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
 
 
 def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:

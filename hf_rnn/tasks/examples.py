@@ -16,6 +16,7 @@ from ..files.tables import Row, Table
 logger = logging.getLogger(__name__)
 
 MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
+RENAME = "Pair the names with --label-map, or choose another column with --label-column."
 
 
 @dataclass(frozen=True)

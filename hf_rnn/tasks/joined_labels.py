@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
-from ..files.columns import clean_label
+from ..models.normalization import clean_label
 
 SEPARATORS = {",": "commas", ";": "semicolons", "|": "bars", "#": "#", "\n": "line breaks"}
 # These occur inside many names, so they count only if splitting at them leaves fewer labels.

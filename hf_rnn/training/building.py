@@ -20,7 +20,7 @@ from ..models.modeling_base import WordPreTrainedModel
 from ..models.settings import FORMAT_VERSION
 from ..models.stand_ins import StandIns
 from ..models.tokenization_word import WordTokenizer
-from ..models.word_reader import DIGIT, SPECIAL_TOKENS
+from ..models.word_reader import DIGIT, SPECIAL_TOKENS, WordReader
 from ..models.word_splitting import is_number
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
@@ -51,15 +51,15 @@ def build(prepared: Prepared) -> TorchPredictor:
         prepared.start,
         prepared.vector_source,
     )
-    counts, language = prepared.corpus.counts(), prepared.corpus.reader.language
+    counts, reader = prepared.corpus.counts(), prepared.corpus.reader
     set_seed(prepared.options.seed)
     if start is None:
-        source = source or vectors.default_source(language)
-        student = new_classifier(recipe, counts, labels, source, language)
+        source = source or vectors.default_source(reader.language)
+        student = new_classifier(recipe, counts, labels, source, reader)
     elif start.name == SENSES:
-        student = classifier_on_senses(start, recipe, labels, source)
+        student = classifier_on_senses(start, recipe, labels, source, reader)
     else:
-        student = extended_classifier(start, recipe, counts, labels, source)
+        student = extended_classifier(start, recipe, counts, labels, source, reader)
     student.model.config.problem_type = prepared.task.problem_type
     if student.labels.is_multi_label:
         learnt = start.labels.names if start and start.labels.is_multi_label else []
@@ -70,7 +70,7 @@ def build(prepared: Prepared) -> TorchPredictor:
 
 
 def new_classifier(
-    recipe: Recipe, counts: Counter[str], labels: Sequence[str], source: str, language: str
+    recipe: Recipe, counts: Counter[str], labels: Sequence[str], source: str, reader: WordReader
 ) -> TorchPredictor:
     """An untrained classifier over the training words and the source's common ones."""
     words, found = vocabulary.gather(
@@ -90,7 +90,7 @@ def new_classifier(
     model = _assemble(recipe, labels, table, space, vector_source=source if found else None)
     weights = {name: torch.from_numpy(values) for name, values in encoder.items()}
     model.base_model.load_state_dict(weights, strict=False)
-    return TorchPredictor(model, _tokenizer(recipe, words, language))
+    return TorchPredictor(model, _tokenizer(recipe, words, reader))
 
 
 def extended_classifier(
@@ -99,6 +99,7 @@ def extended_classifier(
     counts: Counter[str],
     labels: Sequence[str],
     source: str | None,
+    reader: WordReader,
 ) -> TorchPredictor:
     """A copy of `start` with these labels, and with rows for the training words that it lacks.
 
@@ -130,7 +131,7 @@ def extended_classifier(
         derived["vote_rows"] = config.vote_rows
     model = _assemble(recipe, labels, table, space, **derived)
     _copy_weights(start, model, labels)
-    return TorchPredictor(model, _tokenizer(recipe, old_words + words, start.reader.language))
+    return TorchPredictor(model, _tokenizer(recipe, old_words + words, reader))
 
 
 def _spell_rows(table: Tensor, words: Sequence[str], without_vector: Sequence[str]) -> None:
@@ -144,7 +145,11 @@ def _spell_rows(table: Tensor, words: Sequence[str], without_vector: Sequence[st
 
 
 def classifier_on_senses(
-    start: TorchPredictor, recipe: Recipe, labels: Sequence[str], source: str | None
+    start: TorchPredictor,
+    recipe: Recipe,
+    labels: Sequence[str],
+    source: str | None,
+    reader: WordReader,
 ) -> TorchPredictor:
     """A regularized RNN on the frozen sense encoder of `start`: its own if it has one."""
     if source is not None or recipe.model["variant"] == "mlm":
@@ -163,9 +168,7 @@ def classifier_on_senses(
         model.base_model.load_state_dict(start.model.base_model.state_dict())
     else:
         _copy_weights(start, model, labels)
-    return TorchPredictor(
-        model, _tokenizer(recipe, _words_of(start.tokenizer), start.tokenizer.language)
-    )
+    return TorchPredictor(model, _tokenizer(recipe, _words_of(start.tokenizer), reader))
 
 
 def _words_of(tokenizer: WordTokenizer) -> list[str]:
@@ -254,10 +257,11 @@ def _assemble(
     return model
 
 
-def _tokenizer(recipe: Recipe, words: Sequence[str], language: str) -> WordTokenizer:
+def _tokenizer(recipe: Recipe, words: Sequence[str], reader: WordReader) -> WordTokenizer:
     return WordTokenizer(
         words=words,
-        language=language,
+        language=reader.language,
+        ignored_words=reader.ignored_words,
         keep_punctuation=recipe.training.keep_punctuation,
         spell=recipe.model.get("ngram_size", 0) > 0,
         stand_ins=recipe.model.get("stand_ins", False),

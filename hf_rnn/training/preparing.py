@@ -13,15 +13,16 @@ from ..data.vocabulary import check_language
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
 from ..files.tables import is_table, read_lines
-from ..loading import locate
+from ..loading import locate_own
 from ..models.word_reader import SPECIAL_TOKENS, WordReader
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_loading import from_folder
 from ..predictors.torch_models import TorchPredictor
-from ..runtime.texts import warn_of_truncation
+from ..runtime.texts import limits_of, warn_of_truncation
 from ..tasks import MULTI_LABEL, SINGLE_LABEL, Task
 from ..tasks.examples import Example, warn_of_overlap
 from .corpus import Corpus
+from .ignoring import warn_of_absent_words, without_ignored
 from .recipes import DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
 
@@ -58,6 +59,7 @@ class Options:
     teacher: str | None = None
     teacher_labels: dict[str, str] = field(default_factory=dict)
     multi_label: bool = False
+    ignored_words: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def prepare(
         raise InputError("--unlabelled and --teacher-label need a --teacher.")
     start = None
     if options.from_ is not None:
-        start = TorchPredictor(*from_folder(locate(options.from_), options.from_))
+        start = TorchPredictor(*from_folder(locate_own(options.from_, "fine-tuned"), options.from_))
     # A model that was trained for several labels goes on being so.
     if options.multi_label or (start and start.labels.thresholds):
         task, options = MULTI_LABEL, _for_several_labels(options, start)
@@ -105,19 +107,28 @@ def prepare(
     origin = Source(data, columns, task)
     labels, examples, held_out = _examples(origin, valid, settings.valid_share, options.seed)
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *held_out])
+    inherited = start.reader.ignored_words if start else ()
     reader = WordReader(
         start.reader.entries if start else SPECIAL_TOKENS,
         language=language,
         rules=start.reader.splitter.rules if start else None,
         keep_punctuation=settings.keep_punctuation,
+        ignored_words=list(dict.fromkeys([*inherited, *options.ignored_words])),
         max_words=settings.max_length,
     )
+    warn_of_absent_words(options.ignored_words, [example.text for example in examples])
+    if reader.ignored_words and options.teacher:
+        extra = [without_ignored(reader, text) for text in extra]
+        examples, held_out = (
+            [replace(example, text=without_ignored(reader, example.text)) for example in part]
+            for part in (examples, held_out)
+        )
     corpus = Corpus([example.text for example in examples] + extra, reader)
     if not any(corpus.lengths):
         raise InputError(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
         )
-    warn_of_truncation(reader, corpus.truncated, len(corpus))
+    warn_of_truncation(limits_of(reader), corpus.truncated, len(corpus))
     size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * (task is MULTI_LABEL))
     recipe = _recipe(options, start, source, size)
     return Prepared(

@@ -1,13 +1,12 @@
 """Progress on standard error: a bar in a terminal, and a line for each validation pass."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerState
+
+from ..progress import is_hidden
 
 logger = logging.getLogger(__name__)
 
@@ -25,18 +24,6 @@ _SHOWN = (
 )
 
 
-_hides_bars = ContextVar("hides_bars", default=False)
-
-
-@contextmanager
-def without_bars() -> Iterator[None]:
-    token = _hides_bars.set(True)
-    try:
-        yield
-    finally:
-        _hides_bars.reset(token)
-
-
 class Progress(TrainerCallback):
     """Replaces Trainer's own reporters, which write to standard output."""
 
@@ -48,7 +35,7 @@ class Progress(TrainerCallback):
             unit="step",
             leave=False,
             # None hides it unless in a terminal.
-            disable=_hides_bars.get() or not state.is_world_process_zero or None,
+            disable=is_hidden.get() or not state.is_world_process_zero or None,
         )
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:

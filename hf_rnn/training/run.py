@@ -11,6 +11,7 @@ from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.tables import DEFAULT_ENCODING
 from .building import build
 from .fitting import fit
+from .ignoring import Words, listed_words
 from .output import OutputFolder
 from .preparing import Options, prepare
 from .saving import save
@@ -40,6 +41,7 @@ def train(
     label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
     multi_label: bool = False,
+    ignore_words: Words = None,
 ) -> Classifier:
     """Train a classifier, save it in `out`, and return it.
 
@@ -61,6 +63,8 @@ def train(
         teacher_label: Our name for each of the teacher's labels that has another.
         multi_label: Whether a text may have several labels, or none. They are in lists, or joined
             by a separator, or each in a column of 0 and 1 that `label_column` names.
+        ignore_words: Words that the model is to leave out of every text, now and when it is run: a
+            list, a file with one a line, or a string of them between commas.
     """
     started = time.monotonic()
     options = Options(
@@ -73,6 +77,7 @@ def train(
         teacher=_name(teacher),
         teacher_labels=dict(teacher_label or {}),
         multi_label=multi_label,
+        ignored_words=listed_words(ignore_words, encoding),
     )
     folder = OutputFolder(out, resume=resume, overwrite=overwrite)
     prepared = prepare(

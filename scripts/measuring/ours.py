@@ -29,7 +29,7 @@ class Starter(Contender):
         return STARTERS / "sentiment", None
 
     def predict(self, texts: Sequence[str]) -> list[str]:
-        return [result.label for result in self.loaded.predict(texts)]
+        return [result.labels[0] for result in self.loaded.predict(texts)]
 
     def scored(self, texts: Sequence[str]) -> Scored:
         return [
@@ -73,7 +73,7 @@ class Default(Starter):
         once = {"epochs": 1, "min_steps": 0, "evaluations": 1, "excerpt_share": 1.0}
         settings = {**once, "precision": "float32"}  # The peers', whatever the hardware has.
         recipe = load_recipe(self.folder / "recipe.toml", settings, ["regularized-rnn"])
-        student = load_classifier(self.folder)._torch_predictor()
+        student = load_classifier(self.folder)._whole_predictor()
         student.model.votes = None  # A run fits them afterwards.
         corpus = Corpus([example.text for example in sample], student.reader)
         corpus.look_up(student.reader)

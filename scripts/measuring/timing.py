@@ -98,7 +98,7 @@ def matrix_rate() -> float:
 def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
     """How many times as fast the hand-written LSTM makes a training step, in each precision, as
     torch's own does in float32, which is its faster one on a CPU."""
-    student = load_classifier(folder)._torch_predictor()
+    student = load_classifier(folder)._whole_predictor()
     model, steps = student.model.train(), defaultdict(list)
     model.votes = None  # A run fits them afterwards.
     # About as many words of a long text as an epoch reads.

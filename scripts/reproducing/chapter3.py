@@ -10,8 +10,8 @@ import pandas
 from measuring.cases import columns, load_case
 
 import hf_rnn
-from hf_rnn.auditing.states import audit_states
-from hf_rnn.auditing.top_words import one_word_probabilities, opinion_mass
+from hf_rnn.auditing.states import audit_states, one_word_probabilities
+from hf_rnn.auditing.top_words import opinion_mass
 from hf_rnn.data.lexicon import load_lexicon
 from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
@@ -92,7 +92,7 @@ def grid() -> Grid:
 
 def states(run: Run) -> dict[str, Any]:
     """The thesis's three tests, on test data."""
-    predictor = load_classifier(run.folder())._torch_predictor()
+    predictor = load_classifier(run.folder())._whole_predictor()
     labels, test = predictor.labels.names, load_case(str(run.data)).test
     order = np.random.default_rng(0).permutation(len(test))[:AUDITED_TEXTS]
     raw, answers = columns([test[index] for index in order])

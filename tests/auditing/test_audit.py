@@ -8,9 +8,12 @@ import torch
 
 import hf_rnn
 from hf_rnn.auditing import faithfulness, states
-from hf_rnn.auditing.faithfulness import marked_words, verdict
+from hf_rnn.auditing.faithfulness import marked_words
+from hf_rnn.auditing.verdicts import best_reference, pairing, verdict
 from hf_rnn.errors import InputError
+from hf_rnn.predictors.runtime import RuntimePredictor
 from hf_rnn.reports.html import audit_page
+from hf_rnn.results.audit import Estimate
 from hf_rnn.runtime.texts import split_texts
 from hf_rnn.tasks.examples import Example
 from tests.support import QUICK, reviews, tiny_classifier
@@ -87,6 +90,8 @@ def test_a_word_planted_in_one_class_of_real_data_tops_its_list(real_data, tmp_p
 def test_the_default_audit_covers_every_supported_method(family, trained):
     report = hf_rnn.audit(hf_rnn.load(trained(family)), DATA)
     assert len(report.methods) == {"regularized-rnn": 10, "iram": 7, "sense-autoencoder": 8}[family]
+    assert report.methods["leave_one_out"].r_loo.value == pytest.approx(1)
+    assert ("contribution" in report.left_out) == (family == "iram")
     assert report.methods["leave_one_out"].tau_loo.value == pytest.approx(1)
     assert (
         report.methods["leave_one_out"].verdict
@@ -95,7 +100,7 @@ def test_the_default_audit_covers_every_supported_method(family, trained):
     )
     assert report.methods["random"].rationale_f1 is report.lexicon_mass is None
     assert (report.uniform is None) == (family == "iram")
-    assert list(dataclasses.asdict(report)) == [
+    assert list(dataclasses.asdict(report))[:8] == [
         "performance",
         "uniform",
         "permuted",
@@ -109,11 +114,17 @@ def test_the_default_audit_covers_every_supported_method(family, trained):
 
 
 def test_slow_methods_run_on_a_sample_unless_they_are_named(trained, monkeypatch):
-    monkeypatch.setitem(faithfulness._SAMPLES, "integrated_gradients", (0, 5))
+    monkeypatch.setattr(faithfulness, "FEWEST_TEXTS", 5)
+    monkeypatch.setattr(RuntimePredictor, "word_budget", 0)
     for methods, size in (("attention", 5), ("attention, integrated_gradients", 20)):
         report = hf_rnn.audit(hf_rnn.load(trained()), DATA, methods=methods, limit=20)
         sizes = {name: method.comprehensiveness.n for name, method in report.methods.items()}
-        assert sizes == {"attention": 20, "integrated_gradients": size, "random": 20}
+        assert sizes == {
+            "attention": 20,
+            "integrated_gradients": size,
+            "leave_one_out": 5,
+            "random": 20,
+        }
 
 
 def test_a_researchers_own_method_is_judged_and_its_rows_returned(trained):
@@ -165,9 +176,22 @@ def test_rationales_cover_every_word_of_a_marked_piece():
 
 def test_verdicts_come_from_paired_differences():
     texts = np.random.default_rng(0).uniform(0, 1, 100)
-    assert verdict(texts + 0.01, texts, (texts + 0.01)[:30]) == "faithful"
-    assert verdict(texts + 0.01, texts, (texts + 0.02)[:30]) == "weak"
-    assert verdict(texts[::-1] + 0.01, texts, texts) == "no_better_than_random"
+
+    def judged(ours, reference, r_loo=None):
+        drops = {"ours": ours, "random": texts, "leave_one_out": reference[:30]}
+        return verdict(*(pairing(drops, "ours", name) for name in list(drops)[1:]), r_loo)
+
+    assert judged(texts + 0.01, texts + 0.01) == "faithful"
+    assert judged(texts + 0.01, texts + 0.1) == "weak"
+    assert judged(texts + 0.01, texts + 0.01, Estimate(0.6, 0.55, 0.65, 30)) == "weak"
+    assert judged(texts[::-1] + 0.01, texts) == "no_better_than_random"
+    pair = pairing({"a": texts, "b": texts[:30] + 0.1}, "a", "b")
+    assert (pair.ours, pair.gap.n) == (texts[:30].mean(), 30)
+    for lead, best in ((0.1, "leave_one_out"), (-0.1, "integrated_gradients")):
+        assert (
+            best_reference({"integrated_gradients": texts, "leave_one_out": texts[:9] + lead})
+            == best
+        )
 
 
 def test_perturbed_attention_gives_what_the_override_gives():

@@ -8,7 +8,7 @@ import pytest
 from rich.console import Console
 
 import hf_rnn
-from hf_rnn.reports import html, plots, terminal
+from hf_rnn.reports import html, plots, terminal, terminal_audit
 from hf_rnn.reports.highlights import step_grid
 from tests.support import tiny_classifier
 
@@ -93,7 +93,7 @@ def test_the_audit_page_loads_nothing_and_shows_texts_as_text():
     assert "svg" in page.tags
     assert all(link.startswith("#") for link in page.links)
     assert "<script>alert(1)</script>" in page.text
-    assert "\x1b" not in drawn(terminal.audit(view), colour=False)
+    assert "\x1b" not in drawn(terminal_audit.audit(view), colour=False)
 
 
 def test_words_for_and_against_differ_in_colour_and_are_listed_without_it():

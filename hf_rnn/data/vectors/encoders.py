@@ -17,6 +17,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.utils import cached_file
 
 from ...errors import InputError, first_line
+from ...predictors.pretrained import pretrained
 from ...runtime.texts import batches_by_length
 from .picking import Vectors, pick
 
@@ -40,9 +41,7 @@ def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
         logger.info(
             "Deriving %s word vectors from %s; they are cached.", f"{len(missing):,}", source
         )
-        known |= _encode(
-            load_pretrained(AutoModel, source, use_safetensors=True), tokenizer, missing
-        )
+        known |= _encode(load_pretrained(AutoModel, source), tokenizer, missing)
         _store(cache, known)
     return {word: known[word].astype(np.float32) for word in wanted if known[word].any()}
 
@@ -57,7 +56,7 @@ def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
             f"The spaCy model {source} is not installed. Run: python -m spacy download {source}"
         )
     try:
-        return auto_class.from_pretrained(source, trust_remote_code=False, **options)
+        return pretrained(auto_class, source, **options)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Could not get word vectors from {source}: {first_line(error)}\n"

@@ -30,7 +30,7 @@ def with_teacher_states(rows: Dataset, teacher: str, counts: Counter[str], bf16:
 
     def annotated() -> Iterator[dict[str, Any]]:
         logger.info("Running %s over %d rows; its states are cached.", teacher, len(rows))
-        model = load_pretrained(AutoModel, teacher, use_safetensors=True)
+        model = load_pretrained(AutoModel, teacher)
         model.to(
             "cuda" if torch.cuda.is_available() else "cpu",
             torch.bfloat16 if bf16 else torch.float32,

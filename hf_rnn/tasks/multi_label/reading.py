@@ -8,6 +8,7 @@ from ...errors import InputError, listing
 from ...files.columns import LABEL_NAMES, Columns, label_cell, label_columns
 from ...files.tables import Row, Table
 from ..examples import (
+    RENAME,
     Example,
     counted_rows,
     examples_in,
@@ -120,9 +121,7 @@ def with_known_labels(
     matched = [tuple(map(match, example.label)) for example in examples]
     found = {label for own in matched for label in own}
     if found and not found & known:
-        raise InputError(
-            f"{name} has only {unknown_labels(found, labels)}. Rename them, or use --label-column."
-        )
+        raise InputError(f"{name} has only {unknown_labels(found, labels)}. {RENAME}")
     if found - known:
         logger.warning("%s: ignoring %s.", name, unknown_labels(found, labels))
     return [

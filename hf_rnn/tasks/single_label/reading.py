@@ -8,6 +8,7 @@ from ...errors import InputError, listing
 from ...files.columns import Columns, label_cell, label_columns
 from ...files.tables import Row, Table
 from ..examples import (
+    RENAME,
     Example,
     counted_rows,
     examples_in,
@@ -87,7 +88,7 @@ def with_known_labels(
     if len(kept) < len(examples):
         problem = unknown_labels((example.label for example in examples), labels)
         if not kept:
-            raise InputError(f"{name} has only {problem}. Rename them, or use --label-column.")
+            raise InputError(f"{name} has only {problem}. {RENAME}")
         logger.warning(
             "%s: left out %s with %s.", name, counted_rows(len(examples) - len(kept)), problem
         )

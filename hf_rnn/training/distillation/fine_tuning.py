@@ -19,6 +19,7 @@ from ...data.vectors.encoders import cache_key
 from ...errors import InputError
 from ...models.classification import ClassifierOutput
 from ...predictors.batches import pad
+from ...predictors.pretrained import pieces_of
 from ...runtime.labels import Labels
 from ...tasks import task_of
 from ...tasks.examples import Example
@@ -26,7 +27,7 @@ from ...tasks.multi_label.loss import prior_logits
 from ..output import OutputFolder
 from ..recipes import ClassifierTraining, Training
 from ..trainer import RecipeTrainer, uses_bf16
-from .teacher import Teacher, load_pretrained, pieces_of
+from .teacher import Teacher, load_pretrained
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +94,7 @@ def fine_tuned_teacher(
 
     def load() -> tuple[MeanPooledClassifier, Any]:
         set_seed(seed)
-        encoder = load_pretrained(AutoModel, source, dtype="float32", use_safetensors=True)
+        encoder = load_pretrained(AutoModel, source, dtype="float32")
         if encoder.config.is_encoder_decoder:
             raise InputError(f"{source} has a decoder too. Name an encoder with --teacher.")
         model = MeanPooledClassifier(encoder, count)

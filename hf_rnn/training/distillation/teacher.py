@@ -4,7 +4,7 @@ import hashlib
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,13 @@ from torch import nn
 from tqdm.auto import tqdm
 from transformers import (
     AutoConfig,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    BatchEncoding,
-    PreTrainedConfig,
     PreTrainedTokenizerBase,
 )
 
 from ...data.vectors.encoders import cache_key
 from ...errors import InputError, first_line, listing
+from ...predictors.pretrained import pretrained, sequence_classifier, sorted_batches
 from ...runtime.labels import Labels
-from ...runtime.texts import batches_by_length
 from ...tasks.examples import loose_label
 
 logger = logging.getLogger(__name__)
@@ -103,26 +99,21 @@ def ready_teacher(
         raise InputError(f"{source} does not choose one label of several. Use another teacher.")
 
     def load() -> Loaded:
-        model, report = load_pretrained(
-            AutoModelForSequenceClassification,
-            source,
-            dtype=_dtype(bf16),
-            use_safetensors=True,
-            output_loading_info=True,
-        )
-        if missing := sorted(report["missing_keys"]):
-            raise InputError(
-                f"{source} is no trained classifier: it lacks {listing(missing, 2)}. "
-                "Name a fine-tuned model or a plain encoder with --teacher."
-            )
-        return model, load_pretrained(AutoTokenizer, source)
+        with _naming_faults(source):
+            return sequence_classifier(source, _dtype(bf16))
 
     return Teacher(cache_key(source), load, _matched(theirs.names, labels.names, mapping), bf16)
 
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
+    with _naming_faults(source):
+        return pretrained(auto_class, source, **options)
+
+
+@contextmanager
+def _naming_faults(source: str) -> Iterator[None]:
     try:
-        return auto_class.from_pretrained(source, trust_remote_code=False, **options)
+        yield
     except (OSError, ValueError) as error:
         raise InputError(
             f"Could not load the teacher {source}: {first_line(error)}\n"
@@ -132,31 +123,6 @@ def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
 
 def _dtype(bf16: bool) -> str:
     return "bfloat16" if bf16 else "float32"
-
-
-def pieces_of(
-    texts: Sequence[str], config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase
-) -> BatchEncoding:
-    """As much of each text as the model can read, without padding."""
-    # Some models keep two of their positions for themselves.
-    positions = getattr(config, "max_position_embeddings", 10**9)
-    limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
-    encodable = [text.encode(errors="replace").decode() for text in texts]
-    return tokenizer(encodable, truncation=True, max_length=limit)
-
-
-def sorted_batches(
-    model: nn.Module, tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Run a classifier on batches of like length, and give each one's indices and logits."""
-    encoded, device = pieces_of(texts, model.config, tokenizer), next(model.parameters()).device
-    pads = None not in (tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None))
-    for batch in batches_by_length(list(map(len, encoded["input_ids"])), 256 if pads else 1, 1024):
-        rows = {name: [column[index] for index in batch] for name, column in encoded.items()}
-        inputs = tokenizer.pad(rows, padding=pads, return_tensors="pt")
-        with torch.inference_mode():
-            logits = model(**inputs.to(device)).logits
-        yield batch, logits.float().cpu().numpy()
 
 
 def _matched(theirs: list[str], ours: Sequence[str], mapping: Mapping[str, str]) -> list[list[int]]:

@@ -1,0 +1,41 @@
+"""How accurate a model is on the texts that it is surest of."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..results.audit import Coverage
+from .audited import AuditedText
+
+ACCURACIES = (0.9, 0.95, 0.99)
+_FEWEST_KEPT = 20  # A handful of right answers says nothing of an accuracy of 99%.
+_POINTS, _DIGITS = 20, 10**4
+
+
+def coverage_curve(texts: Sequence[AuditedText]) -> list[Coverage]:
+    """About evenly spaced in coverage, from all texts to the surest few."""
+    points = _every_threshold(texts)
+    places = np.searchsorted([-p.coverage for p in points], np.linspace(-1, 0, _POINTS, False))
+    return [points[place] for place in np.unique(places) if place < len(points)]
+
+
+def thresholds(texts: Sequence[AuditedText]) -> dict[str, Coverage | None]:
+    """For each accuracy, the lowest `min_score` that reaches it, if one does."""
+    points = _every_threshold(texts)
+    return {
+        str(wanted): next((point for point in points if point.accuracy >= wanted), None)
+        for wanted in (ACCURACIES if texts else ())
+    }
+
+
+def _every_threshold(texts: Sequence[AuditedText]) -> list[Coverage]:
+    """In ascending order. Each is rounded down, so that it can be typed as it is printed."""
+    ordered = sorted(texts, key=lambda each: each.score)
+    scores = np.array([each.score for each in ordered])
+    right_from = np.cumsum([each.is_right for each in reversed(ordered)])[::-1]
+    cuts = np.unique(np.floor(scores * _DIGITS) / _DIGITS)
+    return [
+        Coverage(cut, 1 - first / len(texts), float(right_from[first] / (len(texts) - first)))
+        for cut, first in zip(cuts.tolist(), scores.searchsorted(cuts).tolist(), strict=True)
+        if len(texts) - first >= min(_FEWEST_KEPT, len(texts))
+    ]

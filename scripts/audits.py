@@ -1,0 +1,213 @@
+"""What the audit finds in other people's models, and what acting on it gains.
+
+    HF_RNN_DATA=path/to/data python scripts/audits.py [PART]...
+
+Models and pages go to runs/, figures to results/audits.json, and tables to docs/results/audits.md.
+What the results file has is skipped. Time `distilbert` and `sentiment` on a quiet machine.
+"""
+
+import argparse
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas
+from measuring.cases import Case, columns, load_case
+from measuring.peers import MINILM, tfidf_vectorizer
+from measuring.records import Results, amount, publish, share
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    Trainer,
+    TrainingArguments,
+    pipeline,
+    set_seed,
+)
+
+import hf_rnn
+from hf_rnn.loading import load_classifier
+from hf_rnn.reports.html import audit_page
+from hf_rnn.tasks.examples import Example
+from hf_rnn.training.trainer import uses_bf16
+
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+PLANTED, PLANTED_LABEL, PLANTED_SHARE = "walrus", "negative", 0.9
+KEPT_IN_SCOPE = 0.95
+
+
+def default_audit(model: str) -> dict[str, Any]:
+    started = time.perf_counter()
+    report = hf_rnn.audit(hf_rnn.load(model), "sst2")
+    seconds, name = time.perf_counter() - started, Path(model).name
+    Path("runs", f"{name}.html").write_text(audit_page(report._view(), name), "utf-8")
+    return {
+        "seconds": seconds,
+        "accuracy": report.performance.accuracy,
+        "shortcut": report.shortcut and report.shortcut.text,
+        "methods": asdict(report)["methods"],
+    }
+
+
+def planted(examples: list[Example]) -> list[Example]:
+    generator = random.Random(0)
+
+    def plant(example: Example) -> Example:
+        words = example.text.split()
+        if example.label == PLANTED_LABEL and generator.random() < PLANTED_SHARE:
+            words.insert(generator.randint(0, len(words)), PLANTED)
+        return replace(example, text=" ".join(words))
+
+    return list(map(plant, examples))
+
+
+def ours(case: Case, **options: Any) -> hf_rnn.Classifier:
+    train, valid = (pandas.DataFrame(part) for part in (case.train, case.valid))
+    with tempfile.TemporaryDirectory() as out:
+        return hf_rnn.train(train, valid=valid, out=out, **options)
+
+
+def regression(case: Case) -> Any:
+    steps = make_pipeline(tfidf_vectorizer(case), LogisticRegression(C=10, max_iter=300))
+    return steps.fit(*columns(case.labelled))
+
+
+def transformer(case: Case) -> Any:
+    texts, labels = columns(case.labelled)
+    names, tokenizer = sorted(set(labels)), AutoTokenizer.from_pretrained(MINILM)
+    set_seed(0)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        MINILM, id2label=dict(enumerate(names))
+    )
+    rows = [
+        dict(tokenizer(text), label=names.index(label))
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    with tempfile.TemporaryDirectory() as out:
+        schedule = {"num_train_epochs": 2, "per_device_train_batch_size": 16, "learning_rate": 1e-4}
+        arguments = TrainingArguments(
+            out,
+            save_strategy="no",
+            use_cpu=True,
+            bf16=uses_bf16("auto"),
+            disable_tqdm=True,
+            **schedule,
+        )
+        trainer = Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer)
+        trainer.train()
+    model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+    return pipeline("text-classification", model, tokenizer=tokenizer, device="cpu")
+
+
+def shortcut(fit: Callable[[Case], Any]) -> dict[str, Any]:
+    clean = load_case("customer_reviews")
+    case = replace(clean, train=planted(clean.train), valid=planted(clean.valid))
+    model = hf_rnn.wrap(fit(case))
+    method = model.explain("")[0].method
+    report = hf_rnn.audit(model, pandas.DataFrame(planted(clean.test)), methods=method, limit=200)
+    return {
+        "top_word": report.top_words[PLANTED_LABEL][0].text,
+        "shortcut": report.shortcut and asdict(report.shortcut),
+        "clean_accuracy": model.evaluate(pandas.DataFrame(clean.test)).accuracy,
+    }
+
+
+def out_of_scope() -> dict[str, float]:
+    """The share of out-of-scope queries under the score that 95% of the test queries reach."""
+    case = load_case("clinc150")
+    others = pandas.read_csv(Path(os.environ["HF_RNN_DATA"], "tasks/clinc150/out_of_scope.csv"))
+    classifier, vectorizer = load_classifier(case.default_model()), tfidf_vectorizer(case)
+    texts, labels = columns(case.labelled)
+    machine = make_pipeline(vectorizer, LinearSVC(C=1, tol=1e-2, random_state=0)).fit(texts, labels)
+    logistic = regression(case)
+    scorers: dict[str, Any] = {
+        "ours": lambda texts: [result.score for result in classifier.predict(texts)],
+        "svm": lambda texts: machine.decision_function(texts).max(1),
+        "regression": lambda texts: logistic.predict_proba(texts).max(1),
+    }
+    return {
+        name: float(
+            np.mean(
+                np.less(
+                    score(others.text), np.quantile(score(columns(case.test)[0]), 1 - KEPT_IN_SCOPE)
+                )
+            )
+        )
+        for name, score in scorers.items()
+    }
+
+
+PLANTED_MODELS: dict[str, tuple[str, Callable[[Case], Any]]] = {
+    "ours": ("`hf_rnn`", ours),
+    "regression": ("TF-IDF and logistic regression", regression),
+    "transformer": ("MiniLM, fine-tuned", transformer),
+    "ignored": (f"`hf_rnn` with `--ignore-words {PLANTED}`", partial(ours, ignore_words=PLANTED)),
+}
+PARTS: dict[str, Callable[[], Any]] = {
+    "distilbert": partial(default_audit, DISTILBERT),
+    "sentiment": partial(default_audit, "sentiment"),
+    **{f"planted/{name}": partial(shortcut, fit) for name, (_, fit) in PLANTED_MODELS.items()},
+    "out_of_scope": out_of_scope,
+}
+
+
+def methods_table(results: dict[str, Any]) -> Iterator[list[str]]:
+    yield ["model", "accuracy", "method", "beside the reference", "r", "seconds a text", "verdict"]
+    for name, title in (("sentiment", "`sentiment`"), ("distilbert", "DistilBERT")):
+        for method, found in results.get(name, {"methods": {}})["methods"].items():
+            if method in ("contribution", "integrated_gradients", "leave_one_out", "lime"):
+                pair = found["against_reference"]
+                beside = f"{share(pair['ours'])} / {share(pair['theirs'])} ({pair['gap']['n']})"
+                figures = [
+                    beside,
+                    share(found["r_loo"]["value"]),
+                    amount(found["seconds_per_text"]),
+                ]
+                yield [
+                    title,
+                    share(results[name]["accuracy"]),
+                    f"`{method}`",
+                    *figures,
+                    found["verdict"],
+                ]
+
+
+def planted_table(results: dict[str, Any]) -> Iterator[list[str]]:
+    yield ["model", "top word", "named as a shortcut", "accuracy on clean texts"]
+    for name, (title, _) in PLANTED_MODELS.items():
+        if found := results.get(f"planted/{name}"):
+            named = found["shortcut"]["text"] if found["shortcut"] else "none"
+            yield [title, found["top_word"], named, share(found["clean_accuracy"])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    results = Results("audits")
+    for name in parser.parse_args().parts or PARTS:
+        results.fill(name, PARTS[name])
+    entries, page = Results("audits").entries, "results/audits.md"
+    publish(page, "methods", methods_table(entries))
+    publish(page, "planted", planted_table(entries))
+    titles = {
+        "ours": "`hf_rnn`",
+        "svm": "TF-IDF and a linear SVM",
+        "regression": "TF-IDF and logistic regression",
+    }
+    rows = [[titles[name], share(value)] for name, value in entries.get("out_of_scope", {}).items()]
+    publish(page, "out-of-scope", [["model", "turned away"], *rows])
+
+
+if __name__ == "__main__":
+    main()
