@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The oldest release that pyproject.toml admits. Checkpoints are tested under it too.
 OLDEST := transformers==5.17.0
 
-.PHONY: demo test lint space constraints
+.PHONY: demo test test-space lint space constraints
 
 demo: $(VENV)/installed
 	$(BIN)/hf-rnn train examples/reviews.csv --from sentiment --out runs/demo --overwrite
@@ -14,6 +14,10 @@ demo: $(VENV)/installed
 test: lint $(VENV)/oldest
 	HF_RNN_OLDEST=$(abspath $(VENV)/oldest) OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
+# This installs the Space's own requirements in a new environment.
+test-space: $(VENV)/developed
+	HF_RNN_SPACE_INSTALL=1 CI=true $(BIN)/pytest -q tests/shipping/test_space.py
+
 lint: $(VENV)/developed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -21,7 +25,7 @@ lint: $(VENV)/developed
 	$(BIN)/lint-imports --no-cache
 
 space: $(VENV)/developed
-	$(BIN)/python space/app.py
+	$(BIN)/python space/app.py $(if $(MODEL),--model "$(MODEL)")
 
 constraints: $(VENV)/developed
 	$(BIN)/pip freeze --exclude-editable | grep == | sed 's/+cpu$$//' > constraints.txt

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from .explainers import method_named
 from .explainers.running import explain_every_label
 from .files.columns import Columns, LabelColumn, TextColumn
-from .files.tables import DEFAULT_ENCODING
+from .files.frames import texts_in
+from .files.text import DEFAULT_ENCODING
 from .predictors.protocol import Ability, Predictor
 from .predictors.runtime import RuntimePredictor
 from .results.explanation import Explanation, Prediction
@@ -28,9 +29,10 @@ _building = threading.Lock()
 class Classifier:
     """A text classifier that explains itself.
 
-    Every method takes one text or many, and returns one result per text, in order. A loaded
-    classifier runs on NumPy where it can, until `model` or `tokenizer` is first used. From then on
-    it runs them, and so follows their training, their edits and their device.
+    Every method takes one text, many, or a table of them, and returns one result per text, in
+    order. A loaded classifier runs on NumPy where it can, until `model` or `tokenizer` is first
+    used. From then on it runs them,
+    and so follows their training, their edits and their device.
     """
 
     _checkpoint: Checkpoint
@@ -80,7 +82,11 @@ class Classifier:
         return f"Classifier({predictor.name}, labels={predictor.labels.names})"
 
     def predict(
-        self, texts: str | Iterable[str], *, min_score: float | None = None
+        self,
+        texts: str | Iterable[str],
+        *,
+        min_score: float | None = None,
+        text_column: TextColumn = None,
     ) -> list[Prediction]:
         """The labels of each text, and every label's probability.
 
@@ -88,7 +94,7 @@ class Classifier:
             min_score: A label with a lower probability is not given, so `label` may be None.
         """
         predictor = self._predictor()
-        split = predictor.split(texts)
+        split = predictor.split(texts_in(texts, text_column))
         logits = predictor.logits([text.forms for text in split])
         return to_predictions(predictor.labels, split, logits, min_score)
 
@@ -99,6 +105,7 @@ class Classifier:
         method: str | None = None,
         target: str | None = None,
         against: str | None = None,
+        text_column: TextColumn = None,
     ) -> list[Explanation]:
         """Predict, and score each word for or against a label.
 
@@ -109,7 +116,9 @@ class Classifier:
         """
         predictor = self._predictor(method_named(method).needs if method else Ability.OUTPUTS)
         question = Question(predictor.labels, target, against)
-        return explain_every_label(predictor, predictor.split(texts), method, question)
+        return explain_every_label(
+            predictor, predictor.split(texts_in(texts, text_column)), method, question
+        )
 
     def evaluate(
         self,
@@ -120,6 +129,8 @@ class Classifier:
         label_column: LabelColumn = None,
         encoding: str = DEFAULT_ENCODING,
         label_map: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        subset: str | None = None,
     ) -> "Evaluation":
         """Score the classifier on labelled data.
 
@@ -133,7 +144,7 @@ class Classifier:
 
         predictor = self._with_labels(label_map)._predictor()
         labels, task = predictor.labels, task_of(predictor.labels)
-        columns = Columns(text_column, label_column, encoding)
+        columns = Columns(text_column, label_column, encoding, sheet, subset)
         examples, truth = Source(data, columns, task, labels.names).scorable(split)
         texts = predictor.split([example.text for example in examples])
         logits = predictor.logits([text.forms for text in texts])

@@ -47,6 +47,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         unlabelled: Any = None,
         teacher_label: Mapping[str, str] | None = None,
         ignore_words: str | os.PathLike[str] | Iterable[str] | None = None,
+        device: str | None = None,
     ) -> None:
         self.recipe = recipe
         self.set = set
@@ -58,6 +59,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         self.unlabelled = unlabelled
         self.teacher_label = teacher_label
         self.ignore_words = ignore_words
+        self.device = device
 
     def fit(self, X: Any, y: Any) -> Self:
         """

@@ -3,15 +3,19 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, overload
 
 from .classifier import Classifier
 from .errors import InputError, first_line, listing
+from .models.word_reader import WordReader
 from .runtime.checkpoint import CONFIG_FILE, Checkpoint, NotServedError
 
 if TYPE_CHECKING:
     from .senses.tagger import SenseTagger
+
+Name = str | os.PathLike[str]
 
 STARTERS = Path(__file__).parent / "starters"
 # No code and no pickle is ever fetched.
@@ -19,32 +23,52 @@ _DOWNLOADED = ["*.json", "*.txt", "*.safetensors", "*.model", "*.toml", "*.md", 
 
 
 @overload
-def load(model: Literal["sentiment", "sentiment-iram"]) -> Classifier: ...
+def load(
+    model: Literal["sentiment", "sentiment-iram"], *, device: str | None = None
+) -> Classifier: ...
 @overload
-def load(model: Literal["senses"]) -> "SenseTagger": ...
+def load(model: Literal["senses"], *, device: str | None = None) -> "SenseTagger": ...
 @overload
-def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger": ...
-def load(model: str | os.PathLike[str]) -> "Classifier | SenseTagger":
+def load(model: Name, *, device: str | None = None) -> "Classifier | SenseTagger": ...
+def load(model: Name, *, device: str | None = None) -> "Classifier | SenseTagger":
     """Load a folder, a bundled starter or a Hub model, looked for in that order.
 
     It may be one of ours, or any Hugging Face sequence classifier with safetensors weights. No
     code that it carries is run.
 
+    Args:
+        device: Where to run it, such as `cuda` or `mps`. By default the CPU.
+
     Returns:
         A `Classifier`, or a `SenseTagger` for a sense model that has no classifier on top.
     """
     folder = locate(str(model))
-    try:
-        return Classifier._on_runtime(Checkpoint.read(folder))
-    except NotServedError:
-        pass  # transformers either opens it, or finds out what is wrong with it.
-    from .predictors.torch_loading import foreign_classifier, from_folder
+    if device in (None, "cpu"):
+        # If NumPy cannot run it, transformers either opens it or finds out what is wrong with it.
+        with suppress(NotServedError):
+            classifier = Classifier._on_runtime(Checkpoint.read(folder))
+            _check_splitter(classifier._predictor().reader, str(model))
+            return classifier
+    from .predictors.torch_loading import checked_device, foreign_classifier, from_folder
     from .senses.tagger import SenseTagger
 
+    place = checked_device(device or "cpu")
     if _is_foreign_classifier(folder / CONFIG_FILE):
-        return Classifier(*foreign_classifier(folder, str(model)))
+        network, tokenizer = foreign_classifier(folder, str(model))
+        return Classifier(network.to(place), tokenizer)
     network, tokenizer = from_folder(folder, str(model))
-    return (Classifier if hasattr(network, "classifier") else SenseTagger)(network, tokenizer)
+    _check_splitter(tokenizer.reader, str(model))
+    kind = Classifier if hasattr(network, "classifier") else SenseTagger
+    return kind(network.to(place), tokenizer)
+
+
+def _check_splitter(reader: WordReader, model: str) -> None:
+    try:
+        reader.spans("1")
+    except ImportError as error:
+        raise InputError(
+            f'{model} reads "{reader.language}", which needs a word splitter: {first_line(error)}'
+        ) from error
 
 
 def locate_own(model: str, action: str) -> Path:
@@ -66,8 +90,8 @@ def _is_foreign_classifier(config_file: Path) -> bool:
         return False
 
 
-def load_classifier(model: str | os.PathLike[str]) -> Classifier:
-    if not isinstance(loaded := load(model), Classifier):
+def load_classifier(model: Name, device: str | None = None) -> Classifier:
+    if not isinstance(loaded := load(model, device=device), Classifier):
         raise InputError(
             f"{model} tags senses and has no labels. Use `hf-rnn senses`, or put a classifier on "
             f"it with `hf-rnn train DATA --from {model}`."
@@ -75,8 +99,8 @@ def load_classifier(model: str | os.PathLike[str]) -> Classifier:
     return loaded
 
 
-def load_tagger(model: str | os.PathLike[str]) -> "SenseTagger":
-    if isinstance(loaded := load(model), Classifier):
+def load_tagger(model: Name, device: str | None = None) -> "SenseTagger":
+    if isinstance(loaded := load(model, device=device), Classifier):
         raise InputError(f"{model} is a classifier. Name a sense model, such as senses.")
     return loaded
 

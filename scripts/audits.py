@@ -2,7 +2,7 @@
 
     HF_RNN_DATA=path/to/data python scripts/audits.py [PART]...
 
-Models and pages go to runs/, figures to results/audits.json, and tables to docs/results/audits.md.
+Models and pages go to runs/, figures to results/audits.json, and tables to docs/audit-results.md.
 What the results file has is skipped. Time `distilbert` and `sentiment` on a quiet machine.
 """
 
@@ -197,7 +197,7 @@ def main() -> None:
     results = Results("audits")
     for name in parser.parse_args().parts or PARTS:
         results.fill(name, PARTS[name])
-    entries, page = Results("audits").entries, "results/audits.md"
+    entries, page = Results("audits").entries, "audit-results.md"
     publish(page, "methods", methods_table(entries))
     publish(page, "planted", planted_table(entries))
     titles = {

@@ -19,7 +19,7 @@ import numpy as np
 import transformers
 from measuring import footprint, processes, speed_report, timing
 from measuring.cases import Case, columns, load_case
-from measuring.contenders import CONTENDERS, contender_class
+from measuring.contenders import CONTENDERS, OTHER_STARTERS, contender_class
 from measuring.records import Results
 
 import hf_rnn
@@ -83,6 +83,15 @@ def speed(results: Results) -> None:
             results.fill(f"speed/{case.name}/{threads}", measure, case, threads)
 
 
+def starters(results: Results) -> None:
+    def measure(case: Case) -> dict[str, Any]:
+        names = [*OTHER_STARTERS, "DistilBERT"]
+        loaded = {name: contender_class(name)(prepared(case, name)[0], 1) for name in names}
+        return timing.speeds(loaded, case, 1)
+
+    results.fill("starters", measure, load_case("sst2"))
+
+
 def footprints(results: Results) -> None:
     for case in map(load_case, SCORED):
         texts = timing.typical(columns(case.test)[0], 200 if case.name == "sst2" else 10)
@@ -111,6 +120,7 @@ def commands(results: Results) -> None:
 STAGES: dict[str, Callable[[Results], None]] = {
     "quality": quality,
     "speed": speed,
+    "starters": starters,
     "footprint": footprints,
     "scale": scale,
     "commands": commands,

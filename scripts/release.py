@@ -104,8 +104,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Everything is built before anything is sent.
         for folder, sdk in [
             *starters(out, options.namespace),
-            space(out),
             *metric_modules(out, options.namespace),
+            space(out),  # Last, since the Hub refuses a Gradio Space without a paid plan.
         ]:
             repo_id = f"{options.namespace}/{folder.name}"
             print(
@@ -114,7 +114,7 @@ def main(arguments: list[str] | None = None) -> None:
                 else upload(folder, repo_id, "space" if sdk else "model", space_sdk=sdk)
             )
     except InputError as error:
-        parser.exit(2, f"Error: {error}\n")
+        parser.exit(2, f"Error: {error.message}\n")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     HF_RNN_DATA=path/to/data python scripts/train_starters.py sentiment
 
 The full-precision model stays in `runs/NAME`. If it is there already it is only packed again, and
-an unfinished run is resumed. `sentiment-iram` and `senses` need spaCy's `en_core_web_lg`.
+an unfinished run is resumed. `senses` needs spaCy's `en_core_web_lg`.
 """
 
 import argparse
@@ -16,13 +16,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas
+import torch
 from pretraining.templates import emoji_examples, negation_examples
 from pretraining.texts import DATA, allowed, sentences_of, split_sentences
 from safetensors.torch import load_file, save_file
+from torch.nn.functional import normalize
 
 import hf_rnn
+from hf_rnn.data import vectors
 from hf_rnn.data.sources import Source
+from hf_rnn.data.vectors.space import VectorSpace
 from hf_rnn.files.columns import Columns
+from hf_rnn.hub.cards import without_path
+from hf_rnn.models.word_reader import SPECIAL_TOKENS
+from hf_rnn.senses.training.space import plain_table
 
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 # Light penalties leave the states room for negation and contrast, which the teacher shows them.
@@ -43,7 +50,7 @@ STUDENT = {
 }
 # How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
 UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
-SPACY_MODEL = "en_core_web_lg"
+SPACY_MODEL, MINILM = "en_core_web_lg", "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
@@ -72,13 +79,33 @@ def train_sentiment(out: Path, **options: Any) -> None:
     )
 
 
+def train_senses(out: Path, **options: Any) -> None:
+    """On the bundled vectors, spaCy's and MiniLM's side by side, which beat any one of them."""
+    combined = out.parent / "english+en_core_web_lg+all-MiniLM-L6-v2.txt"
+    if not combined.exists():
+        words = list(vectors.fetch("english", [], 10**6))
+        parts = [
+            plain_table(words, found, len(next(iter(found.values()))), 0.5)[len(SPECIAL_TOKENS) :]
+            * torch.tensor([[word in found] for word in words])
+            for found in (
+                vectors.fetch(name, words, 0) for name in ("english", SPACY_MODEL, MINILM)
+            )
+        ]
+        joined = torch.cat([normalize(part) for part in parts], dim=1)
+        rows = VectorSpace.fit(joined, 192)(joined).tolist()
+        out.parent.mkdir(parents=True, exist_ok=True)
+        lines = (
+            " ".join([w, *map("{:.4f}".format, row)]) for w, row in zip(words, rows, strict=True)
+        )
+        combined.write_text("\n".join(lines), "utf-8")
+    settings = {"whitening": 0.0, "epochs": 0.4}
+    hf_rnn.train_senses(DATA / "wiki", vectors=combined, set=settings, out=out, **options)
+
+
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
-    # A smaller vocabulary makes room for IRAM's other weights.
-    "sentiment-iram": partial(
-        hf_rnn.train, "sst2-phrases", recipe="iram", set={"vocab_size": 18_000}, vectors=SPACY_MODEL
-    ),
-    "senses": partial(hf_rnn.train_senses, DATA / "wiki", vectors=SPACY_MODEL),
+    "sentiment-iram": partial(hf_rnn.train, "sst2-phrases", recipe="iram"),
+    "senses": train_senses,
 }
 MAX_BYTES = 20_000_000
 
@@ -98,6 +125,8 @@ def pack(run: Path, starter: Path) -> None:
     for path in (starter / "config.json", starter / "tokenizer_config.json"):
         settings = json.loads(path.read_text("utf-8"))
         del settings["auto_map"]
+        if settings.get("vector_source"):
+            settings["vector_source"] = without_path(settings["vector_source"])
         settings.pop("custom_pipelines", None)
         path.write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
     size = sum(file.stat().st_size for file in starter.iterdir())

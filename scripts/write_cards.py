@@ -13,7 +13,6 @@ import hf_rnn
 from hf_rnn.hub.cards import model_card
 from hf_rnn.loading import STARTERS
 
-_VECTORS = "Its word vectors derive from spaCy's `en_core_web_lg` (CC0)"
 _SENTIMENT = (
     "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et al. 2013), "
     "which come from film reviews and state no licence. It has no neutral label."
@@ -23,9 +22,11 @@ ABOUT = {
     "from templates. Its teacher (Apache-2.0) labelled sentences of IMDb's training reviews (Maas "
     "et al. 2011), of GoEmotions (Demszky et al. 2020) and of the subjectivity data (Pang and Lee "
     "2004) for it. It never saw the customer reviews.",
-    "sentiment-iram": f"{_SENTIMENT} {_VECTORS}.",
-    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0). "
-    f"{_VECTORS}, and from its teacher, `all-MiniLM-L6-v2` (Apache-2.0).",
+    "sentiment-iram": _SENTIMENT,
+    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
+    "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
+    "and those bundled with `hf_rnn`, which were tuned partly on IMDb reviews and tweets that have "
+    "no open licence.",
 }
 
 
@@ -49,6 +50,7 @@ def main() -> None:
         scores = {
             ("scws", "test"): {"scws": result.scws.all.value},
             ("wic", "development"): {"wic": result.wic.development.value},
+            ("coarse_wsd", "test"): {"coarse_wsd": result.coarse_wsd.value},
         }
     card = model_card(
         STARTERS / name, name, licence="apache-2.0", about=ABOUT[name], scores=scores, audit=audit

@@ -1,10 +1,11 @@
 """A Gradio app for hf_rnn's models. README.md lists its settings."""
 
-import html
+import argparse
 import os
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +14,33 @@ try:
 except ImportError:
     sys.exit('The Space needs the space extra. In the hf_rnn checkout, run: pip install ".[space]"')
 
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE))
 # A Space installs its requirements before its own files are there, so they cannot name the wheel.
-for wheel in Path(__file__).parent.glob("hf_rnn-*.whl"):
+for wheel in HERE.glob("hf_rnn-*.whl"):
     sys.path.insert(0, tempfile.mkdtemp())
     zipfile.ZipFile(wheel).extractall(sys.path[0])
 
-import hf_rnn  # noqa: E402
-from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
+import panels  # noqa: E402
 
-MAX_CHARACTERS = 2000
-DEFAULT_METHOD = "default"
-METHODS = [
-    DEFAULT_METHOD,
-    "contribution",
-    "attention",
-    "gradient",
-    "input_x_gradient",
-    "integrated_gradients",
-    "deeplift",
-    "lrp",
-    "lime",
-    "leave_one_out",
-    "random",
-]
+from hf_rnn.errors import InputError  # noqa: E402
+from hf_rnn.explainers import choose_method, supported_methods  # noqa: E402
+from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
+from hf_rnn.predictors.protocol import Ability  # noqa: E402
+
+METHODS = {
+    "contribution": "Each word's exact part of the model's output.",
+    "attention": "How much weight the model gives each word, for or against.",
+    "gradient": "How sensitive the output is to each word, for or against.",
+    "input_x_gradient": "Each word's vector times the output's slope along it.",
+    "integrated_gradients": "That slope, averaged as the words fade in from nothing.",
+    "deeplift": "Each word's share of the change from a text of blank words.",
+    "lrp": "The output, passed back through the layers to the words.",
+    "lime": "A linear model, fitted to 500 versions of the text with words deleted.",
+    "leave_one_out": "What deleting each word does.",
+    "random": "Noise, which any true explanation should beat.",
+}
+PREDICTED, OTHERS = "(the predicted one)", "(all the others)"
 REVIEWS = [
     "The script is weak, but the acting is wonderful.",
     "Not funny, not clever, and far too long.",
@@ -46,170 +51,175 @@ HOMONYMS = [
     "The bank raised the interest on our loan.",
     "He plays bass and drums in a rock band.",
 ]
+DELETING = """
+const toggle = event => {
+  const word = event.target.closest(".deletable .text span");
+  if (!word || (event.type == "keydown" && event.key != "Enter")) return;
+  const data = word.closest(".deletable").dataset;
+  const places = new Set(data.places.split(",").filter(Boolean));
+  const place = String([...word.parentElement.children].indexOf(word));
+  places.delete(place) || places.add(place);
+  data.places = [...places].join(",");
+  trigger("click", {clicks: `${data.key}:${data.places}`});
+};
+element.addEventListener("click", toggle);
+element.addEventListener("keydown", toggle);
+"""
+PICKING = """
+element.addEventListener("click", event => {
+  const word = event.target.closest("[data-place]");
+  if (!word) return;
+  for (const each of element.querySelectorAll("[data-place]")) each.ariaPressed = each == word;
+  for (const each of element.querySelectorAll("[data-senses]"))
+    each.hidden = each.dataset.senses !== word.dataset.place;
+  element.querySelector("table:not([hidden])").scrollIntoView({block: "nearest"});
+});
+"""
 
-CLASSIFIERS = {
-    name: load_classifier(name)
-    for name in map(
-        str.strip, os.environ.get("HF_RNN_MODELS", "sentiment,sentiment-iram").split(",")
-    )
-}
-IRAMS = {name: each for name, each in CLASSIFIERS.items() if each.explain("")[0].steps}
-IRAMS = IRAMS or {"sentiment-iram": hf_rnn.load("sentiment-iram")}
-TAGGER = load_tagger(os.environ.get("HF_RNN_SENSES", "senses"))
-
-
-def refusal(message: str) -> Exception:
-    return gr.Error(html.escape(message), print_exception=False)
-
-
-def checked(text: str | None) -> str:
-    if not text or not text.strip():
-        raise refusal("Type a text first.")
-    if len(text) > MAX_CHARACTERS:
-        raise refusal(
-            f"That is {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Shorten it."
-        )
-    return text
-
-
-def explained(classifier: hf_rnn.Classifier, text: str, method: str) -> hf_rnn.Explanation:
-    try:
-        return classifier.explain(
-            checked(text), method=None if method == DEFAULT_METHOD else method
-        )[0]
-    except ValueError as error:
-        raise refusal(str(error)) from error
-
-
-def explain(text: str, model: str, method: str) -> str:
-    return explained(CLASSIFIERS[model], text, method)._repr_html_()
-
-
-def steps(text: str, model: str) -> str:
-    return explained(IRAMS[model], text, "attention")._repr_html_()
+parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+parser.add_argument("--model", action="append", default=[], help="your own classifier's folder")
+own_models = parser.parse_known_args()[0].model if __name__ == "__main__" else []
+names = [*own_models, *os.environ.get("HF_RNN_MODELS", "sentiment,sentiment-iram").split(",")]
+try:
+    CLASSIFIERS = {name: load_classifier(name) for name in map(str.strip, names)}
+    TAGGER = load_tagger(os.environ.get("HF_RNN_SENSES", "senses"))
+except InputError as error:
+    sys.exit(f"Error: {error.message}")
+PREDICTORS = {name: each._predictor(Ability.GRADIENTS) for name, each in CLASSIFIERS.items()}
+IRAMS = {name: CLASSIFIERS[name] for name, each in PREDICTORS.items() if each.name == "iram"}
+IRAMS = IRAMS or {"sentiment-iram": load_classifier("sentiment-iram")}
 
 
-def deletion_test(text: str, count: int, model: str, method: str) -> str:
-    """An explanation, and what the model says once its top words are gone."""
-    explanation = explained(CLASSIFIERS[model], text, method)
-    top = sorted(explanation.words, key=lambda word: -word.score)[: int(count)]
-    for word in sorted(top, key=lambda word: -word.start):
-        text = f"{text[: word.start]} {text[word.end :]}"
-    after = CLASSIFIERS[model].predict(text)[0]
-    deleted = html.escape(", ".join(word.text for word in top))
-    label = html.escape(explanation.target)
-    verdict = (
-        "the same" if after.label == explanation.label else f"now {html.escape(after.labels[0])}"
-    )
-    return (
-        f'{explanation._repr_html_()}<p style="margin: .5rem .75rem">Without <s>{deleted}</s>, '
-        f"<b>{label}</b> goes from {explanation.score:.0%} to "
-        f"<b>{after.scores[explanation.target]:.0%}</b>. The label is {verdict}.</p>"
+def among(choice: str | None, choices: list[str]) -> str | None:
+    """Just after the model changes, the other controls may still hold the old one's choices."""
+    return choice if choice in choices else None
+
+
+def explain(text: str, model: str, method: str, target: str, rival: str, clicks: str) -> str:
+    predictor = PREDICTORS[model]
+    label = among(target, predictor.labels.names)
+    rivals = [name for name in predictor.labels.names if name != label and predictor.labels.compete]
+    return panels.explained(
+        model,
+        CLASSIFIERS[model],
+        text,
+        clicks or "",
+        method=among(method, supported_methods(predictor)),
+        target=label,
+        against=among(rival, rivals),
     )
 
 
-def compare(text: str, count: int, *choices: str) -> tuple[str, str]:
-    return deletion_test(text, count, *choices[:2]), deletion_test(text, count, *choices[2:])
+def compare(text: str, count: int, *choices: str) -> str:
+    sides = [
+        (model, CLASSIFIERS[model], among(method, supported_methods(PREDICTORS[model])))
+        for model, method in (choices[:2], choices[2:])
+    ]
+    return panels.compared(text, int(count or 1), sides)
 
 
-def tag(text: str) -> tuple[Any, list[Any], str]:
-    words = TAGGER.tag(checked(text))[0].words
-    return (
-        gr.Radio(
-            [(word.text, index) for index, word in enumerate(words)], value=None, visible=True
-        ),
-        words,
-        "",
-    )
+def method_menu(model: str, wanted: str | None = None) -> Any:
+    offered = supported_methods(PREDICTORS[model])
+    method = choose_method(PREDICTORS[model], among(wanted, offered))
+    return gr.Dropdown(offered, value=method, label="Method", info=METHODS[method], **MENU)
 
 
-def senses_of(words: list[Any], index: int | None) -> str:
-    if index is None:
-        return ""
-    rows = "".join(
-        f'<tr><td><meter value="{sense.weight}"></meter> {sense.weight:.2f}</td>'
-        f"<td>{html.escape(', '.join(sense.neighbours))}</td><td>{sense.id}</td></tr>"
-        for sense in words[index].senses
-    )
-    head = (
-        f"<tr><th>Weight in “{html.escape(words[index].text)}”</th><th>Nearest "
-        "words</th><th>Sense</th></tr>"
-    )
-    return f'<table style="width: 100%; text-align: left">{head}{rows}</table>'
+def label_menus(model: str) -> list[Any]:
+    labels = PREDICTORS[model].labels
+    rivals = [OTHERS, *labels.names * labels.compete]
+    return [
+        gr.Dropdown([PREDICTED, *labels.names], value=PREDICTED, label="Why this label", **MENU),
+        gr.Dropdown(rivals, value=OTHERS, label="And not this one", **MENU),
+    ]
+
+
+def model_and_method(wanted: str | None = None) -> list[Any]:
+    with gr.Row():
+        model = gr.Dropdown(list(CLASSIFIERS), label="Model", info="The classifier.", **MENU)
+        method = method_menu(model.value, wanted)
+    model.change(method_menu, model, method, **LIVE)
+    method.change(lambda name: gr.update(info=METHODS.get(name)), method, method, **LIVE)
+    return [model, method]
 
 
 def text_box(examples: list[str]) -> Any:
-    box = gr.Textbox(
-        examples[0], label="Text", info=f"Up to {MAX_CHARACTERS:,} characters.", max_lines=6
-    )
+    info = f"Up to {panels.MAX_CHARACTERS:,} characters. The starters read only English."
+    box = gr.Textbox(examples[0], label="Text", info=info, max_lines=6)
     gr.Examples(examples, box)
     return box
 
 
-def choosers(method: str = DEFAULT_METHOD) -> list[Any]:
-    with gr.Row():
-        return [
-            gr.Dropdown(list(CLASSIFIERS), label="Model"),
-            gr.Dropdown(METHODS, value=method, label="Method"),
-        ]
+def panel(
+    name: str, draw: Callable[..., str], controls: list[Any], script: str | None = None
+) -> Any:
+    """A result that is drawn again whenever one of its controls changes. The first is the text."""
+    shown = gr.HTML(elem_id=name, elem_classes="panel", padding=False, js_on_load=script)
 
+    def checked(text: str | None, *others: Any) -> str:
+        return str(panels.refusal(text or "") or draw(text, *others))
+
+    changes = [demo.load, *(control.change for control in controls)]
+    gr.on(changes, checked, controls, shown, **LIVE | {"show_progress": "minimal"})
+    return shown
+
+
+def clicked(event: gr.EventData) -> str:
+    return str(event.clicks)
+
+
+MENU: dict[str, Any] = {"min_width": 220, "filterable": False, "interactive": True}
+# A change that is made while a request runs is sent after it, so the last answer is the right one.
+LIVE: dict[str, Any] = {
+    "trigger_mode": "always_last",
+    "preprocess": False,
+    "show_progress": "hidden",
+    "api_visibility": "private",
+}
 
 with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
     gr.Markdown("# hf_rnn\nSmall text classifiers that show which words decided each prediction.")
+
     with gr.Tab("Explain"):
-        box = text_box(REVIEWS)
-        inputs = [box, *choosers()]
-        button, result = (
-            gr.Button("Explain", variant="primary"),
-            gr.HTML(padding=False, elem_id="explanation"),
-        )
-        triggers = [demo.load, button.click, box.submit, inputs[1].change, inputs[2].change]
-        gr.on(triggers, explain, inputs, result, api_visibility="private")
+        box, under_the_text = text_box(REVIEWS), gr.Column()
+        model, method = model_and_method()
+        with gr.Row():
+            menus = label_menus(model.value)
+        model.change(label_menus, model, menus, **LIVE)
+        clicks = gr.Textbox(visible="hidden")
+        with under_the_text:
+            shown = panel("explanation", explain, [box, model, method, *menus, clicks], DELETING)
+        shown.click(clicked, None, clicks, **LIVE)
+
     with gr.Tab("Compare"):
         gr.Markdown("If an explanation is true, deleting its top words should undo the prediction.")
-        box = text_box(REVIEWS)
-        inputs, results = [box, gr.Slider(1, 10, value=2, step=1, label="Words to delete")], []
-        button = gr.Button("Compare", variant="primary")
+        controls = [text_box(REVIEWS), gr.Slider(1, 10, value=2, step=1, label="Words to delete")]
         with gr.Row():
-            for side, method in (("left", DEFAULT_METHOD), ("right", "gradient")):
-                with gr.Column():
-                    inputs += choosers(method)
-                    results.append(gr.HTML(padding=False, elem_id=side))
-        gr.on([button.click, box.submit], compare, inputs, results, api_visibility="private")
+            for wanted in (None, "gradient"):
+                with gr.Column(min_width=280):
+                    controls += model_and_method(wanted)
+        panel("comparison", compare, controls)
+
     with gr.Tab("IRAM"):
         gr.Markdown(
-            "IRAM reads in steps. Each one attends to the words and to the summaries of "
-            "earlier steps."
+            "IRAM, the iterative recursive attention model, reads in steps. Each one attends to "
+            "the words and to the summaries of earlier steps."
         )
-        box = text_box(REVIEWS)
-        inputs = [box, gr.Dropdown(list(IRAMS), label="Model")]
-        button, result = (
-            gr.Button("Show the steps", variant="primary"),
-            gr.HTML(padding=False, elem_id="steps"),
-        )
-        gr.on([button.click, box.submit], steps, inputs, result, api_visibility="private")
+        controls = [text_box(REVIEWS), gr.Dropdown(list(IRAMS), label="Model", **MENU)]
+        panel("steps", lambda text, name: panels.stepped(name, IRAMS[name], text), controls)
+
     with gr.Tab("Senses"):
         gr.Markdown("Each word becomes a mix of a few shared senses, chosen by its context.")
-        box = text_box(HOMONYMS)
-        button, tagged = gr.Button("Find the senses", variant="primary"), gr.State([])
-        picker, result = (
-            gr.Radio([], label="Click a word", visible=False, elem_id="words"),
-            gr.HTML(padding=False, elem_id="senses"),
-        )
-        gr.on(
-            [button.click, box.submit], tag, box, [picker, tagged, result], api_visibility="private"
-        )
-        picker.input(senses_of, [tagged, picker], result, api_visibility="private")
+        panel("senses", lambda text: panels.tagged(TAGGER, text), [text_box(HOMONYMS)], PICKING)
+
+demo.queue(default_concurrency_limit=8)
 
 if __name__ == "__main__":
-    theme = gr.themes.Default(
-        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
-    )
+    fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["monospace"]}
     demo.launch(
-        theme=theme,
-        css=".gradio-container "
-        "{ max-width: 62rem !important; width: 100% !important; margin: auto }"
-        " #senses :is(table, tr, td, th) { border-color: var(--border-color-primary) }",
+        theme=gr.themes.Default(primary_hue="blue", **fonts).set(
+            block_info_text_color="*neutral_500"
+        ),
+        css_paths=HERE / "style.css",
         ssr_mode=False,
         footer_links=[],
     )

@@ -13,7 +13,7 @@ from ..data.sources import Data, Source
 from ..errors import InputError
 from ..explainers import METHODS, choose_method
 from ..files.columns import Columns, LabelColumn, TextColumn
-from ..files.tables import DEFAULT_ENCODING
+from ..files.text import DEFAULT_ENCODING
 from ..predictors.protocol import Ability, Predictor
 from ..results.audit import AuditReport
 from ..tasks import task_of
@@ -41,6 +41,8 @@ def audit(
     label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
     label_map: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    subset: str | None = None,
 ) -> AuditReport:
     """Measure, on labelled data, where a classifier fails and whether its explanations are true.
 
@@ -61,7 +63,9 @@ def audit(
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     polar = None if lexicon is None else load_lexicon(Path(lexicon))
-    source = Source(data, Columns(text_column, label_column, encoding), task, labels.names)
+    source = Source(
+        data, Columns(text_column, label_column, encoding, sheet, subset), task, labels.names
+    )
     examples, truth = source.scorable(split)
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()

@@ -8,8 +8,8 @@ from ..metrics.bootstrap import mean_estimate
 from ..results.audit import Estimate, Pairing, Verdict
 
 FLOOR, REFERENCES = "random", ("integrated_gradients", "leave_one_out")
-# Enough texts make any gap significant, so one under this share of the reference's is a draw.
-DRAW = 0.05
+# Enough texts make any gap significant, so one under a point of probability is a draw.
+DRAW = 0.01
 # Below this r, scores account for under half of the variance in what deleting each word does.
 LOWEST_R = 0.7
 
@@ -33,5 +33,5 @@ def verdict(floor: Pairing, reference: Pairing, r_loo: Estimate | None) -> Verdi
     """`r_loo` is None for scores that have no sign, since they claim only to rank the words."""
     if floor.gap.low <= 0:
         return "no_better_than_random"
-    is_behind = reference.gap.high < 0 and reference.gap.value < -DRAW * abs(reference.theirs)
+    is_behind = reference.gap.high < 0 and reference.gap.value < -DRAW
     return "weak" if is_behind or (r_loo and r_loo.high < LOWEST_R) else "faithful"

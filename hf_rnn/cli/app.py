@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from wrapt import register_post_import_hook
@@ -71,10 +71,34 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.addHandler(handler)
     register_post_import_hook(_silence_transformers, "transformers")
+    if hasattr(sys.stdout, "reconfigure"):  # Redirected on Windows, it has only 256 characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="hf-rnn")
+        try:
+            app(arguments, prog_name="hf-rnn")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
-        print(f"Error: {printable(error)}", file=sys.stderr)
-        sys.exit(2)
+        _fail(error.message)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        _drop_unwritable_output()
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.strerror}{f': {error.filename}' if error.filename else ''}.")
     finally:
         logger.removeHandler(handler)
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again, as it exits, to write what is left."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

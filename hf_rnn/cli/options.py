@@ -28,7 +28,11 @@ Data = Annotated[
 Texts = Annotated[list[str] | None, Argument(metavar="TEXT", help="Texts, each in quotes.")]
 Input = Annotated[
     Path | None,
-    Option("--input", metavar="FILE", help="A table, or one text a line; - for standard input."),
+    Option(
+        "--input",
+        metavar="FILE",
+        help="A table, a data set, or one text a line; - for standard input.",
+    ),
 ]
 Split = Annotated[
     str | None,
@@ -47,6 +51,9 @@ LabelMap = Annotated[
     list[str] | None,
     Option(metavar="MODEL_LABEL=DATA_LABEL", help="Pair labels whose names differ. Repeatable."),
 ]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="Of a workbook. By default the first.")]
+Subset = Annotated[str | None, Option(metavar="NAME", help="Of a Hub dataset that has several.")]
+Device = Annotated[str | None, Option(metavar="NAME", help="Where to run the model, such as cuda.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The file's encoding.")]
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")]
@@ -59,7 +66,7 @@ Vectors = Annotated[
     Option(
         metavar="SOURCE",
         help="A Hub encoder, a spaCy model, a GloVe-style file, or random. "
-        "By default, English classifiers use the bundled vectors.",
+        "By default, English models use the bundled vectors.",
     ),
 ]
 Language = Annotated[

@@ -10,7 +10,9 @@ from typing import Annotated
 from typer import Option
 
 from ..explainers import METHODS
-from ..files.tables import DEFAULT_ENCODING, Row
+from ..files.columns import Columns
+from ..files.tables import Row
+from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal
@@ -44,11 +46,17 @@ def predict(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Label texts."""
     if out:
         check_destination(out, WRITERS, source=file)
-    rows, classifier = input_rows(texts, file, text_column, encoding), load_classifier(model)
+    rows, classifier = (
+        input_rows(texts, file, Columns(text_column, None, encoding, sheet, subset)),
+        load_classifier(model, device),
+    )
     results, several = (
         in_chunks(rows, partial(classifier.predict, min_score=min_score)),
         classifier._predictor().labels.is_multi_label,
@@ -93,15 +101,18 @@ def explain(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Label texts, and show which words decided."""
     if html:
         check_destination(html, source=file)
     if plot:
         check_destination(plot, (".png", ".svg", ".pdf"))
-    rows = input_rows(texts, file, text_column, encoding)
+    rows = input_rows(texts, file, Columns(text_column, None, encoding, sheet, subset))
     kept = []
-    run = partial(load_classifier(model).explain, method=method, target=target)
+    run = partial(load_classifier(model, device).explain, method=method, target=target)
     is_shown = bool(html) or not as_json
     for (result, runner_up), _ in in_chunks(rows, partial(_explained, run, against, is_shown)):
         view = result | {"runner_up": runner_up}

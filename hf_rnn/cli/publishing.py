@@ -19,7 +19,7 @@ def push(
     """Upload a model, its code and its card to the Hugging Face Hub."""
     from ..hub import pushing
 
-    print(pushing.push(model, repo_id, private=private))
+    print(pushing.push(model, repo_id, private=private or None))
 
 
 def export(

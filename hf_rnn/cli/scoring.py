@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..files.tables import DEFAULT_ENCODING
+from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal, terminal_audit
@@ -23,9 +23,12 @@ def evaluate(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Score a model on labelled texts."""
-    classifier = load_classifier(model)
+    classifier = load_classifier(model, device)
     result = classifier.evaluate(
         data,
         split=split,
@@ -33,6 +36,8 @@ def evaluate(
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,
+        sheet=sheet,
+        subset=subset,
     )
     shown = {} if as_json else {"is_multi_label": classifier._predictor().labels.is_multi_label}
     report(asdict(result) | shown, terminal.evaluation, as_json)
@@ -69,6 +74,9 @@ def audit(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Find where a model fails, and test whether its explanations are true of it."""
     from ..auditing.audit import audit as run_audit
@@ -79,7 +87,7 @@ def audit(
     if out:
         check_destination(out, WRITERS, source=data)
     result = run_audit(
-        load_classifier(model),
+        load_classifier(model, device),
         data,
         split=split,
         label_map=options.parse_label_map(label_map),
@@ -89,6 +97,8 @@ def audit(
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,
+        sheet=sheet,
+        subset=subset,
     )
     if html:
         write_bytes(html, audit_page(result._view(), Path(model).name).encode())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from ..files.tables import DEFAULT_ENCODING
+from ..files.text import DEFAULT_ENCODING
 from ..loading import load_tagger
 from ..reports import terminal_senses
 from . import options
@@ -35,6 +35,9 @@ def train(
     overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Train a sense model on unlabelled text."""
     from ..senses.training.run import train_senses
@@ -51,6 +54,9 @@ def train(
         overwrite=overwrite,
         text_column=text_column,
         encoding=encoding,
+        sheet=sheet,
+        subset=subset,
+        device=device,
     )
 
 
@@ -59,9 +65,10 @@ def tag(
     model: options.Model,
     texts: Annotated[list[str], Argument(metavar="TEXT", help="Texts, each in quotes.")],
     as_json: options.Json = False,
+    device: options.Device = None,
 ) -> None:
     """List the senses of each word in context."""
-    for tagged in load_tagger(model).tag(texts):
+    for tagged in load_tagger(model, device).tag(texts):
         report(asdict(tagged), terminal_senses.tagged_text, as_json)
 
 
@@ -69,13 +76,25 @@ def tag(
 def word(
     model: options.Model,
     word: Annotated[str, Argument(metavar="WORD")],
+    file: options.Input = None,
     as_json: options.Json = False,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
-    """Show a word's senses, and the other words that share them."""
-    report(asdict(load_tagger(model).word(word)), terminal_senses.word_senses, as_json)
+    """Show a word's senses, or with --input, group its uses in a corpus by sense."""
+    result = load_tagger(model, device).word(
+        word, input=file, text_column=text_column, encoding=encoding, sheet=sheet, subset=subset
+    )
+    view = terminal_senses.word_senses if file is None else terminal_senses.word_uses
+    report(asdict(result), view, as_json)
 
 
 @app.command()
-def evaluate(model: options.Model, as_json: options.Json = False) -> None:
-    """Score a sense model on SCWS and WiC."""
-    report(asdict(load_tagger(model).evaluate()), terminal_senses.evaluation, as_json)
+def evaluate(
+    model: options.Model, as_json: options.Json = False, device: options.Device = None
+) -> None:
+    """Score a sense model on SCWS and WiC, and on CoarseWSD if HF_RNN_DATA has it."""
+    report(asdict(load_tagger(model, device).evaluate()), terminal_senses.evaluation, as_json)

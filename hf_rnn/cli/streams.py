@@ -8,27 +8,33 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
+from ..data.sources import Source, check_parts
 from ..errors import InputError
-from ..files.columns import text_reader
-from ..files.tables import Row, is_table, read_lines, read_table
+from ..files.columns import Columns, text_reader
+from ..files.tables import Row, is_table
+from ..files.text import read_lines
 
 # A chunk is large enough to fill batches of similar length, and small enough to keep memory flat.
 _CHUNK_TEXTS, _CHUNK_CHARACTERS = 4096, 2_000_000
 
 
 def input_rows(
-    texts: list[str] | None, file: Path | None, text_column: list[str] | None, encoding: str
+    texts: list[str] | None, file: Path | None, columns: Columns
 ) -> Iterator[tuple[str, Row]]:
     """Each text, with the row that it came from."""
     if bool(texts) == (file is not None):
         raise InputError("Give either texts in quotes or a file with --input.")
-    if file is not None and is_table(file):
-        table = read_table(file, encoding)
-        text_of = text_reader(table, text_column)
+    # A name that is no file's may be a benchmark's or a Hub dataset's.
+    if file and (is_table(file) or not (file.suffix or file.exists() or str(file) == "-")):
+        source = Source(file.as_posix(), columns)
+        table = source.table(source.test_split())
+        text_of = text_reader(table, columns.text)
         return ((text_of(row), row) for row in table.rows)
-    if text_column:
+    if columns.text:
         raise InputError("--text-column needs a table as --input, such as a .csv file.")
-    return ((text, {"text": text}) for text in (texts or read_lines(file or Path(), encoding)))
+    check_parts(str(file or "The input"), columns)
+    lines = texts or read_lines(file or Path(), columns.encoding)
+    return ((text, {"text": text}) for text in lines)
 
 
 def in_chunks(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..files.tables import DEFAULT_ENCODING
+from ..files.text import DEFAULT_ENCODING
 from . import options
 
 
@@ -55,6 +55,9 @@ def train(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
 ) -> None:
     """Train a classifier on labelled texts."""
     from ..training import run
@@ -82,4 +85,7 @@ def train(
         text_column=text_column,
         label_column=label_column,
         encoding=encoding,
+        sheet=sheet,
+        subset=subset,
+        device=device,
     )

@@ -1,10 +1,11 @@
 """Where public data comes from: the folder that `HF_RNN_DATA` names, or else the network."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError, first_line
+from ..errors import InputError, first_line, listing
 
 DATA_VARIABLE = "HF_RNN_DATA"
 
@@ -80,12 +81,16 @@ def download(name: str) -> Path:
     return folder / ("unpacked" if unpack else name)
 
 
-def hub_dataset(repo_id: str) -> Any:
+def hub_dataset(repo_id: str, subset: str | None = None) -> Any:
     import datasets
 
     try:
-        return datasets.load_dataset(repo_id)
+        return datasets.load_dataset(repo_id, subset)
     except Exception as error:  # The Hub, the network and the files each fail in their own way.
+        # `datasets` lists the configurations when none is named, or one that is not there.
+        if subsets := re.search(r"(?:available configs|Available): \[(.+?)\]", str(error)):
+            names = listing(subsets[1].replace("'", "").split(", "), 30)
+            raise InputError(f"Choose a part of {repo_id} with --subset: {names}.") from error
         raise InputError(
             f"{repo_id} is not a file here, and could not be loaded as a Hub dataset: "
             f"{first_line(error)}"

@@ -1,20 +1,24 @@
 """What `DATA` may be: a path, a benchmark, a Hub dataset, or a table in memory."""
 
+import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, listing
-from ..files.columns import Columns
-from ..files.tables import Table, class_names, is_table, name_classes, read_table
+from ..files.columns import Columns, label_cell, label_columns
+from ..files.frames import has_splits, table_of
+from ..files.tables import WORKBOOK, Table, is_table, read_table
 from ..tasks import SINGLE_LABEL, Task
 from ..tasks.examples import Example
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import hub_dataset
+
+logger = logging.getLogger(__name__)
 
 # A path or a name, a `Dataset`, a `DatasetDict` or a `DataFrame`.
 Data = Any
@@ -27,16 +31,24 @@ class Source:
 
     Args:
         labels: Those of the model that it is read for, if there is one already.
+        is_extra: Whether it only shares `columns` with the main data, whose sheet it need not have.
     """
 
     def __init__(
-        self, data: Data, columns: Columns, task: Task = SINGLE_LABEL, labels: Sequence[str] = ()
+        self,
+        data: Data,
+        columns: Columns,
+        task: Task = SINGLE_LABEL,
+        labels: Sequence[str] = (),
+        is_extra: bool = False,
     ) -> None:
         self.columns, self.task, self.labels = columns, task, labels
         is_named = isinstance(data, (str, os.PathLike))
         self.name = str(data) if is_named else f"The {type(data).__name__}"
-        self.content = _resolve(str(data)) if is_named else data
-        self.splits = list(self.content) if isinstance(self.content, Mapping) else []
+        self.content = _resolve(str(data), columns.subset) if is_named else data
+        self.splits = list(self.content) if has_splits(self.content) else []
+        if not is_extra:
+            check_parts(self.name, columns)
 
     def training(self) -> list[Example]:
         return self._read("train" if self.splits else None)
@@ -55,9 +67,25 @@ class Source:
             raise InputError(f"{self.name} has no splits. Leave out --split.")
         if split in _VALIDATION_NAMES:
             split = self._first_of(split, *_VALIDATION_NAMES) or split
-        if split is None and self.splits:
-            split = self._first_of("test", *_VALIDATION_NAMES) or "test"
-        return self._read(split)
+        chosen, other = split or self.test_split(), self.validation_split()
+        if chosen != "test" or not self._hides_labels(chosen):
+            return self._read(chosen)
+        problem = f'The split "test" of {self.name} has no labels: they are all -1.'
+        if split or not other:
+            raise InputError(f"{problem} Choose another with --split: {listing(self.splits)}.")
+        logger.warning('%s Using "%s".', problem, other)
+        return self._read(other)
+
+    def test_split(self) -> str | None:
+        return (self._first_of("test", *_VALIDATION_NAMES) or "test") if self.splits else None
+
+    def _hides_labels(self, split: str) -> bool:
+        """As the Hub's copies of competitions do."""
+        if self.task is not SINGLE_LABEL or "-1" in self.labels:
+            return False
+        table = self.table(split)
+        column = label_columns(table, self.columns.label)[0]
+        return all(label_cell(table, row, column) in ("", "-1") for row in table.rows)
 
     def scorable(self, split: str | None) -> tuple[list[Example], np.ndarray]:
         """The held-out examples that the model can be scored on, and their truth."""
@@ -77,30 +105,35 @@ class Source:
             )
         content = self.content if split is None else self.content[split]
         if isinstance(content, Path):
-            return read_table(content, self.columns.encoding)
-        if hasattr(content, "features"):
-            names = class_names(content.features.to_dict())
-            rows = (name_classes(row, names) for row in content.with_format(None))
-            return Table(self.name, content.column_names, rows)
-        if hasattr(content, "notna"):
-            records = content.astype(object).where(content.notna(), None).to_dict("records")
-            return Table(self.name, list(content.columns), iter(records))
-        raise InputError(
-            f"{self.name} is not a path, a name, a Dataset, a DatasetDict or a DataFrame."
-        )
+            return read_table(content, self.columns.encoding, self.columns.sheet)
+        if (table := table_of(content, self.name)) is None:
+            raise InputError(
+                f"{self.name} is not a path, a name, a Dataset, a DatasetDict or a DataFrame."
+            )
+        return table
 
 
-def _resolve(name: str) -> Any:
+def check_parts(name: str, columns: Columns) -> None:
+    """Refuse a sheet or a subset that the data cannot have."""
+    if columns.sheet is not None and not name.lower().endswith(WORKBOOK):
+        raise InputError(f"{name} is not an Excel workbook. Leave out --sheet.")
+    if columns.subset is not None and not _is_hub_id(name):
+        raise InputError(f"{name} is not a Hub dataset. Leave out --subset.")
+
+
+def _is_hub_id(name: str) -> bool:
+    path = Path(name)
+    is_shaped = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)
+    return bool(is_shaped) and not is_table(path) and not path.parent.exists()
+
+
+def _resolve(name: str, subset: str | None) -> Any:
     path = Path(name).expanduser()
     if os.path.exists(path):
         return path
     if name in BENCHMARKS:
         return load_benchmark(name)
-    if (
-        re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)
-        and not is_table(path)
-        and not path.parent.exists()
-    ):
-        return hub_dataset(name)
+    if _is_hub_id(name):
+        return hub_dataset(name, subset)
     hint = "" if path.suffix else f" The benchmarks are: {listing(BENCHMARKS, 20)}."
     raise InputError(f"{name} does not exist. Check the path.{hint}")

@@ -40,6 +40,15 @@ def gather(
     return choose(dict.fromkeys([*wanted, *found]), counts, found), found
 
 
+def with_vectors(
+    counts: Counter[str], source: str, size: int, min_number_count: int
+) -> tuple[list[str], Vectors]:
+    """As `gather`, but with the next most frequent words in place of those without a vector."""
+    _, found = gather(counts, source, 2 * size, min_number_count)
+    words = sorted(found, key=lambda word: -counts[word])[:size]
+    return words, {word: found[word] for word in words}
+
+
 def candidates(counts: Counter[str], size: int, min_number_count: int) -> list[str]:
     """The `size` most frequent words. Rare numbers are left to `<DIGIT>`; with 0, all are."""
 

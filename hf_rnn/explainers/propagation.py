@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..models.classification import margins
+from ..models.classification import margins, widest
 from ..models.modeling_base import WordPreTrainedModel
 from .interface import WORDS_PER_PASS
 from .torch_batches import TorchBatch, in_torch_batches
@@ -55,7 +55,7 @@ class DeepLiftRules(Rules):
     def softmax(self, energies: Tensor, mask: Tensor) -> Tensor:
         """exp times the reciprocal of its sum, with one shift for the input and the baseline."""
         shift = energies.detach().masked_fill(~mask, -1e30).amax((0, -1), keepdim=True)
-        shifted = (energies.double() - shift).masked_fill(~mask, 0)
+        shifted = (widest(energies) - shift).masked_fill(~mask, 0)
         powers = self.activate(torch.exp, shifted) * mask
         sums = powers.sum(-1, keepdim=True) + ~mask.any(-1, keepdim=True)
         return self.gate(self.activate(torch.reciprocal, sums), powers).to(energies.dtype)

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..errors import InputError, listing
 from ..models.normalization import clean_label
-from .tables import DEFAULT_ENCODING, Row, Table
+from .tables import Row, Table
+from .text import DEFAULT_ENCODING
 
 # In order of preference.
 TEXT_NAMES = (
@@ -31,11 +32,13 @@ LabelColumn = TextColumn
 
 @dataclass(frozen=True)
 class Columns:
-    """How to read a table."""
+    """How to read a table: its columns, and where in a workbook or a Hub dataset it is."""
 
     text: TextColumn = None
     label: LabelColumn = None
     encoding: str = DEFAULT_ENCODING
+    sheet: str | None = None
+    subset: str | None = None
 
 
 def text_reader(table: Table, asked: TextColumn) -> Callable[[Row], str]:
@@ -75,6 +78,7 @@ def _find(table: Table, asked: str | None, usual: Sequence[str], option: str) ->
     raise InputError(
         f'{table.name} has no column "{asked or usual[0]}". Its columns are: '
         f"{listing(table.columns)}. Choose one with {option}, or add a header if there is none."
+        f"{table.hint}"
     )
 
 

@@ -2,20 +2,24 @@
 
 import csv
 import json
+import os
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line, listing
+from .grids import FORMULA
 from .tables import Row
 
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
-_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?")
+_XLSX_DIGITS = 15  # Excel rounds a number to this many.
+_NUMBER = re.compile(r"\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?\s*")
 
 
 def check_destination(
@@ -27,8 +31,10 @@ def check_destination(
             f"Cannot tell what format {path} should have. End its name with one of: "
             f"{listing(suffixes)}."
         )
-    if path.is_dir() or not path.parent.is_dir():
+    if os.path.isdir(path) or not os.path.isdir(path.parent):
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if not os.access(path.parent, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {path.parent}. Name a file in another folder.")
     if (
         source is not None
         and path.exists()
@@ -77,7 +83,7 @@ def _json(value: Any) -> str:
 
 def _write_delimited(separator: str, path: Path, rows: Iterator[Row]) -> None:
     def as_text(cell: Any) -> Any:
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        is_formula = isinstance(cell, str) and FORMULA.match(cell)
         return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
 
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -99,6 +105,11 @@ def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
     sheet = book.create_sheet()
 
     def as_text(value: Any) -> Any:
+        if (
+            isinstance(value, (int, Decimal))
+            and len(Decimal(value).as_tuple().digits) > _XLSX_DIGITS
+        ):
+            value = str(value)
         if not isinstance(value, str):
             return value if getattr(value, "tzinfo", None) is None else str(value)
         cell = WriteOnlyCell(

@@ -26,6 +26,7 @@ _METRICS = {
     "senses_in_use": "Share of senses in use",
     "senses_per_word": "Senses per word",
     "scws": "SCWS (Spearman)",
+    "coarse_wsd": "CoarseWSD, balanced accuracy",
     "wic": "WiC accuracy",
 }
 
@@ -55,7 +56,7 @@ def model_card(
     results = [
         EvalResult(
             task,
-            data,
+            re.sub(r"[^\w.-]+", "-", data, flags=re.ASCII),  # The Hub takes only an id here.
             data,
             metric,
             round(figures[metric], 4),
@@ -67,7 +68,7 @@ def model_card(
         if metric in figures and (metric != "micro_f1" or config.get("thresholds"))
     ]
     metadata = ModelCardData(
-        language=tokenizer["language"],
+        language="multilingual" if tokenizer["language"] == "xx" else tokenizer["language"],
         license=licence,
         library_name="transformers",
         pipeline_tag=task,

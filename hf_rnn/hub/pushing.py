@@ -18,10 +18,13 @@ from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."
 
 
-def push(model: str | os.PathLike[str], repo_id: str, *, private: bool = False) -> str:
+def push(model: str | os.PathLike[str], repo_id: str, *, private: bool | None = None) -> str:
     """Upload a model's weights, config, tokenizer, code and card, and return its address.
 
     If the folder has an `audit.json` from `hf-rnn audit --json`, its figures go into the card.
+
+    Args:
+        private: By default, a new repository is whatever is usual for its owner.
     """
     check_upload(repo_id)
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,6 +85,7 @@ def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any
             folder_path=folder,
             repo_id=address.repo_id,
             repo_type=repo_type,
+            delete_patterns="*.whl" if repo_type == "space" else None,  # An earlier release's.
             commit_message="Upload with hf_rnn",
         )
     except InputError:
@@ -90,6 +94,8 @@ def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any
         status = error.response.status_code
         if status in (401, 403):
             raise InputError(f"The Hub refused the token for {repo_id}. {_LOG_IN}") from error
+        if status == 402:
+            raise InputError(f"The Hub needs a paid plan for {repo_id}.") from error
         if status == 404:
             raise InputError(
                 f"The Hub does not know {repo_id}. Check the name before the slash."
@@ -98,9 +104,7 @@ def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any
             f"The Hub answered {status}: {error.server_message or first_line(error)}. Try again."
         ) from error
     except ValueError as error:
-        raise InputError(
-            f"The Hub would not take the card: {first_line(error)} Mend README.md."
-        ) from error
+        raise InputError(f"The Hub would not take the card: {error}\nMend README.md.") from error
     except Exception as error:  # The client's network errors have no base class of their own.
         raise InputError(
             f"The connection to the Hub failed ({first_line(error)}). Push again; no part "

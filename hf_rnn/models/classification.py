@@ -37,11 +37,17 @@ def labels_compete(config: PreTrainedConfig) -> bool:
     return config.num_labels > 1 and config.problem_type in (None, "single_label_classification")
 
 
+def widest(values: Tensor) -> Tensor:
+    """In double precision, except on Apple's GPUs, which have none."""
+    return values.float() if values.is_mps else values.double()
+
+
 def probabilities(logits: Tensor, config: PreTrainedConfig) -> Tensor:
     """What `pipeline("text-classification")` makes of the logits."""
+    logits = widest(logits)
     if config.problem_type == "regression":
-        return logits.double()
-    return logits.double().softmax(-1) if labels_compete(config) else logits.double().sigmoid()
+        return logits
+    return logits.softmax(-1) if labels_compete(config) else logits.sigmoid()
 
 
 def applying_labels(label_probabilities: Tensor, config: PreTrainedConfig) -> list[str]:

@@ -11,8 +11,12 @@ class SenseAutoencoderConfig(WordModelConfig):
     """An encoder that maps each word in context to a few entries of one shared inventory.
 
     Args:
-        encoder_type: The thesis's `gru` or `transformer`, or `neighbours`, which moves a word's
-            own vector by what attention finds nearby.
+        encoder_type: The thesis's `gru` or `transformer`, `context`, which moves a word's
+            own vector towards a weighted mean of the words nearby; or `neighbours`, which moves it
+            by what attention finds there.
+        context_strength: How far `context` moves a vector of length 1.
+        context_emphasis: In eval mode, how much more a sense weighs for lying along that move.
+        stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
         hidden_size: Half the encoder's inner width: for the GRU, the units in each direction.
         num_hidden_layers: Layers of the GRU or the Transformer.
         num_senses: The size of the inventory. A sense is as wide as a word vector.
@@ -39,7 +43,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     model_type = "sense-autoencoder"
 
     # Not `encoder` and `decoder`: transformers takes those for nested configs.
-    encoder_type: Literal["gru", "transformer", "neighbours"] = "gru"
+    encoder_type: Literal["gru", "transformer", "neighbours", "context"] = "gru"
     hidden_size: Positive = 150
     num_hidden_layers: Positive = 2
     num_senses: Positive = 2000
@@ -59,6 +63,9 @@ class SenseAutoencoderConfig(WordModelConfig):
     reconstruction_weight: Weight = 1.0
     classifier: dict[str, Any] | None = None
     unk_token_id: Count = 1
+    context_strength: Weight = 0.8
+    context_emphasis: Weight = 1.4
+    stand_ins: bool = False
 
     def classifier_config(self) -> RegularizedRNNConfig:
         """The regularized RNN that reads the sense mixes in place of word vectors."""

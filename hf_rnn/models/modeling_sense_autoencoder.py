@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding, normalize
 from transformers import initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
@@ -13,6 +14,7 @@ from .configuration_sense_autoencoder import SenseAutoencoderConfig
 from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
+from .penalties import context_prediction
 from .pursuit import mix_of
 from .restarts import Restarts
 from .selectors import SELECTORS, Selection
@@ -115,26 +117,32 @@ class SenseAutoencoderModel(WordEncoder):
     def choose(self, vectors: Tensor, states: Tensor, chosen: Tensor) -> Selection:
         """The senses at the `chosen` positions. In eval mode the context may get extra weight.
 
-        An encoder trained by regression hedges towards each word's usual meaning, so the senses
-        of "bank" shift with the context but seldom change places. With `context_sharpness`, a
-        word keeps the senses that it has alone, and the context chooses among them. With u the
-        direction in which the context has moved its state:
-
-            weight_i ∝ weight_i · exp(sharpness · cos(sense_i, u))
-
-        `<UNK>` has no senses of its own, so takes those of its state in context.
+        The senses that fit a state best are mostly those of the word's usual meaning, so those
+        along the context's move are weighed up. With `context_sharpness`, a word moreover keeps
+        the senses that it has alone, unless it is `<UNK>`.
         """
-        sharpness, vectors, states = self.config.context_sharpness, vectors[chosen], states[chosen]
-        if self.training or not sharpness or not len(states):
+        config, vectors, states = self.config, vectors[chosen], states[chosen]
+        if self.training or not len(states):
             return self.select(states)
-        alone = self.encode(vectors.unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
-        # Without any context the difference is rounding error, which must stay small.
-        shift = nn.functional.normalize(states - alone, dim=-1, eps=0.1)
-        unknown = (vectors == self.embeddings.weight[self.config.unk_token_id]).all(1, keepdim=True)
-        _, ids, weights, penalties = self.select(torch.where(unknown, states, alone))
-        senses = self.inventory.weight
-        agreement = (nn.functional.normalize(senses[ids], dim=-1) * shift.unsqueeze(1)).sum(-1)
-        weights = nn.functional.normalize(weights * (sharpness * agreement).exp(), p=1, dim=-1)
+        if config.context_sharpness:
+            alone = self.encode(vectors.unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
+            # Without any context the difference is rounding error, which must stay small.
+            shift = config.context_sharpness * normalize(states - alone, dim=-1, eps=0.1)
+            unknown = (vectors == self.embeddings.weight[config.unk_token_id]).all(1, keepdim=True)
+            return self._reweighed(self.select(torch.where(unknown, states, alone)), shift)
+        if config.encoder_type == "context":
+            shift = config.context_emphasis * (states - normalize(vectors, dim=-1))
+            return self._reweighed(self.select(states), shift)
+        return self.select(states)
+
+    def _reweighed(self, selection: Selection, shift: Tensor) -> Selection:
+        """weight_i ∝ weight_i · exp(unit(sense_i) · shift), with the heaviest first."""
+        senses, (_, ids, weights, penalties) = self.inventory.weight, selection
+        agreement = (normalize(senses, dim=-1)[ids] @ shift.unsqueeze(-1)).squeeze(-1)
+        weights = normalize(weights * agreement.exp(), p=1, dim=-1)
+        if not self.config.context_sharpness:  # Those models have always kept their order.
+            weights, order = weights.sort(dim=1, descending=True)
+            ids = ids.gather(1, order)
         return Selection(mix_of(senses, ids, weights), ids, weights, penalties)
 
     def describe(
@@ -164,9 +172,11 @@ class SenseAutoencoderModel(WordEncoder):
         inputs_embeds: Tensor | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> SenseOutput:
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        vectors = self.with_stand_ins(vectors, stand_in_ids)
         states = self.encode(vectors, mask)
         asked = {
             "output_attentions": output_attentions,
@@ -179,7 +189,8 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
     """The sense encoder with a decoder that reads the words back (eq. 4.14).
 
     A word can be read back from its identity alone, so that loss never rewards reading the
-    context. Matching `targets` that vary with the context does.
+    context. Matching `targets` that vary with the context does, and so do the two losses that the
+    `context` encoder brings.
     """
 
     config: SenseAutoencoderConfig
@@ -202,6 +213,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         targets: Tensor | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> SensePreTrainingOutput:
         """
@@ -212,6 +224,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
                 `(batch, words, embedding_size)`, with zeros where there is none.
         """
         vectors, mask = self.model.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
+        vectors = self.model.with_stand_ins(vectors, stand_in_ids)
         words = input_ids if labels is None else labels
         decodes = (
             words is not None
@@ -219,11 +232,14 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
             and (self.config.reconstruction_weight > 0 or not self.training)
         )
         has_target = None if targets is None else targets.any(-1) & mask
+        scored = mask if words is None else mask & (words != -100)
         # Selection is the costly step, so it skips the positions that no loss looks at.
-        chosen = mask if decodes or has_target is None else has_target
+        chosen = mask if decodes else scored if has_target is None else has_target
 
         states = self.model.encode(vectors, mask)
-        selection = self.model.choose(vectors, states, chosen)
+        # The context encoder learns from its own loss, not from how easy its states are to code.
+        is_own = self.config.encoder_type == "context" and not decodes and targets is None
+        selection = self.model.choose(vectors, states.detach() if is_own else states, chosen)
         asked = {
             "output_attentions": output_attentions,
             "output_hidden_states": output_hidden_states,
@@ -231,7 +247,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         senses = self.model.describe(vectors, states, selection, chosen, **asked)
         terms, predictions, generated = dict(selection.penalties), None, None
         if decodes and words is not None:
-            scored, table = mask & (words != -100), self.model.embeddings.weight
+            table = self.model.embeddings.weight
             log_probabilities, predictions, generated, without_copying = self.decoder(
                 senses.last_hidden_state, words.long().clamp(min=0), mask, table
             )
@@ -242,6 +258,8 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
             )
             if config.generator_weight:
                 terms["generator"] = -config.generator_weight * (without_copying * shares).sum()
+        if self.config.encoder_type == "context":
+            terms |= self._own_losses(vectors, states, senses, scored & chosen)
         if targets is not None and has_target is not None:
             for name, ours in (("mix", senses["last_hidden_state"]), ("state", states)):
                 gaps = 1 - torch.cosine_similarity(
@@ -255,6 +273,21 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
             loss_terms=terms or None,
             **{key: value for key, value in senses.items() if key != "last_hidden_state"},
         )
+
+    def _own_losses(
+        self, vectors: Tensor, states: Tensor, senses: Any, scored: Tensor
+    ) -> dict[str, Tensor]:
+        """A word's context must predict it, and its mix must point where its state does. So must
+        its closest sense, less so, which keeps senses whole meanings and not parts of them."""
+        vectors, states = vectors[scored], states[scored].float()
+        targets = normalize(states.detach())
+        chosen = embedding(senses.sense_ids[scored], normalize(self.model.inventory.weight))
+        mix_gaps = 1 - (normalize(senses.last_hidden_state[scored].float()) * targets).sum(1)
+        sense_gaps = 1 - (chosen * targets.unsqueeze(1)).sum(-1).amax(1)
+        return {
+            "prediction": context_prediction(states - normalize(vectors), vectors),
+            "coding": (mix_gaps + sense_gaps / 2).sum() / max(len(states), 1),
+        }
 
 
 class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
@@ -287,11 +320,7 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
         """The sense mixes: the choice of senses has no gradient to go back through."""
-        return {
-            "sense_embeds": self.model(
-                input_ids, inputs.get("attention_mask"), return_dict=True
-            ).last_hidden_state
-        }
+        return {"sense_embeds": self.model(input_ids, **inputs, return_dict=True).last_hidden_state}
 
     @can_return_tuple
     def forward(
@@ -305,6 +334,7 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
         output_contributions: bool = False,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        stand_in_ids: Tensor | None = None,
         **kwargs: Any,
     ) -> ClassifierOutput:
         """Takes the regularized RNN's arguments, or ready mixes as `sense_embeds`."""
@@ -313,7 +343,10 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
                 input_ids, inputs_embeds, attention_mask
             )
             sense_embeds = self.model(
-                inputs_embeds=vectors, attention_mask=attention_mask, return_dict=True
+                inputs_embeds=vectors,
+                attention_mask=attention_mask,
+                stand_in_ids=stand_in_ids,
+                return_dict=True,
             ).last_hidden_state
         self.head.config.problem_type = self.config.problem_type
         output = self.head(

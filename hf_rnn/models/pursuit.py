@@ -2,10 +2,11 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, normalize
+from torch.nn.functional import embedding, embedding_bag, normalize
 
 # Keeps the solve stable when two chosen atoms are almost the same.
 _RIDGE = 1e-4
+_SIGNALS_AT_ONCE = 256  # Their matches then stay in the cache.
 
 
 @torch.no_grad()
@@ -20,16 +21,41 @@ def choose_atoms(signals: Tensor, atoms: Tensor, count: int, signed: bool) -> Te
     Returns:
         The chosen atoms' indices, `(signals, count)`.
     """
-    directions, residual = normalize(atoms, dim=-1), signals
-    chosen = signals.new_zeros(len(signals), 0, dtype=torch.long)
+    directions = normalize(atoms, dim=-1)
+    # With the atoms' own matches at hand, a step is a few look-ups and no product (Rubinstein et
+    # al. 2008). Finding those costs as much as one step for as many signals as there are atoms.
+    overlaps = (directions @ directions.T).float() if 3 * len(signals) > len(atoms) else None
+    parts = [
+        _pursue(part, directions, overlaps, count, signed)
+        for part in signals.split(_SIGNALS_AT_ONCE)
+    ]
+    return torch.cat(parts)
+
+
+def _pursue(
+    signals: Tensor, directions: Tensor, overlaps: Tensor | None, count: int, signed: bool
+) -> Tensor:
+    first = (signals @ directions.T).float()
+    chosen, match = signals.new_zeros(len(signals), 0, dtype=torch.long), first.clone()
     for step in range(count):
         if step:
             basis = directions[chosen]
-            residual = signals - (least_squares(signals, basis).unsqueeze(-1) * basis).sum(1)
-        match = (residual @ directions.T).float()
+            weights = least_squares(signals, basis)
+            if overlaps is None:
+                match = ((signals - (weights.unsqueeze(-1) * basis).sum(1)) @ directions.T).float()
+            else:
+                match = embedding_bag(chosen, overlaps, mode="sum", per_sample_weights=-weights)
+                match += first
         match = (match.abs() if signed else match).scatter_(1, chosen, -torch.inf)
-        chosen = torch.cat([chosen, match.max(1, keepdim=True).indices], dim=1)
+        chosen = torch.cat([chosen, _highest(match)], dim=1)
     return chosen
+
+
+def _highest(values: Tensor) -> Tensor:
+    """Each row's, `(rows, 1)`. On a CPU, NumPy's search is several times as fast as torch's."""
+    if values.is_cpu:
+        return torch.from_numpy(values.numpy().argmax(1, keepdims=True))
+    return values.argmax(1, keepdim=True)
 
 
 def least_squares(signals: Tensor, basis: Tensor) -> Tensor:

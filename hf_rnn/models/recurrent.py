@@ -154,7 +154,9 @@ class BidirectionalLayer(nn.Module):
         # cuDNN has no backward pass in eval mode, and gradient explainers need one. The module
         # has no dropout, so its mode changes nothing else.
         self.rnn.train(torch.is_grad_enabled())
-        output, last = self.rnn(sequence)
+        # Under any autocast, bf16 too, cuDNN would run in fp16, where unscaled gradients vanish.
+        with torch.autocast(inputs.device.type, enabled=False):
+            output, last = self.rnn(sequence.to(self.weights(False)[0].dtype))
         self.rnn.train(self.training)
         states = to_text_order(pad_packed_sequence(output, total_length=mask.size(1))[0], slots)
         if not final_cell:

@@ -5,6 +5,7 @@ Each maps `(batch, words, embedding_size)` and a mask to states of the same shap
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 from transformers import initialization
 
 from .attention import masked_softmax
@@ -108,4 +109,42 @@ class NeighbourEncoder(nn.Module):
         return sum((gate * source for gate, source in sources), vectors + self.correction(hidden))
 
 
-ENCODERS = {"gru": GRUEncoder, "transformer": TransformerEncoder, "neighbours": NeighbourEncoder}
+class ContextEncoder(nn.Module):
+    """A word's direction, moved towards the words within reach.
+
+        c_i = unit(Σ_{j≠i} w(e_j) d(|i − j|) e_j)        h_i = unit(e_i) + s tanh(10 w(e_i)) c_i
+
+    w says how much a word tells of its neighbours, and d how that fades with distance. Both are
+    learnt by predicting e_i from c_i. A word that tells little, such as "the", is also moved
+    little. An unknown word has only its context.
+    """
+
+    REACH, HIDDEN_SIZE = 24, 32
+
+    def __init__(self, config: SenseAutoencoderConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.informativeness = nn.Sequential(
+            nn.Linear(config.embedding_size, self.HIDDEN_SIZE),
+            nn.GELU(),
+            nn.Linear(self.HIDDEN_SIZE, 1),
+            nn.Sigmoid(),
+        )
+        self.log_closeness = nn.Embedding(self.REACH + 1, 1)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        places, weights = mask.cumsum(1), self.informativeness(vectors)
+        distances = (places.unsqueeze(1) - places.unsqueeze(2)).abs()
+        visible = mask.unsqueeze(1) & (distances > 0) & (distances <= self.REACH)
+        closeness = self.log_closeness(distances.clamp(max=self.REACH)).squeeze(-1).exp() * visible
+        contexts = normalize((closeness @ (weights * vectors)).to(vectors.dtype), dim=-1)
+        gates = torch.where(vectors.any(-1, keepdim=True), (10 * weights.detach()).tanh(), 1)
+        return normalize(vectors, dim=-1) + self.config.context_strength * gates * contexts
+
+
+ENCODERS = {
+    "context": ContextEncoder,
+    "gru": GRUEncoder,
+    "transformer": TransformerEncoder,
+    "neighbours": NeighbourEncoder,
+}

@@ -48,13 +48,16 @@ def evaluating(model: nn.Module) -> Iterator[None]:
 
 
 def map_batches(
-    model: nn.Module, texts: Sequence[WordInputs], run: Callable[[Batch, list[int]], Iterable[T]]
+    model: nn.Module,
+    texts: Sequence[WordInputs],
+    run: Callable[[Batch, list[int]], Iterable[T]],
+    max_texts: int = _BATCH_TEXTS,
 ) -> list[T]:
     """Call `run` on each batch and its texts' indices, and return its results in their order."""
     results: list[Any] = [None] * len(texts)
     lengths, device = [len(text["input_ids"]) for text in texts], next(model.parameters()).device
     with evaluating(model):
-        for group in batches_by_length(lengths, _BATCH_TEXTS, _BATCH_WORDS):
+        for group in batches_by_length(lengths, max_texts, _BATCH_WORDS):
             indices = group.tolist()
             batch = {key: rows.to(device) for key, rows in pad([texts[i] for i in indices]).items()}
             for index, result in zip(indices, run(batch, indices), strict=True):

@@ -54,6 +54,17 @@ def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordToken
     return model, tokenizer
 
 
+def checked_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).tolist()
+    except Exception as error:  # Each backend fails in its own way.
+        raise InputError(
+            f'--device "{name}" cannot be used here: {first_line(error)} Try cpu, cuda or mps.'
+        ) from error
+    return device
+
+
 def foreign_classifier(folder: Path, name: str) -> tuple[Any, Any]:
     with _naming_faults(name):
         return sequence_classifier(str(folder), "float32")

@@ -103,7 +103,7 @@ def evaluation(result: Result) -> Group:
         )
     if several or len(result["confusion"]) > _MATRIX_LABELS:
         return Group(summary, classes)
-    matrix = table("true ↓ predicted →", *result["confusion"])
+    matrix = table("true \\ predicted", *result["confusion"])
     for label, row in result["confusion"].items():
         matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
     return Group(summary, classes, matrix)

@@ -47,7 +47,7 @@ def audit(result: Result) -> Group:
 
 def _methods(result: Result) -> Table:
     has_rationales = any(method["rationale_auprc"] for method in result["methods"].values())
-    figures = {"r_loo": "r", "tau_loo": "τ", "sufficiency": "suff."}
+    figures = {"r_loo": "r", "tau_loo": "tau", "sufficiency": "suff."}
     figures |= {"rationale_auprc": "AUPRC"} if has_rationales else {}
     reference = result["methods"]["random"]["against_reference"]["method"]
     pairs = {"against_random": "random", "against_reference": reference}

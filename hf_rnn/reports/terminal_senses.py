@@ -1,12 +1,16 @@
 """Senses for a terminal."""
 
+import re
+
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from .highlights import Result
+from .highlights import Result, printable
 from .terminal import cell, table
-from .wording import interval
+from .wording import counted, interval
+
+_SIDE = 45  # The characters shown on each side of a use.
 
 
 def tagged_text(result: Result) -> Table:
@@ -27,18 +31,37 @@ def word_senses(result: Result) -> Table:
     return senses
 
 
+def word_uses(result: Result) -> Group:
+    parts = []
+    for sense in result["senses"]:
+        heading = cell(f"{counted(sense['count'], 'use')} of sense {sense['id']}: ")
+        parts.append(Text.assemble(heading, " ", cell(" ".join(sense["neighbours"])), style="bold"))
+        for use in sense["examples"]:
+            text, start, end = use["text"], use["start"], use["end"]
+            first = max(start - _SIDE, 0)
+            line = Text.assemble(
+                (f"  line {use['line']}: ", "dim"),
+                "…" * (first > 0) + _flat(text[first:start]),
+                (_flat(text[start:end]), "bold underline"),
+                _flat(text[end : end + _SIDE]) + "…" * (end + _SIDE < len(text)),
+            )
+            parts.append(line)
+    return Group(*parts)
+
+
+def _flat(text: str) -> str:
+    return re.sub(r"\s+", " ", printable(text))
+
+
 def evaluation(result: Result) -> Group:
-    scws = table("SCWS, Spearman's ρ", "sense mixes", "static vectors")
+    scws = table("SCWS, Spearman's rho", "sense mixes", "static vectors")
     for pairs, name in (
         ("all", "all pairs"),
         ("different_words", "different words"),
         ("same_word", "same word"),
     ):
         scws.add_row(name, interval(result["scws"][pairs]), interval(result["scws_static"][pairs]))
-    note = (
-        f"{result['scws_unknown']} pairs have an unknown word. It is read as <UNK>, and its "
-        "pair still counts."
-    )
+    note = f"{result['scws_unknown']} pairs have an unknown word. They count like the rest."
     wic = table("WiC", "accuracy")
     names = {
         "accuracy": "held-out pairs",
@@ -48,7 +71,10 @@ def evaluation(result: Result) -> Group:
     }
     for key, name in names.items():
         wic.add_row(name, interval(result["wic"][key]))
-    return Group(scws, Text(note), wic)
+    homonyms = (
+        result["coarse_wsd"] and f"CoarseWSD, balanced accuracy: {interval(result['coarse_wsd'])}"
+    )
+    return Group(scws, Text(note), wic, Text(homonyms or "CoarseWSD is not in HF_RNN_DATA."))
 
 
 def _sense(sense: Result) -> tuple[str, str, Text]:

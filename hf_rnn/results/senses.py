@@ -36,15 +36,32 @@ class TaggedText:
 
 
 @dataclass(frozen=True)
+class SenseExample:
+    """A use of a word: characters `start` to `end` of a corpus's `line`, counted from 1."""
+
+    line: int
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class SharedSense(Sense):
-    """`shared_by` lists the other words that give this sense the most weight."""
+    """
+    Attributes:
+        shared_by: The other words that give this sense the most weight.
+        count: In a corpus, the uses whose strongest sense this is; `weight` is its mean in them.
+        examples: The few of those in which it is strongest.
+    """
 
     shared_by: list[str]
+    count: int | None = None
+    examples: list[SenseExample] | None = None
 
 
 @dataclass(frozen=True)
 class WordSenses:
-    """A word's senses when it stands alone, the heaviest first."""
+    """A word's senses when it stands alone, the heaviest first; or in a corpus, the commonest."""
 
     text: str
     senses: list[SharedSense]
@@ -65,7 +82,7 @@ class ContextUse:
 
     Attributes:
         accuracy: On the second half and the development set.
-        development: On the development set alone.
+        development: On the development set alone, with the threshold from all training pairs.
         shuffled: As `accuracy`, with each word moved into another pair's sentence.
         gain: `accuracy` minus `shuffled`, paired. Above zero shows that context is used.
     """
@@ -83,9 +100,12 @@ class SenseEvaluation:
         scws: For the sense mixes.
         scws_static: For the model's own word vectors, without context.
         scws_unknown: Pairs with a word outside the vocabulary. They are scored like the rest.
+        coarse_wsd: How well the nearest centroid names a homonym's sense: balanced accuracy, as a
+            mean over the words. None without the data.
     """
 
     scws: Correlations
     scws_static: Correlations
     scws_unknown: int
     wic: ContextUse
+    coarse_wsd: Estimate | None = None

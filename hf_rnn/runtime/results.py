@@ -85,7 +85,7 @@ def to_explanations(
         nothing if rivals is None else [names[rival] for rival in rivals.tolist()],
         strict=True,
     )
-    with _garbage_collection_paused():
+    with garbage_collection_paused():
         return [
             Explanation(*fields, *others, labels=applying)
             for (fields, applying), *others in columns
@@ -147,7 +147,7 @@ def _words(text: SplitText, scores: Iterator[float], attention: Iterator[Any]) -
 
 
 @contextmanager
-def _garbage_collection_paused() -> Iterator[None]:
+def garbage_collection_paused() -> Iterator[None]:
     """Many new objects trigger full collections, which are slow once torch is loaded."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -84,14 +84,20 @@ def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
         logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
 
 
-def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
+def is_mostly_unknown(
+    reader: WordReader, texts: Sequence[Forms], fewest: int = _FEWEST_WORDS
+) -> bool:
     unlisted = filterfalse(reader.ids.__contains__, chain.from_iterable(texts))
     unknown, total = sum(not is_number(form) for form in unlisted), sum(map(len, texts))
     if unknown >= max(0.2 * total, 2):
         # A large vocabulary holds the commonest words of other languages too, among its rarest.
         ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
         unknown += sum(index > _COMMON_ENTRIES for index in ids)
-    if unknown >= max(0.4 * total, _FEWEST_WORDS):
+    return unknown >= max(0.4 * total, fewest)
+
+
+def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
+    if is_mostly_unknown(reader, texts):
         logger.warning(
             'Many of the words are unknown to the model, which reads "%s". If the texts are in '
             "another language, train with its --language; if not, with more texts or other "

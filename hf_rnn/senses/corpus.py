@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,15 +15,14 @@ from ..data.sources import Data, Source
 from ..data.vocabulary import check_language
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
-from ..files.tables import is_table, open_text, read_table
-from ..models.normalization import Normalizer
-from ..models.splitting_rules import spacy_tokenizer
-from ..models.word_reader import SEP
-from ..models.word_splitting import blanked
+from ..files.tables import is_table, read_table
+from ..files.text import open_text
+from ..models.word_reader import SEP, SPECIAL_TOKENS, WordReader
+from .sentences import sentences
 
 MIN_SENTENCE_WORDS = 5
 # Part of each cache key. Raise it when the packing changes.
-_PACKING_VERSION = 2
+_PACKING_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def packed(texts: Texts, language: str, length: int) -> Dataset:
 
     def rows() -> Iterator[dict[str, Any]]:
         is_empty = True
-        for words in pack(sentences(texts.read(), language), length):
+        for words in pack(long_sentences(texts.read(), language), length):
             is_empty = False
             yield {"words": " ".join(words), "length": len(words)}
         if is_empty:
@@ -85,24 +83,19 @@ def cached_rows(
         raise error.__cause__ or error from None
 
 
-def sentences(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
+def long_sentences(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
     """Lower-cased sentences without punctuation, and none that is shorter than five words."""
-    from spacy.pipeline import Sentencizer
-
-    tokenize, mark_sentences, normalizer = spacy_tokenizer(language), Sentencizer(), Normalizer()
+    reader = WordReader(SPECIAL_TOKENS, language=language, rules=None, keep_punctuation=False)
     for paragraph in paragraphs:
-        document = tokenize(unicodedata.normalize("NFC", blanked(normalizer.plain(paragraph))))
-        for sentence in mark_sentences(document).sents:
-            forms = (normalizer.form(token.text) for token in sentence)
-            words = [form.replace(" ", "_") for form in forms if any(map(str.isalnum, form))]
-            if len(words) >= MIN_SENTENCE_WORDS:
-                yield words
+        for forms, _ in sentences(reader, paragraph):
+            if len(forms) >= MIN_SENTENCE_WORDS:
+                yield [form.replace(" ", "_") for form in forms]
 
 
-def pack(sentences: Iterable[list[str]], length: int) -> Iterator[list[str]]:
+def pack(lists: Iterable[list[str]], length: int) -> Iterator[list[str]]:
     """Join consecutive sentences with `<SEP>`. Only one that is longer than a row is cut."""
     row: list[str] = []
-    for sentence in sentences:
+    for sentence in lists:
         for start in range(0, len(sentence), length):
             piece = sentence[start : start + length]
             if row and len(row) + 1 + len(piece) > length:
@@ -121,11 +114,17 @@ def word_counts(rows: Dataset) -> Counter[str]:
     return counts
 
 
+def frequent_count(counts: Counter[str]) -> float:
+    """A more frequent word is learnt from only √(this / its count) of the time, as in word2vec, so
+    that the inventory is not spent on "the". Words seen a few times are always kept."""
+    return max(2e-5 * counts.total(), 50)
+
+
 def _from_files(files: list[Path], columns: Columns) -> Texts:
     def read() -> Iterator[str]:
         for file in files:
             if is_table(file):
-                table = read_table(file, columns.encoding)
+                table = read_table(file, columns.encoding, columns.sheet)
                 yield from map(text_reader(table, columns.text), table.rows)
             else:
                 with open_text(file, columns.encoding) as lines:

@@ -26,20 +26,11 @@ from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
 from ..tasks.multi_label.loss import prior_logits
 from .preparing import Prepared
+from .pretrained_rnn import fits_pretrained_rnn, load_pretrained_rnn
 from .recipes import Recipe
 
 logger = logging.getLogger(__name__)
 
-# A model with these settings starts from the RNN that was pretrained with the bundled vectors.
-_PRETRAINED_SHAPE = {
-    "embedding_size": 192,
-    "hidden_size": 96,
-    "cell": "lstm",
-    "attention": "additive",
-    "skip_connection": True,
-    "pooling": "gates",
-    "variant": "tying",
-}
 # The weights whose shapes follow the labels or the vocabulary.
 _RESIZED = re.compile(r"(head\.)?classifier\.|votes\.|model\.embeddings\.")
 
@@ -77,7 +68,7 @@ def new_classifier(
         counts, source, recipe.training.vocab_size, recipe.training.min_number_count
     )
     width = recipe.model["embedding_size"]
-    pretrained = source == bundled.NAME and _PRETRAINED_SHAPE.items() <= recipe.model.items()
+    pretrained = source == bundled.NAME and fits_pretrained_rnn(recipe)
     space = VectorSpace.fit(stack(found, list(found)), width) if found and not pretrained else None
     special, encoder = special_rows(width), dict[str, Any]()
     if pretrained:  # The RNN has learnt to read the vectors just as they are.
@@ -88,8 +79,8 @@ def new_classifier(
     if found and recipe.model.get("stand_ins"):
         _spell_rows(table, words, [word for word in words if word not in found])
     model = _assemble(recipe, labels, table, space, vector_source=source if found else None)
-    weights = {name: torch.from_numpy(values) for name, values in encoder.items()}
-    model.base_model.load_state_dict(weights, strict=False)
+    if pretrained:
+        load_pretrained_rnn(model.base_model, encoder)
     return TorchPredictor(model, _tokenizer(recipe, words, reader))
 
 
@@ -168,7 +159,9 @@ def classifier_on_senses(
         model.base_model.load_state_dict(start.model.base_model.state_dict())
     else:
         _copy_weights(start, model, labels)
-    return TorchPredictor(model, _tokenizer(recipe, _words_of(start.tokenizer), reader))
+    return TorchPredictor(
+        model, _tokenizer(recipe, _words_of(start.tokenizer), reader, model.config.stand_ins)
+    )
 
 
 def _words_of(tokenizer: WordTokenizer) -> list[str]:
@@ -205,7 +198,9 @@ def _vectors_again(
     except InputError as error:
         if given is not None:
             raise
-        logger.warning("New words get trainable rows, as their vectors are not at hand. %s", error)
+        logger.warning(
+            "New words get trainable rows, as their vectors are not at hand. %s", error.message
+        )
         return None
     return found
 
@@ -257,14 +252,16 @@ def _assemble(
     return model
 
 
-def _tokenizer(recipe: Recipe, words: Sequence[str], reader: WordReader) -> WordTokenizer:
+def _tokenizer(
+    recipe: Recipe, words: Sequence[str], reader: WordReader, stand_ins: bool = False
+) -> WordTokenizer:
     return WordTokenizer(
         words=words,
         language=reader.language,
         ignored_words=reader.ignored_words,
         keep_punctuation=recipe.training.keep_punctuation,
         spell=recipe.model.get("ngram_size", 0) > 0,
-        stand_ins=recipe.model.get("stand_ins", False),
+        stand_ins=stand_ins or recipe.model.get("stand_ins", False),
         votes=recipe.model.get("vote_ngrams", 0) > 0,
         model_max_length=recipe.training.max_length,
     )

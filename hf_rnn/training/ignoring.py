@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError, listing
-from ..files.tables import read_lines
+from ..files.text import read_lines
 from ..models.word_reader import WordReader
 
 logger = logging.getLogger(__name__)

@@ -1,16 +1,18 @@
 """The output folder: checkpoints while a run lasts, and the model only once it is whole."""
 
+import errno
 import hashlib
 import json
 import logging
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import transformers
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from torch import Tensor
 
@@ -23,36 +25,41 @@ from .weights import KEPT_FILE
 
 logger = logging.getLogger(__name__)
 
+_LOCK = ".lock"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class OutputFolder:
     """A run writes under `.training` and moves the finished files up, so a model that was
     already there survives a failed run, and other files there survive a finished one."""
 
-    def __init__(self, path: str | os.PathLike[str], *, resume: bool, overwrite: bool) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, resume: bool) -> None:
         self.path = Path(path).expanduser()
         self.work = self.path / ".training"
         self._resume = resume and self.work.is_dir()
-        nearest = next(
-            folder for folder in (self.path, *self.path.absolute().parents) if folder.exists()
-        )
-        if not nearest.is_dir():
-            raise InputError(f"{nearest} is a file. Name a folder with --out.")
-        if not os.access(nearest, os.W_OK):
-            raise InputError(f"Cannot write to {nearest}. Name another folder with --out.")
-        if overwrite or self._resume or not any(self.path.glob("*")):
-            return
-        if self.work.is_dir():
-            raise InputError(
-                f"{path} holds an unfinished run. Carry on with --resume, or start again "
-                "with --overwrite."
-            )
-        raise InputError(
-            f"{path} already exists. Name another folder with --out, or add --overwrite."
-        )
+
+    @classmethod
+    @contextmanager
+    def claimed(cls, path: str | os.PathLike[str], resume: bool, overwrite: bool) -> Iterator[Self]:
+        """The folder, for this run alone, unless it holds something that must not be replaced."""
+        with _locked(Path(path).expanduser()):
+            folder = cls(path, resume=resume)
+            is_empty = all(entry.name == _LOCK for entry in folder.path.glob("*"))
+            if overwrite or folder._resume or is_empty:
+                yield folder
+            elif folder.work.is_dir():
+                raise InputError(
+                    f"{path} holds an unfinished run. Carry on with --resume, or start again "
+                    "with --overwrite."
+                )
+            else:
+                raise InputError(
+                    f"{path} already exists. Name another folder with --out, or add --overwrite."
+                )
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
-        """Say how to carry on if the run inside is stopped, or cannot write."""
+        """Say how to carry on if the run inside is stopped, or fills the disk."""
         shows_bars = transformers.logging.is_progress_bar_enabled()
         transformers.logging.disable_progress_bar()  # It would draw one at every checkpoint.
         try:
@@ -61,6 +68,9 @@ class OutputFolder:
             logger.warning("Stopped. To carry on, repeat the command with --resume.")
             raise
         except (OSError, SafetensorError) as error:
+            # safetensors gives the system's reason only in words.
+            if not any(os.strerror(code) in str(error) for code in _FULL):
+                raise
             raise InputError(
                 f"Could not write to {self.path}: {first_line(error)}\n"
                 "Free some space, then repeat the command with --resume."
@@ -71,7 +81,7 @@ class OutputFolder:
 
     def stage(self, name: str) -> "OutputFolder":
         """A place for the checkpoints of an earlier stage of the run, which `begin` clears."""
-        return OutputFolder(self.work / name, resume=self._resume, overwrite=True)
+        return OutputFolder(self.work / name, resume=self._resume)
 
     def begin(self, identity: Iterable[object]) -> None:
         """Clear the way for the run that `identity` describes. Only the main process calls this."""
@@ -79,7 +89,7 @@ class OutputFolder:
         for part in identity:
             digest.update(ascii(part).encode())
         stamp = self.work / "identity"
-        if self._resume and self.last_checkpoint():
+        if self.resumes():
             if stamp.read_text() != digest.hexdigest():
                 raise InputError(
                     f"The run in {self.path} had other data or settings. Repeat its command with "
@@ -92,6 +102,9 @@ class OutputFolder:
         shutil.rmtree(self.work, ignore_errors=True)
         self.work.mkdir(parents=True)
         stamp.write_text(digest.hexdigest())
+
+    def resumes(self) -> bool:
+        return self._resume and self.last_checkpoint() is not None
 
     def last_checkpoint(self) -> Path | None:
         whole = (file.parent for file in self.work.glob(f"checkpoint-*/{KEPT_FILE}"))
@@ -123,3 +136,34 @@ class OutputFolder:
         for file in draft.iterdir():
             file.replace(self.path / file.name)
         shutil.rmtree(self.work)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The lock is the operating system's, so it ends with its process, however that ends."""
+    new = [each for each in (path.absolute(), *path.absolute().parents) if not os.path.exists(each)]
+    nearest = new[-1].parent if new else path
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Name a folder with --out.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write to {nearest}. Name another folder with --out.")
+    if os.environ.get("RANK", "0") != "0":  # Under `accelerate launch`, the main process has it.
+        yield
+        return
+    path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"Another run is writing to {path}. Wait for it, or name another folder with --out."
+        ) from error
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file, and leaves that to the lock.
+            (path / _LOCK).unlink()
+        lock.release()
+        with suppress(OSError):  # The folders that a refused run has made are empty.
+            for folder in new:
+                folder.rmdir()

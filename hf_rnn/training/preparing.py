@@ -12,7 +12,8 @@ from ..data.sources import Data, Source
 from ..data.vocabulary import check_language
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
-from ..files.tables import is_table, read_lines
+from ..files.tables import is_table
+from ..files.text import read_lines
 from ..loading import locate_own
 from ..models.word_reader import SPECIAL_TOKENS, WordReader
 from ..predictors.families import FAMILIES, SENSES
@@ -185,7 +186,7 @@ def _examples(
     """The labels, the training examples and the validation examples."""
     task, examples = origin.task, origin.training()
     labels = origin.labels = task.label_names(examples, origin.name)
-    other = origin if valid is None else Source(valid, origin.columns, task, labels)
+    other = origin if valid is None else Source(valid, origin.columns, task, labels, is_extra=True)
     held_out = other.validation()
     if held_out is None and valid is not None:
         held_out = other.held_out("validation" if other.splits else None)
@@ -225,6 +226,6 @@ def _texts_of(data: Data, columns: Columns) -> list[str]:
         path = Path(data).expanduser()
         if path.is_file() and not is_table(path):
             return list(read_lines(path, columns.encoding))
-    source = Source(data, columns)
+    source = Source(data, columns, is_extra=True)
     table = source.table("train" if source.splits else None)
     return list(map(text_reader(table, columns.text), table.rows))

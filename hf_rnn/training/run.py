@@ -8,8 +8,9 @@ from typing import Any
 from ..classifier import Classifier
 from ..data.sources import Data
 from ..files.columns import Columns, LabelColumn, TextColumn
-from ..files.tables import DEFAULT_ENCODING
+from ..files.text import DEFAULT_ENCODING
 from .building import build
+from .devices import training_on
 from .fitting import fit
 from .ignoring import Words, listed_words
 from .output import OutputFolder
@@ -42,6 +43,9 @@ def train(
     encoding: str = DEFAULT_ENCODING,
     multi_label: bool = False,
     ignore_words: Words = None,
+    sheet: str | None = None,
+    subset: str | None = None,
+    device: str | None = None,
 ) -> Classifier:
     """Train a classifier, save it in `out`, and return it.
 
@@ -65,6 +69,9 @@ def train(
             by a separator, or each in a column of 0 and 1 that `label_column` names.
         ignore_words: Words that the model is to leave out of every text, now and when it is run: a
             list, a file with one a line, or a string of them between commas.
+        sheet: Of a workbook. By default the first.
+        subset: Of a Hub dataset that has several configurations.
+        device: `cpu` or `cuda`. By default a GPU, if there is one.
     """
     started = time.monotonic()
     options = Options(
@@ -79,14 +86,13 @@ def train(
         multi_label=multi_label,
         ignored_words=listed_words(ignore_words, encoding),
     )
-    folder = OutputFolder(out, resume=resume, overwrite=overwrite)
-    prepared = prepare(
-        data, valid, unlabelled, Columns(text_column, label_column, encoding), options
-    )
-    student = build(prepared)
-    with folder.guarding():
-        fitted = fit(student, prepared, folder)
-        return save(student, prepared, fitted, folder, time.monotonic() - started)
+    columns = Columns(text_column, label_column, encoding, sheet, subset)
+    with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
+        prepared = prepare(data, valid, unlabelled, columns, options)
+        student = build(prepared)
+        with folder.guarding():
+            fitted = fit(student, prepared, folder)
+            return save(student, prepared, fitted, folder, time.monotonic() - started)
 
 
 def _name(path: PathLike | None) -> str | None:

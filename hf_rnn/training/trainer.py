@@ -1,7 +1,9 @@
 """`transformers.Trainer`, set up from a recipe."""
 
+import errno
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,7 @@ from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from ..errors import InputError
 from .corpus import LengthGroupedBatches
+from .devices import PATIENCE, uses_cuda
 from .output import OutputFolder
 from .progress import Progress
 from .recipes import Training
@@ -115,6 +118,14 @@ class RecipeTrainer(Trainer):
         names = super().get_decay_parameter_names(model)
         return [name for name in names if ".embeddings." not in name and ".ngrams." not in name]
 
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._save_checkpoint(*args, **kwargs)
+        except RuntimeError as error:  # torch reports a failed write with no reason.
+            if not re.search("write failed|unexpected pos|failed writing", str(error)):
+                raise
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # Trainer's estimate is for transformers, and walks every parameter at each step.
 
@@ -177,7 +188,7 @@ def uses_bf16(precision: str) -> bool:
         return precision == "bf16"
     if (launched_with := os.environ.get("ACCELERATE_MIXED_PRECISION", "no")) != "no":
         return launched_with == "bf16"
-    if torch.cuda.is_available():
+    if uses_cuda():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
@@ -186,7 +197,8 @@ def _arguments(settings: Training, folder: Path, seed: int) -> TrainingArguments
     arguments = TrainingArguments(
         output_dir=str(folder),
         seed=seed,
-        use_cpu=not torch.cuda.is_available(),
+        use_cpu=not uses_cuda(),
+        ddp_timeout=int(PATIENCE.total_seconds()),
         bf16=uses_bf16(settings.precision),
         gradient_accumulation_steps=settings.gradient_accumulation,
         learning_rate=settings.learning_rate,

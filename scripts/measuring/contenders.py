@@ -13,8 +13,6 @@ CONTENDERS = {
     "hf_rnn": "ours.Default",
     "hf_rnn, ONNX": "ours.Exported",
     "sentiment": "ours.Starter",
-    "sentiment-iram": "ours.IRAMStarter",
-    "senses": "ours.Senses",
     "DistilBERT": "distilbert.DistilBERT",
     "DistilBERT, int8 ONNX": "distilbert.Quantized",
     "packed LSTM": "packed_lstm.RandomBatches",
@@ -22,6 +20,8 @@ CONTENDERS = {
     "fastText": "bags.FastText",
     "TF-IDF": "bags.TfIdf",
 }
+# These are timed in a run of their own, beside DistilBERT.
+OTHER_STARTERS = {"sentiment-iram": "ours.IRAMStarter", "senses": "ours.Senses"}
 
 # Each text's words, and a score for each.
 Scored = list[tuple[list[str], list[float]]]
@@ -64,7 +64,7 @@ class Contender:
 
 
 def contender_class(name: str) -> type[Contender]:
-    module, _, attribute = CONTENDERS[name].partition(".")
+    module, _, attribute = (CONTENDERS | OTHER_STARTERS)[name].partition(".")
     return getattr(importlib.import_module(f".{module}", __package__), attribute)
 
 

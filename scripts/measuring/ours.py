@@ -119,7 +119,7 @@ class Exported(Contender):
 
 
 class Senses(Contender):
-    classifies, predict_words = False, 2_000
+    classifies, predict_words = False, 15_000
 
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)

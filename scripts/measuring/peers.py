@@ -60,7 +60,7 @@ def minilm_fine_tuned(case: Case) -> Sequence[str]:
     labels = label_names(case.train, case.name)
     settings = load_recipe("default", {}, ["regularized-rnn"]).training
     with tempfile.TemporaryDirectory() as scratch:
-        folder = OutputFolder(scratch, resume=False, overwrite=True)
+        folder = OutputFolder(scratch, resume=False)
         teacher = fine_tuned_teacher(MINILM, case.train, Labels(labels, None), settings, 0, folder)
     return [labels[index] for index in teacher.logits(columns(case.test)[0]).argmax(1)]
 

@@ -23,6 +23,7 @@ def report(results: dict[str, Any]) -> None:
     publish(PAGE, "command", _command(results["command"]))
     publish(PAGE, "training", _training(results))
     publish(PAGE, "scale", _scale(results))
+    publish("starters.md", "speed", _starters(results["starters"]))
     _chart(results).savefig("docs/images/accuracy-speed.png", dpi=130)
 
 
@@ -76,6 +77,15 @@ def _speed(results: dict[str, Any], data: str) -> list[list[str]]:
                 amount(one.get("train")),
             ]
         )
+    return rows
+
+
+def _starters(figures: dict[str, Any]) -> list[list[str]]:
+    rows = [["", "sentences/s", "against DistilBERT", "one sentence, ms", "explanations/s"]]
+    for name, own in figures.items():
+        ratio = f"{amount(own['predict'] / figures['DistilBERT']['predict'])}×"
+        others = _scaled(own["latency"], 1000), amount(own.get("explain"))
+        rows.append([_name(name), amount(own["predict"]), ratio, *others])
     return rows
 
 
@@ -159,7 +169,6 @@ def _chart(results: dict[str, Any]) -> Figure:
     captions = {
         "hf_rnn": ("hf_rnn, no flags", 9, -3),
         "sentiment": ("sentiment starter", 9, -3),
-        "sentiment-iram": ("sentiment-iram starter", -9, 0),
         "DistilBERT": ("DistilBERT", 9, -3),
         _INT8: ("DistilBERT, int8", 9, -3),
         "packed LSTM": ("packed LSTM", -9, -6),

@@ -87,7 +87,9 @@ def grid() -> Grid:
 
 def autoencoder(run: Run) -> dict[str, Any]:
     tagger, pairs = hf_rnn.load(run.folder()), scws().rows["test"]
-    scores = similarities(mixes_of(tagger.model, uses_of(pairs, tagger.tokenizer)))
+    scores = similarities(
+        mixes_of(tagger.model, tagger.tokenizer, uses_of(pairs, tagger.tokenizer))
+    )
     record = json.loads((run.folder() / "training.json").read_text("utf-8"))
     return {
         "scws": asdict(correlations(pairs, scores)),

@@ -35,6 +35,13 @@ BUDGET = {
     "batch_size": 64,
     "learning_rate": 1e-3,
 }
+# The `iram` recipe's runs: each one's data, changed settings and seeds.
+OURS: dict[str, tuple[str, dict[str, Any], tuple[int, ...]]] = {
+    "sst2": ("sst2-phrases", {"epochs": 2, "evaluations": 4}, SEEDS),
+    "sst5": ("sst5-phrases", {"epochs": 2, "evaluations": 4}, SEEDS),
+    "imdb": ("imdb", {"evaluations": 4}, (0,)),
+}
+TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def run(change: str, seed: int = 0) -> Run:
@@ -47,6 +54,15 @@ def grid() -> Grid:
         Run(f"5/{name}/0", data, "thesis-ch5", BUDGET)
         for name, data in (("sst5", "sst5-phrases"), ("imdb", "imdb"))
     ]
+    runs += [
+        Run(f"5/ours/{name}/{seed}", data, "iram", settings, seed, vectors=None)
+        for name, (data, settings, seeds) in OURS.items()
+        for seed in seeds
+    ]
+    distilled = {"teacher_temperature": 3, "teacher_weight": 0.4, **OURS["sst2"][1]}
+    runs.append(
+        Run("5/ours/distilled/0", "sst2-phrases", "iram", distilled, vectors=None, teacher=TEACHER)
+    )
     return {**{each.name: partial(accuracy, each) for each in runs}, "5/overlap": overlap}
 
 

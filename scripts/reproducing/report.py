@@ -35,6 +35,7 @@ def report(results: Entries) -> None:
     tables = (_variants, _networks, _subsets, _lexicon, _delta)
     for table in (*tables, _similarity, _copying, _downstream, _iram, _ablations, _steps):
         publish("thesis.md", table.__name__.lstrip("_"), table(results))
+    publish("starters.md", "iram", _our_iram(results))
     plots.draw(results)
 
 
@@ -116,6 +117,23 @@ def _similarity(results: Entries) -> Rows:
             collapsed = name in results and results[name]["scws"]["all"] is None
             ours = "collapsed" if collapsed else _texts(results, name, "scws.all")
             yield [f"`{selector}`", start, share(theirs), ours, *held_out]
+
+
+def _our_iram(results: Entries) -> Rows:
+    yield ["data", "thesis", "`iram`", "each seed"]
+    for name, title, theirs in (
+        ("sst2", "SST-2", 0.901),
+        ("sst5", "SST-5", 0.537),
+        ("imdb", "IMDb", 0.912),
+        ("distilled", "SST-2, with DistilBERT as the teacher", None),
+    ):
+        if found := [v["accuracy"]["value"] for k, v in results.items() if f"5/ours/{name}/" in k]:
+            yield [
+                title,
+                share(theirs),
+                share(sum(found) / len(found)),
+                ", ".join(map(share, found)),
+            ]
 
 
 def _copying(results: Entries) -> Rows:

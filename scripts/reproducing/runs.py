@@ -34,6 +34,8 @@ class Run:
     settings: Mapping[str, Any]
     seed: int = 0
     senses: "Run | str | None" = None
+    vectors: str | None = VECTORS
+    teacher: str | None = None
 
     def folder(self) -> Path:
         """Where the model is, once it has been trained or an unfinished run completed."""
@@ -48,7 +50,8 @@ class Run:
                 set={"precision": "auto", **self.settings},
                 seed=self.seed,
                 resume=True,
-                **({"from_": below} if below else {"vectors": VECTORS}),
+                **({"from_": below} if below else {"vectors": self.vectors}),
+                **({"teacher": self.teacher} if self.teacher else {}),
             )
         return out
 

@@ -17,7 +17,7 @@ from hf_rnn.models.tokenization_word import WordTokenizer
 from hf_rnn.models.word_reader import SPECIAL_TOKENS
 from hf_rnn.predictors.batches import map_batches
 from hf_rnn.senses.corpus import open_corpus, packed
-from hf_rnn.senses.scoring import correlations, similarities, static_vectors, uses_of
+from hf_rnn.senses.scoring import correlations, mixes_of, similarities, static_vectors, uses_of
 from hf_rnn.senses.training.ksvd import ksvd, sparse_codes
 from hf_rnn.senses.training.space import plain_table
 
@@ -26,7 +26,11 @@ from .runs import VECTORS, WIKI
 
 def starter() -> dict[str, Any]:
     tagger = hf_rnn.load("senses")
-    return asdict(tagger.evaluate()) | {"usage": _usage(tagger)}
+    # Settings were chosen on every fourth pair of SCWS, so the others are scored apart too.
+    rest = [pair for index, pair in enumerate(scws().rows["test"]) if index % 4]
+    mixes = mixes_of(tagger.model, tagger.tokenizer, uses_of(rest, tagger.tokenizer))
+    unseen = asdict(correlations(rest, similarities(mixes)))
+    return asdict(tagger.evaluate()) | {"scws_rest": unseen, "usage": _usage(tagger)}
 
 
 def baselines() -> dict[str, Any]:
@@ -42,7 +46,9 @@ def baselines() -> dict[str, Any]:
     pairs = scws().rows["test"]
     uses = uses_of(pairs, tagger.tokenizer)
     return {"ksvd_seconds": seconds} | {
-        name: asdict(correlations(pairs, similarities(static_vectors(table, uses))))
+        name: asdict(
+            correlations(pairs, similarities(static_vectors(table, tagger.tokenizer, uses)))
+        )
         for name, table in (("static", static), ("ksvd", coded))
     }
 

@@ -13,6 +13,16 @@ import pytest
 TOKEN, SHA = "hf_test", "a" * 40
 
 
+def card_errors(card):
+    """Two of the Hub's rules for a card's metadata."""
+    metadata = huggingface_hub.ModelCard(card).data
+    if metadata.language == "xx":
+        yield '"language" must be an ISO 639 code, or "multilingual"'
+    for result in metadata.eval_results or []:
+        if not re.fullmatch(r"([\w-]+/)?[\w.-]+", result.dataset_type, re.ASCII):
+            yield f'"dataset.type" with value "{result.dataset_type}" fails to match the pattern'
+
+
 class Hub:
     def __init__(self):
         self.repos, self.private, self.commits, self.drops_commits, self.address = (
@@ -23,17 +33,21 @@ class Hub:
             None,
         )
 
+        self.is_free, self.private_by_default = False, False
+
     def post(self, path, body):
         if path == "/api/validate-yaml":
-            return 200, {}
+            errors = [{"message": error} for error in card_errors(json.loads(body)["content"])]
+            return 400 if errors else 200, {"errors": errors}
         if path == "/api/repos/create":
             request = json.loads(body)
             repo = f"{request.get('organization') or 'user'}/{request['name']}"
             if not repo.startswith("user/"):
                 return 404, {"error": "Not found"}
-            if repo not in self.repos and (
-                request.get("private") or request.get("visibility") == "private"
-            ):
+            if self.is_free and request.get("sdk") == "gradio":
+                return 402, {"error": "Payment required"}
+            usual = "private" if self.private_by_default else "public"
+            if repo not in self.repos and request.get("visibility", usual) == "private":
                 self.private.add(repo)
             self.repos.setdefault(repo, {})
             return 200, {
@@ -50,15 +64,17 @@ class Hub:
             }
         if self.drops_commits:
             return None, None
-        files = [
-            line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"
-        ]
+        lines = list(map(json.loads, body.splitlines()))
+        files = [line["value"] for line in lines if line["key"] == "file"]
+        for line in lines:
+            if line["key"] == "deletedFile":
+                del self.repos[repo][line["value"]["path"]]
         self.repos[repo] |= {file["path"]: base64.b64decode(file["content"]) for file in files}
         self.commits.append(repo)
         return 200, {"commitUrl": f"{self.address}/{repo}/commit/{SHA}", "commitOid": SHA}
 
     def get(self, path):
-        repo, rest = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(.*)", path).groups()
+        repo, rest = re.fullmatch(r"(?:/api/\w+)?/([^/]+/[^/]+)(.*)", path).groups()
         if repo not in self.repos:
             return 404, {"error": "Repository not found"}, "RepoNotFound"
         files = self.repos[repo]

@@ -6,11 +6,13 @@ import shutil
 import zipfile
 
 import evaluate
+import pandas
 import pytest
 from huggingface_hub import ModelCard, SpaceCard
 
 import hf_rnn
 from hf_rnn.hub import pushing
+from hf_rnn.hub.pushing import upload
 from tests.support import (
     FAMILIES,
     QUICK,
@@ -207,3 +209,26 @@ def test_the_release_writes_or_publishes_the_starters_the_space_and_the_metrics(
     assert re.search(
         rb"def lateral_leakage", hub.repos["user/lateral_leakage"]["lateral_leakage.py"]
     )
+
+
+def test_the_space_goes_last_and_its_old_wheel_goes(hub, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    release, hub.is_free = runpy.run_path(str(ROOT / "scripts/release.py"))["main"], True
+    with pytest.raises(SystemExit):
+        release(["user"])
+    assert "paid plan" in capsys.readouterr().err
+    assert len(hub.commits) == 3 + 8
+    hub.is_free, hub.repos["user/hf-rnn"] = False, {"hf_rnn-0.0.1-py3-none-any.whl": b"old"}
+    upload(tmp_path / "dist/release/hf-rnn", "user/hf-rnn", "space", space_sdk="gradio")
+    (wheel,) = (name for name in hub.repos["user/hf-rnn"] if name.endswith(".whl"))
+    assert hf_rnn.__version__ in wheel
+
+
+def test_cards_keep_the_hubs_rules_and_an_owners_privacy_stands(hub, cli, tmp_path):
+    data, hub.private_by_default = pandas.DataFrame(reviews()), True
+    hf_rnn.train(data, out=tmp_path, vectors="random", language="xx", set=QUICK)
+    assert cli("push", tmp_path, "user/model").status == 0
+    assert hub.private == {"user/model"}
+    card = tmp_path / "README.md"
+    card.write_text(card.read_text("utf-8").replace("multilingual", "xx"), "utf-8")
+    assert "must be an ISO 639 code" in cli("push", tmp_path, "user/model").err

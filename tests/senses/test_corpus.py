@@ -1,9 +1,11 @@
 import datasets
 import pytest
 
+import hf_rnn
 from hf_rnn.errors import InputError
 from hf_rnn.files.columns import Columns
-from hf_rnn.senses.corpus import open_corpus, pack, packed, word_counts
+from hf_rnn.models import word_splitting
+from hf_rnn.senses.corpus import long_sentences, open_corpus, pack, packed, word_counts
 
 TEXT = (
     "The River bank, it seems, is -- wet! Too short. Ships sail past it in 1912.\nA third "
@@ -61,3 +63,16 @@ def test_an_unusable_corpus_gets_its_own_message(content, message, tmp_path):
     (tmp_path / "wiki.txt").write_bytes(content)
     with pytest.raises(InputError, match=message):
         rows_of(tmp_path / "wiki.txt")
+
+
+def test_the_corpus_has_only_words_that_the_tokenizer_can_produce(monkeypatch):
+    """Vietnamese segmenters join words across spaces, which the tokenizer never does."""
+
+    class Token(str):
+        idx = 0
+
+    monkeypatch.setattr(word_splitting, "rules_of", lambda _: None)
+    monkeypatch.setattr(word_splitting, "spacy_tokenizer", lambda _: lambda text: [Token(text)])
+    text = "học sinh đi học sinh học"
+    expected = hf_rnn.WordTokenizer(language="vi").tokenize(text)
+    assert list(long_sentences([text], "vi")) == [expected] == [text.split()]

@@ -6,7 +6,7 @@ import torch
 
 import hf_rnn
 from hf_rnn.errors import InputError
-from hf_rnn.senses.scoring import mixes_of, uses_of
+from hf_rnn.senses.scoring import coarse_accuracy, mixes_of, uses_of
 from tests.support import tiny_classifier
 
 
@@ -64,7 +64,7 @@ def test_pairs_are_scored_by_the_sense_mix_of_their_own_word():
         **tagger.tokenizer([pair["text1"], pair["text2"]], return_tensors="pt")
     ).last_hidden_state
     np.testing.assert_allclose(
-        mixes_of(tagger.model, uses_of([pair], tagger.tokenizer)),
+        mixes_of(tagger.model, tagger.tokenizer, uses_of([pair], tagger.tokenizer)),
         mixes[[0, 1], [1, 0]].detach(),
         atol=1e-5,
     )
@@ -101,13 +101,54 @@ def test_the_starter_gives_homonyms_different_top_senses(starter, word, first, s
     assert len(tops) == 2
 
 
-def test_the_starter_lends_no_word_its_neighbours_senses(starter):
-    sentence = "She sat on the river bank"
-    (together,), apart = starter.tag(sentence), starter.tag(sentence.split())
-    for word, alone in zip(together.words, apart, strict=True):
-        assert {sense.id for sense in word.senses} == {sense.id for sense in alone.words[0].senses}
-    assert "woman" in together.words[0].senses[0].neighbours
-    assert "river" in together.words[-1].senses[0].neighbours
+def test_the_context_can_bring_senses_that_a_word_lacks_alone(starter):
+    sentence = "We caught trout and bass in the lake"
+    (together,), (alone,) = starter.tag(sentence), starter.tag("bass")
+    bass = together.words[4].senses
+    assert bass[0].id not in {sense.id for sense in alone.words[0].senses}
+    assert "the" in together.words[6].senses[0].neighbours
+    output = starter.model(**starter.tokenizer(sentence, return_tensors="pt"))
+    assert output.sense_ids[0, 4, 0] == bass[0].id
+
+
+def test_a_long_text_is_read_sentence_by_sentence():
+    tagger, parts = tiny_tagger(), ["The film was good.", "Not the plot!", "bad film", "the plot"]
+    tagger.tokenizer.model_max_length = 5
+    (whole,) = tagger.tag("{} {} {}\n\n{}".format(*parts))
+    apart = [word for text in tagger.tag(parts) for word in text.words]
+    assert [word.senses[0].id for word in whole.words] == [word.senses[0].id for word in apart]
+    assert [w.senses[0].weight for w in whole.words] == pytest.approx(
+        [w.senses[0].weight for w in apart], abs=1e-4
+    )
+    assert len(tagger.tag("good " * 12)[0].words) == 12
+
+
+def test_a_words_uses_are_grouped_by_sense(cli, tmp_path):
+    fish, music = "We caught trout and BASS in the lake.", "He plays bass and drums in a rock band."
+    lines = [f"It rained. {fish}", "", "The embassy was shut.", music, fish]
+    (tmp_path / "corpus.txt").write_text("\n".join(lines))
+    command = ("senses", "word", "senses", "bass", "--input", tmp_path / "corpus.txt")
+    senses = json.loads(cli(*command, "--json").out)["senses"]
+    assert [(s["count"], sorted(e["line"] for e in s["examples"])) for s in senses] == [
+        (2, [1, 5]),
+        (1, [4]),
+    ]
+    assert {e["text"][e["start"] : e["end"]] for e in senses[0]["examples"]} == {"BASS"}
+    assert "line 4: He plays bass" in cli(*command).out
+    assert "does not occur" in cli("senses", "word", "senses", "bank", *command[-2:]).err
+
+
+def test_coarse_accuracy_weighs_senses_and_words_equally():
+    tagger = tiny_tagger()
+    uses = [("good", "train", "a"), ("bad", "train", "b"), ("good", "test", "a")]
+    uses += [("bad", "test", "b")] * 3 + [("good", "test", "b")]
+    rows = [
+        {"text": text, "start": 0, "end": len(text), "word": "one", "split": split, "sense": sense}
+        for text, split, sense in uses
+    ]
+    assert coarse_accuracy(tagger.model, tagger.tokenizer, rows).value == pytest.approx(
+        (1 + 3 / 4) / 2
+    )
 
 
 def test_the_commands_print_the_documented_keys(cli):

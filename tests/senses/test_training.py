@@ -73,6 +73,7 @@ def test_the_pointers_accuracy_is_reported_with_and_without_copying(corpus, tmp_
 def test_a_teacher_makes_senses_depend_on_context(corpus, tmp_path):
     tiny_encoder(tmp_path / "bert", WORDS)
     settings = {"teacher": str(tmp_path / "bert"), "teacher_share": 0.9, "min_steps": 100}
+    settings |= {"encoder_type": "neighbours", "context_sharpness": 6}
     vectors = write_vectors(tmp_path / "glove.txt", WORDS)
     untrained = train(
         corpus, tmp_path / "before", vectors, **settings | {"learning_rate": 0, "min_steps": 1}
@@ -88,6 +89,21 @@ def test_a_teacher_makes_senses_depend_on_context(corpus, tmp_path):
 
     assert likeness_of_the_two_banks("before") == pytest.approx(1)
     assert likeness_of_the_two_banks("after") < 0.95
+
+
+def test_the_default_recipe_tells_two_banks_apart_with_no_teacher(corpus, tmp_path):
+    vectors = write_vectors(tmp_path / "glove.txt", WORDS, width=16)
+    history = train(corpus, tmp_path / "out", vectors, min_steps=100)["history"]
+    assert history[-1]["coding_loss"] < history[0]["coding_loss"]
+    texts = hf_rnn.load(tmp_path / "out").tag([" ".join(["bank", *topic]) for topic in TOPICS])
+    assert len({text.words[0].senses[0].id for text in texts}) == 2
+
+
+def test_the_generators_own_loss_makes_the_senses_carry_the_words(corpus, tmp_path):
+    settings = {"decoder_type": "pointer", "generator_weight": 1, "min_steps": 100}
+    record = train(corpus, tmp_path, **settings)
+    assert record["history"][-1]["generator_loss"] < record["history"][0]["generator_loss"]
+    assert record["validation"]["generated_accuracy"] > 0.8
 
 
 def test_a_words_teacher_state_is_the_mean_of_its_pieces(tmp_path):
@@ -127,7 +143,7 @@ def test_a_collapsed_inventory_tracks_no_correlation_rather_than_nan(real_data, 
 
 def test_a_run_with_nothing_to_learn_is_refused(corpus, tmp_path):
     with pytest.raises(InputError, match="nothing to learn"):
-        train(corpus, tmp_path, reconstruction_weight=0)
+        train(corpus, tmp_path, reconstruction_weight=0, encoder_type="gru")
 
 
 def test_the_classifier_leaves_its_sense_model_as_it_was(trained):

@@ -1,40 +1,60 @@
-"""The Space as the release lays it out, in a real browser on loopback."""
+"""The Space as the release lays it out, in a real browser on loopback.
+
+With HF_RNN_SPACE_INSTALL set, as by `make test-space`, it runs from its own requirements.
+"""
 
 import os
 import runpy
-import shutil
 import socket
 import subprocess
 import sys
 import time
 import tomllib
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from hf_rnn.explainers import METHODS
-from tests.support import ROOT
+from tests.browsing import SCREENS, assert_readable, photograph
+from tests.support import ROOT, save, tiny_classifier
 
-# Stops the app unless it takes the package from the wheel beside it.
+# Stops the app unless it takes the package from the wheel beside it. A text that holds "slowly"
+# waits for a file, which stands for a slow request.
 START = """
-import gradio, runpy, sys
+import gradio, os, runpy, sys, time
 launch = gradio.Blocks.launch
 def checked(self, **options):
     assert not sys.modules["hf_rnn"].__file__.startswith(sys.argv[1])
+    panels = sys.modules["panels"]
+    refusal = panels.refusal
+    def waiting(text):
+        while "slowly" in text and not os.path.exists("go"):
+            open("waiting", "w").close()
+            time.sleep(0.05)
+        return refusal(text)
+    panels.refusal = waiting
     launch(self, **options)
 gradio.Blocks.launch = checked
 runpy.run_path("app.py", run_name="__main__")
 """
 
 
+def installed(folder):
+    """The Python of a new environment that has only the Space's requirements."""
+    subprocess.run([sys.executable, "-m", "venv", folder.parent / "venv"], check=True)
+    python = folder.parent / "venv/bin/python"
+    install = [python, "-m", "pip", "install", "-q", "-r", folder / "requirements.txt"]
+    subprocess.run([*install, "-c", ROOT / "constraints.txt"], check=True)
+    return python
+
+
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
-    folder, _ = runpy.run_path(str(ROOT / "scripts/release.py"))["space"](
-        tmp_path_factory.mktemp("release")
-    )
+def space(tmp_path_factory, browser):
+    """The app's address, and its folder."""
+    release = runpy.run_path(str(ROOT / "scripts/release.py"))
+    folder, _ = release["space"](tmp_path_factory.mktemp("release"))
+    save(tiny_classifier(id2label=dict(enumerate("abc"))), folder / "own")
+    python = installed(folder) if os.environ.get("HF_RNN_SPACE_INSTALL") else sys.executable
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -43,9 +63,8 @@ def page(tmp_path_factory):
         "GRADIO_SERVER_PORT": str(port),
         "HF_HUB_OFFLINE": "1",
     }
-    server = subprocess.Popen(
-        [sys.executable, "-c", START, str(ROOT / "hf_rnn")], cwd=folder, env=os.environ | settings
-    )
+    command = [python, "-c", START, ROOT / "hf_rnn", "--model", "sentiment", "--model", "own"]
+    server = subprocess.Popen(command, cwd=folder, env=os.environ | settings)
     try:
         for _ in range(900):
             assert server.poll() is None
@@ -53,32 +72,32 @@ def page(tmp_path_factory):
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.2)
-        with sync_playwright() as playwright:
-            quiet = [
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-sync",
-            ]
-            page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(
-                viewport={"width": 1000, "height": 640}
-            )
-            page.route(
-                lambda url: not url.startswith("http://127.0.0.1"), lambda route: route.abort()
-            )
-            expect.set_options(timeout=30_000)
-            page.goto(f"http://127.0.0.1:{port}")
-            expect(page.locator("#explanation")).to_contain_text("positive")
-            yield page
+        expect.set_options(timeout=30_000)
+        yield f"http://127.0.0.1:{port}", folder
     finally:
-        server.terminate()
+        server.kill()
         server.wait()
 
 
-def submit(page, tab, button, text):
+@pytest.fixture
+def visit(space, new_page):
+    def open_space(**screen):
+        page = new_page(**screen or SCREENS["desktop"])
+        page.goto(space[0])
+        expect(page.locator("#explanation")).to_contain_text("wonderful")
+        return page
+
+    return open_space
+
+
+def open_tab(page, tab, panel):
     page.get_by_role("tab", name=tab).click()
-    expect(page.get_by_role("button", name=button, exact=True)).to_be_visible()
+    expect(page.locator(f"{panel} p").first).to_be_visible()
+    return page.locator(panel)
+
+
+def write(page, text):
     page.locator("textarea:visible").fill(text)
-    page.get_by_role("button", name=button, exact=True).click()
 
 
 def choose(page, name, option):
@@ -86,61 +105,101 @@ def choose(page, name, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
-def photograph(page, name):
-    """Set HF_RNN_SCREENSHOTS to a folder to get a picture of each tab."""
-    if folder := os.environ.get("HF_RNN_SCREENSHOTS"):
-        page.wait_for_timeout(1000)
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+@pytest.mark.parametrize("is_dark", [False, True])
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+def test_every_tab_can_be_read(screen, is_dark, visit):
+    page = visit(**SCREENS[screen], color_scheme="dark" if is_dark else "light")
+    page.locator("#explanation .text span", has_text="weak").click()
+    expect(page.locator("#real")).to_be_visible()
+    tabs = {
+        "Explain": "#explanation",
+        "Compare": "#comparison",
+        "IRAM": "#steps",
+        "Senses": "#senses",
+    }
+    for tab, panel in tabs.items():
+        shown = open_tab(page, tab, panel)
+        if tab == "Senses":
+            shown.get_by_role("button", name="bank").click()
+        photograph(page, f"space-{tab}-{screen}{'-dark' * is_dark}")
+        assert_readable(page, is_dark, panel)
 
 
-def test_the_four_tabs_and_their_errors(page):
-    photograph(page, "explain")
-    submit(page, "Explain", "Explain", "A dull, lifeless film.")
-    expect(page.locator("#explanation")).to_contain_text("for negative")
+def test_a_choice_made_during_a_slow_request_wins_and_others_are_served(visit, space):
+    page = visit()
+    write(page, "A dull film that moves slowly.")
+    while not (space[1] / "waiting").exists():
+        page.wait_for_timeout(50)
+    choose(page, "Model", "sentiment-iram")
+    expect(page.locator("input[aria-label='Method']:visible")).to_have_value("integrated_gradients")
     choose(page, "Method", "leave_one_out")
+    visit()
+    (space[1] / "go").touch()
+    expect(page.locator("#explanation .model").first).to_have_text("Model: sentiment-iram")
     expect(page.locator("#explanation header")).to_contain_text("leave_one_out")
+    expect(page.get_by_text("What deleting each word does.")).to_be_visible()
+    page.locator("input[aria-label='Method']:visible").click()
+    expect(page.get_by_role("option")).to_have_count(7)
 
-    hostile = "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> good"
-    submit(page, "Explain", "Explain", hostile)
-    expect(page.locator("#explanation .text")).to_have_text(hostile)
+
+def test_explaining_deleting_and_asking_about_other_labels(visit):
+    page = visit()
+    shown = page.locator("#explanation")
+    shown.locator(".text span", has_text="wonderful").click()
+    expect(shown).to_contain_text("Without wonderful")
+    assert [page.inner_text(figure)[0] for figure in ("#predicted", "#real")] == ["−", "−"]
+    page.get_by_role("button", name="Not funny").click()
+    expect(shown.locator("header")).to_contain_text("for negative")
+    expect(shown).not_to_contain_text("Without")
+
+    choose(page, "Model", "own")
+    expect(shown).to_contain_text("Runner-up")
+    choose(page, "Why this label", "b")
+    choose(page, "And not this one", "c")
+    expect(shown.locator(".key")).to_have_text(["for b", "for c"])
+
+
+def test_odd_texts_get_a_message_and_stay_text(visit):
+    page = visit()
+    hostile = "<img src=x onerror='window.ran = 1'> ${window.ran = 1} {{7}} good"
+    messages = {
+        hostile: hostile,
+        "x" * 2001: "the limit is 2,000",
+        " ": "Type a text first.",
+        "Der Film war leider überhaupt nicht gut": "means little",
+    }
+    for text, message in messages.items():
+        write(page, text)
+        expect(page.locator("#explanation")).to_contain_text(message)
     assert page.evaluate("window.ran") is None
 
-    submit(page, "Explain", "Explain", "x" * 2001)
-    expect(page.get_by_text("the limit is 2,000")).to_be_visible()
-    submit(page, "Explain", "Explain", " ")
-    expect(page.get_by_text("Type a text first.")).to_be_visible()
-    page.reload()
 
-    submit(page, "Compare", "Compare", "The script is weak, but the acting is wonderful.")
-    expect(page.locator("#left")).to_contain_text("Without wonderful")
-    expect(page.locator("#left")).to_contain_text("now negative")
-    expect(page.locator("#right header")).to_contain_text("gradient")
-    photograph(page, "compare")
+def test_comparing_and_senses(visit):
+    page = visit()
+    shown = open_tab(page, "Compare", "#comparison")
+    expect(shown.locator(".winner")).to_contain_text("side")
+    write(page, "Good, truly good, film!!!")
+    expect(shown).to_contain_text("truly")
+    assert "!" not in "".join(shown.locator("s").all_inner_texts())
+    write(page, "Good film!")
+    expect(shown).to_contain_text("would leave no words")
 
-    submit(page, "IRAM", "Show the steps", "It is not a good film.")
-    expect(page.locator("#steps tr")).to_have_count(4)
-    expect(page.locator("#steps tr").first).to_contain_text("not")
-    photograph(page, "iram")
-
-    shown = []
-    for text in (
-        "We fished from the muddy bank of the river.",
-        "The bank raised the interest on our loan.",
-    ):
-        submit(page, "Senses", "Find the senses", text)
-        expect(page.locator("#words")).to_contain_text(text.split()[2])
-        page.locator("#words").get_by_text("bank", exact=True).click()
-        expect(page.locator("#senses")).to_contain_text("Weight in “bank”")
-        shown.append(page.locator("#senses").inner_text())
-        photograph(page, "senses")
-    assert shown[0] != shown[1]
+    shown, tables = open_tab(page, "Senses", "#senses"), []
+    for text in ("We fished from the bank of the river.", "The bank raised our loan. " * 70):
+        write(page, text)
+        expect(shown).to_contain_text(text.split()[2])
+        shown.get_by_role("button", name="bank").last.click()
+        expect(shown.locator("table:visible")).to_be_in_viewport()
+        tables.append(shown.locator("table:visible").inner_text())
+    assert tables[0] != tables[1]
+    write(page, "🙂")
+    expect(shown).to_contain_text("no words")
 
 
 def test_the_space_lists_the_packages_requirements_and_methods():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    assert (ROOT / "space/requirements.txt").read_text().split() == project[
-        "dependencies"
-    ] + project["optional-dependencies"]["space"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["space"]
+    assert (ROOT / "space/requirements.txt").read_text().split() == wanted
     assert all(f'"{name}"' in (ROOT / "space/app.py").read_text("utf-8") for name in METHODS)
 
 

@@ -6,7 +6,7 @@ from ...files.tables import read_table
 from ...tasks.examples import Example
 from ...tasks.single_label.splitting import stratified_split
 from ..downloads import download, local_copy
-from .splits import SENTIMENTS, Splits, train_and_test, with_validation
+from .splits import SENTIMENTS, Splits, parquet_rows, train_and_test, with_validation
 
 
 def imdb() -> Splits:
@@ -36,7 +36,7 @@ def movie_rationales() -> Splits:
 
 
 def _from_parquet(path: Path) -> list[Example]:
-    rows = read_table(path).rows
+    rows = parquet_rows(path)
     return [Example(row["text"], SENTIMENTS[row["label"]], row["rationale_spans"]) for row in rows]
 
 

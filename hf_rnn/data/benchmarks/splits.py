@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...files.tables import read_table
+from ...files.tables import Row
+from ...files.text import naming_faults
 from ...tasks.examples import Example
 from ...tasks.single_label.splitting import stratified_split
 from ..downloads import hub_dataset, local_copy
@@ -52,10 +54,19 @@ def train_and_test(
     return {
         split: [
             Example(row["text"], labels[row["label"]] if labels else row["label_text"])
-            for row in (read_table(path).rows if path else remote[split])
+            for row in (parquet_rows(path) if path else remote[split])
         ]
         for split, path in paths.items()
     }
+
+
+def parquet_rows(path: Path) -> list[Row]:
+    """With labels as the numbers that are stored, whatever names the file has for them."""
+    import pyarrow
+    import pyarrow.parquet
+
+    with naming_faults(path, pyarrow.ArrowException):
+        return pyarrow.parquet.read_table(path).to_pylist()
 
 
 def with_validation(

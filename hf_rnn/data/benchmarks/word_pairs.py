@@ -1,11 +1,12 @@
 """Words in context: SCWS (Huang et al. 2012) and WiC (Pilehvar and Camacho-Collados 2019)."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...files.tables import Row
-from ..downloads import download, local_copy
+from ...files.tables import Row, read_table
+from ..downloads import DATA_VARIABLE, download, local_copy
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -52,6 +53,17 @@ def wic() -> PairSplits:
                 row |= _located(side, tokens[:place], tokens[place], tokens[place + 1 :])
             splits[split].append(row)
     return PairSplits(splits)
+
+
+def coarse_wsd() -> list[Row]:
+    """Uses of homonyms (Loureiro et al. 2021), each with its `sense` and `split`, if at hand."""
+    root = os.environ.get(DATA_VARIABLE)
+    if not root or not (path := Path(root, "coarse_wsd", "uses.csv")).exists():
+        return []
+    return [
+        row | {"start": int(row["start"]), "end": int(row["start"]) + len(row["word"])}
+        for row in read_table(path).rows
+    ]
 
 
 def _located(side: int, before: list[str], word: str, after: list[str]) -> Row:

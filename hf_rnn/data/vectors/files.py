@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError, listing
-from ...files.tables import DEFAULT_ENCODING, decoding, open_text
+from ...files.text import DEFAULT_ENCODING, decoding, open_text
 from .picking import Vectors, pick
 
-_FORMAT = "Vectors must be UTF-8 text, each line a word and its numbers, separated by spaces."
+_FORMAT = "Vectors must be UTF-8 text and not binary, each line a word and its numbers."
 
 
 def fetch(path: Path, words: Sequence[str], extra: int) -> Vectors:
@@ -55,20 +55,19 @@ def _entries(path: Path) -> Iterator[tuple[str, tuple[int, str]]]:
 
 
 def _lines(path: Path) -> Iterator[str]:
+    """word2vec cuts long words in the middle of a character, which spoils only those words."""
     try:
         with ExitStack() as stack:
             if path.suffix.lower() == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
                 member = stack.enter_context(archive.open(_member(path, archive.namelist())))
-                yield from stack.enter_context(decoding(member, str(path), DEFAULT_ENCODING))
+                yield from stack.enter_context(
+                    decoding(member, str(path), DEFAULT_ENCODING, "replace")
+                )
             else:
-                yield from stack.enter_context(open_text(path, DEFAULT_ENCODING))
+                yield from stack.enter_context(open_text(path, DEFAULT_ENCODING, "replace"))
     except zipfile.BadZipFile as error:
         raise InputError(f"{path} is not a whole zip file. Download it again.") from error
-    except InputError as error:
-        if isinstance(error.__cause__, UnicodeError):
-            raise InputError(f"{path} is binary, or not UTF-8. {_FORMAT}") from error
-        raise
 
 
 def _member(path: Path, names: list[str]) -> str:

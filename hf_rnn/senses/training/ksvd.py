@@ -6,14 +6,10 @@ from torch.nn.functional import normalize
 
 from ...models.pursuit import choose_atoms, least_squares, mix_of
 
-_SIGNALS_AT_ONCE = 1024
-
 
 def sparse_codes(signals: Tensor, atoms: Tensor, count: int, signed: bool) -> tuple[Tensor, Tensor]:
     """Each signal's atoms and their weights, both `(signals, count)`."""
-    ids = torch.cat(
-        [choose_atoms(part, atoms, count, signed) for part in signals.split(_SIGNALS_AT_ONCE)]
-    )
+    ids = choose_atoms(signals, atoms, count, signed)
     return ids, least_squares(signals, atoms[ids])
 
 

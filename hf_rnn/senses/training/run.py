@@ -3,35 +3,37 @@
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from accelerate import PartialState
 from datasets import Dataset
 from transformers import set_seed
 
 from ...data import vectors as vector_sources
 from ...data import vocabulary
 from ...data.sources import Data
+from ...data.vectors.picking import Vectors
 from ...errors import InputError
 from ...files.columns import Columns, TextColumn
-from ...files.tables import DEFAULT_ENCODING
+from ...files.text import DEFAULT_ENCODING
 from ...models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
 from ...models.word_reader import SPECIAL_TOKENS
 from ...predictors.families import SENSES
 from ...reports.plots import sense_training
+from ...training.devices import processes, training_on
 from ...training.output import OutputFolder
 from ...training.recipes import Recipe, SenseTraining, load_recipe
 from ...training.trainer import check_seed, flushing_denormals, uses_bf16
-from ..corpus import open_corpus, packed, word_counts
+from ..corpus import frequent_count, open_corpus, packed, word_counts
 from ..tagger import SenseTagger
-from .ksvd import ksvd
 from .space import TeacherSpace, plain_table
+from .starts import start_inventory
 from .teacher import states_of, with_teacher_states
 from .trainer import PackedText, SenseTrainer
 
@@ -39,8 +41,6 @@ logger = logging.getLogger(__name__)
 
 # Each validation pass scores every word against the whole vocabulary, so it reads only this much.
 _VALIDATION_WORDS = 30_000
-# How many atoms each word gets when k-SVD initialises the inventory, as in Arora et al. (2018).
-_START_SPARSITY = 5
 
 
 @flushing_denormals()
@@ -57,6 +57,9 @@ def train_senses(
     overwrite: bool = False,
     text_column: TextColumn = None,
     encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    subset: str | None = None,
+    device: str | None = None,
 ) -> SenseTagger:
     """Train a sense model, save it in `out`, and return it. The options are those of `train`.
 
@@ -65,21 +68,31 @@ def train_senses(
             `valid*` or `dev*` are for validation), a Hub dataset or a `Dataset`.
         recipe: By default `senses`.
     """
-    started, language = time.monotonic(), language or "en"
     check_seed(seed)
-    folder = OutputFolder(out, resume=resume, overwrite=overwrite)
-    source = vector_sources.locate(str(vectors or vector_sources.default_encoder(language)))
+    language = language or "en"
+    source = vector_sources.locate(str(vectors or vector_sources.default_source(language)))
     plan = _plan(recipe, dict(set or {}), source, language)
-    settings: SenseTraining = plan.training
+    columns = Columns(text_column, None, encoding, sheet, subset)
+    with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
+        return _run(corpus, columns, plan, source, language, seed, folder)
 
+
+def _run(
+    corpus: Data,
+    columns: Columns,
+    plan: Recipe,
+    source: str,
+    language: str,
+    seed: int,
+    folder: OutputFolder,
+) -> SenseTagger:
+    started, settings = time.monotonic(), plan.training
     # Other processes wait, then find the packed text and the teacher's states in the cache.
-    with PartialState(cpu=not torch.cuda.is_available()).local_main_process_first():
+    with processes().local_main_process_first():
         logger.info("Splitting the corpus into sentences and words; the result is cached.")
-        rows, held_out = _rows(corpus, Columns(text_column, None, encoding), language, settings)
+        rows, held_out = _rows(corpus, columns, language, settings)
         counts = word_counts(rows)
-        words, found = vocabulary.gather(
-            counts, source, settings.vocab_size, settings.min_number_count, top_up=False
-        )
+        words, found = _vocabulary(counts, source, plan)
         if settings.teacher:
             bf16 = uses_bf16(settings.precision)
             rows = with_teacher_states(
@@ -88,20 +101,36 @@ def train_senses(
             held_out = with_teacher_states(held_out, settings.teacher, counts, bf16)
 
     set_seed(seed)
-    width, space = plan.model["embedding_size"], None
+    width, space, kept_shares = plan.model["embedding_size"], None, None
     if settings.teacher:
         some = rows[:: max(len(rows) // 1000, 1)]
         space = TeacherSpace(
             words, found, width, settings, states_of(some["positions"], some["states"])
         )
+    elif not plan.model["reconstruction_weight"]:
+        uses = np.array([max(counts[word], 1) for word in [*SPECIAL_TOKENS, *words]])
+        kept_shares = np.sqrt(frequent_count(counts) / uses)
     table = space.table if space else plain_table(words, found, width, settings.whitening)
-    model = _model(
-        plan, table, source if found else None, fresh=not (resume and folder.last_checkpoint())
-    )
+    if plan.model["encoder_type"] == "context":
+        table[: len(SPECIAL_TOKENS)] = (
+            0  # A random vector would be noise in its neighbours' contexts.
+        )
     tokenizer = WordTokenizer(
-        words=words, language=language, keep_punctuation=False, model_max_length=settings.max_length
+        words=words,
+        language=language,
+        keep_punctuation=False,
+        stand_ins=plan.model["stand_ins"],
+        model_max_length=settings.max_length,
     )
-    text, validation = PackedText(rows, tokenizer, space), PackedText(held_out, tokenizer, space)
+    text = PackedText(rows, tokenizer, space, kept_shares)
+    validation = PackedText(held_out, tokenizer, space)
+    config = SenseAutoencoderConfig(
+        vocab_size=len(table), vector_source=source if found else None, **plan.model
+    )
+    model = SenseAutoencoderForPreTraining(config)
+    model.get_input_embeddings().load_state_dict({"weight": table})
+    if not folder.resumes():
+        start_inventory(model.base_model, text, settings)
 
     with folder.guarding():
         trainer = SenseTrainer(model, text, validation, settings, folder.work, seed)
@@ -119,10 +148,9 @@ def train_senses(
             "history": history,
         }
         if trainer.is_world_process_zero():
-            folder.finish(
-                model, tokenizer, plan, record, {"training.png": sense_training(history, "png")}
-            )
-            logger.info("Saved to %s.", out)
+            plot = {"training.png": sense_training(history, "png")}
+            folder.finish(model, tokenizer, plan, record, plot)
+            logger.info("Saved to %s.", folder.path)
         trainer.accelerator.wait_for_everyone()
     return SenseTagger(model.base_model, tokenizer)
 
@@ -132,10 +160,12 @@ def _plan(recipe: Any, overrides: dict[str, Any], source: str, language: str) ->
     implied: dict[str, Any] = {}
     if source == vector_sources.RANDOM:
         implied = {"teacher": "", "reconstruction_weight": 1.0, "freeze_embeddings": False}
-    elif recipe is None:
-        implied = {"teacher": vector_sources.default_encoder(language)}
     plan = load_recipe(str(recipe or "senses"), implied | overrides, [SENSES])
-    if not plan.training.teacher and not plan.model["reconstruction_weight"]:
+    learns_alone = plan.model["encoder_type"] == "context"
+    if plan.training.teacher == "auto":
+        teacher = "" if learns_alone else vector_sources.default_encoder(language)
+        plan = replace(plan, training=replace(plan.training, teacher=teacher))
+    if not (plan.training.teacher or plan.model["reconstruction_weight"] or learns_alone):
         raise InputError(
             "Without a teacher the model has nothing to learn. Add --set reconstruction_weight=1."
         )
@@ -144,6 +174,14 @@ def _plan(recipe: Any, overrides: dict[str, Any], source: str, language: str) ->
             "A teacher's targets are built on word vectors. Choose other --vectors than random."
         )
     return plan
+
+
+def _vocabulary(counts: Counter[str], source: str, plan: Recipe) -> tuple[list[str], Vectors]:
+    """With stand-ins, a word that has no vector is read through them, and not as a random one."""
+    limits = plan.training.vocab_size, plan.training.min_number_count
+    if plan.model["stand_ins"] and source != vector_sources.RANDOM:
+        return vocabulary.with_vectors(counts, source, *limits)
+    return vocabulary.gather(counts, source, *limits, top_up=False)
 
 
 def _rows(
@@ -165,17 +203,3 @@ def _sample(rows: Dataset, words: int) -> Dataset:
     order = np.random.default_rng(0).permutation(len(rows))
     enough = np.searchsorted(np.cumsum(rows.with_format("numpy")["length"][:][order]), words) + 1
     return rows.select(np.sort(order[:enough]))
-
-
-def _model(plan: Recipe, table: torch.Tensor, source: str | None, fresh: bool) -> Any:
-    config = SenseAutoencoderConfig(vocab_size=len(table), vector_source=source, **plan.model)
-    model = SenseAutoencoderForPreTraining(config)
-    model.get_input_embeddings().load_state_dict({"weight": table})
-    if plan.training.start == "ksvd" and fresh:
-        logger.info("Finding %d senses in the word vectors with k-SVD.", config.num_senses)
-        words, sparsity = table[len(SPECIAL_TOKENS) :], min(_START_SPARSITY, config.num_senses)
-        atoms = ksvd(
-            words, config.num_senses, sparsity, plan.training.ksvd_iterations, signed=False
-        )
-        model.base_model.inventory.load_state_dict({"weight": atoms * words.norm(dim=1).mean()})
-    return model

@@ -14,25 +14,22 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from ...data.vectors.encoders import cache_key, load_pretrained
 from ...models.word_reader import SEP
 from ...runtime.texts import batches_by_length
-from ..corpus import cached_rows
+from ...training.devices import processes
+from ..corpus import cached_rows, frequent_count
 
 logger = logging.getLogger(__name__)
-
-# A word more frequent than this is kept only now and then, as in word2vec, so that the inventory
-# is not spent on "the". Words seen only a few times are always kept, however small the corpus.
-_FREQUENT_SHARE, _FREQUENT_COUNT = 2e-5, 50
 
 
 def with_teacher_states(rows: Dataset, teacher: str, counts: Counter[str], bf16: bool) -> Dataset:
     """The rows with two more columns: the `positions` to learn from, and the `states` there."""
-    threshold = max(_FREQUENT_SHARE * counts.total(), _FREQUENT_COUNT)
+    threshold = frequent_count(counts)
     tokenizer = load_pretrained(AutoTokenizer, teacher, add_prefix_space=True)
 
     def annotated() -> Iterator[dict[str, Any]]:
         logger.info("Running %s over %d rows; its states are cached.", teacher, len(rows))
         model = load_pretrained(AutoModel, teacher)
         model.to(
-            "cuda" if torch.cuda.is_available() else "cpu",
+            processes().device,
             torch.bfloat16 if bf16 else torch.float32,
         )
         for part in rows.iter(512):

@@ -23,9 +23,20 @@ from .teacher import states_of
 
 
 class PackedText(torch.utils.data.Dataset):
-    """Memory-mapped rows of words. An item is a whole batch, and only then are ids looked up."""
+    """Memory-mapped rows of words. An item is a whole batch, and only then are ids looked up.
 
-    def __init__(self, rows: Dataset, tokenizer: WordTokenizer, space: TeacherSpace | None) -> None:
+    Args:
+        kept_shares: For each id, the share of its uses that are scored. By default all are.
+    """
+
+    def __init__(
+        self,
+        rows: Dataset,
+        tokenizer: WordTokenizer,
+        space: TeacherSpace | None,
+        kept_shares: np.ndarray | None = None,
+    ) -> None:
+        self._kept_shares = kept_shares
         self._rows, self.tokenizer, self._space = rows, tokenizer, space
         self.lengths = rows.with_format("numpy")["length"][:]
 
@@ -42,6 +53,9 @@ class PackedText(torch.utils.data.Dataset):
         )
         ids = batch["input_ids"]
         batch["labels"] = ids.masked_fill(ids < len(SPECIAL_TOKENS), -100)
+        if self._kept_shares is not None:
+            draws = np.random.default_rng(indices).random(tuple(ids.shape))
+            batch["labels"][torch.from_numpy(draws >= self._kept_shares[ids.numpy()])] = -100
         if self._space is not None:
             batch["targets"] = torch.zeros(*ids.shape, self._space.table.size(1))
             places = [
@@ -58,7 +72,10 @@ class PackedText(torch.utils.data.Dataset):
 
 
 class SenseTrainer(RecipeTrainer):
-    """Selects on the loss that it trains on: the match with the teacher, or else reconstruction."""
+    """Selects on the loss that it trains on: the match with the teacher, or reconstruction.
+
+    A model with neither keeps its last weights, since the states that it codes move as it learns.
+    """
 
     def __init__(
         self,
@@ -76,11 +93,12 @@ class SenseTrainer(RecipeTrainer):
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
         figures = measure(self.network, self._validation)
         if self._pairs:  # SCWS is only logged; it does not affect which weights are kept.
-            scores = similarities(
-                mixes_of(self.network.base_model, uses_of(self._pairs, self._validation.tokenizer))
-            )
+            model, tokenizer = self.network.base_model, self._validation.tokenizer
+            scores = similarities(mixes_of(model, tokenizer, uses_of(self._pairs, tokenizer)))
             figures["scws"] = rank_correlation(scores, [pair["rating"] for pair in self._pairs])
-        return (figures.get("teacher_cosine", figures["accuracy"]),), figures
+        reads_back = self.network.config.reconstruction_weight > 0
+        own = figures["accuracy"] if reads_back else self.state.global_step
+        return (figures.get("teacher_cosine", own),), figures
 
 
 def measure(model: SenseAutoencoderForPreTraining, text: PackedText) -> dict[str, float]:

@@ -3,12 +3,11 @@
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
-import torch
 from huggingface_hub import cached_assets_path
 from scipy.special import logsumexp
 from torch import nn
@@ -23,6 +22,7 @@ from ...errors import InputError, first_line, listing
 from ...predictors.pretrained import pretrained, sequence_classifier, sorted_batches
 from ...runtime.labels import Labels
 from ...tasks.examples import loose_label
+from ..devices import processes
 
 logger = logging.getLogger(__name__)
 
@@ -55,10 +55,16 @@ class Teacher:
             def stored(key: bytes) -> Any:
                 return store.execute("SELECT logits FROM outputs WHERE key = ?", [key]).fetchone()
 
-            new = {key: text for key, text in zip(keys, texts, strict=True) if not stored(key)}
-            for outputs in self._run(new):
-                with store:
-                    store.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", outputs)
+            def fill(wanted: Iterable[tuple[bytes, str]]) -> None:
+                for outputs in self._run({key: text for key, text in wanted if not stored(key)}):
+                    with store:
+                        store.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", outputs)
+
+            # The processes of one machine share the cache, so each runs its own part.
+            pairs, state = list(zip(keys, texts, strict=True)), processes()
+            fill(pairs[state.process_index :: state.num_processes])
+            state.wait_for_everyone()
+            fill(pairs)
             rows = np.stack([np.frombuffer(stored(key)[0], np.float32) for key in keys])
         return np.column_stack([logsumexp(rows[:, group], axis=1) for group in self._groups])
 
@@ -67,7 +73,7 @@ class Teacher:
             return
         logger.info("Running the teacher on %s texts; its outputs are cached.", f"{len(texts):,}")
         model, tokenizer = self._load()
-        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        model.to(processes().device)
         keys = sorted(texts, key=lambda key: len(texts[key]))
         with tqdm(desc="Teacher", total=len(keys), unit="text", leave=False, disable=None) as bar:
             for start in range(0, len(keys), _CHUNK_TEXTS):

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from transformers import PreTrainedConfig
 
 from ...errors import InputError, listing
-from ...files.tables import DEFAULT_ENCODING, open_text
+from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...models.settings import (
     FORMAT_VERSION,
@@ -56,6 +56,7 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
         "negative_slope": 1.0,
     },
     "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
+    SENSES: {"stand_ins": False},
 }
 
 # Config fields that the data and the vectors decide, not the recipe.
@@ -124,7 +125,7 @@ class SenseTraining(Training):
 
     sequence_length: Positive
     whitening: Probability
-    start: Literal["uniform", "ksvd"]
+    start: Literal["uniform", "ksvd", "states"]
     ksvd_iterations: Positive
     teacher: str
     teacher_share: Probability
@@ -242,6 +243,10 @@ def _automatic(settings: dict[str, Any], size: DataSize, new_on_vectors: bool) -
     is_slowed = new_on_vectors and is_few and settings.get("pooling") != "gates"
     # Each label that stands alone learns only from the few batches that hold it.
     most_steps = 400 if is_long else min(max(10 * size.separate_labels, 750), 1500)
+    if settings["family"] == SENSES:
+        if settings["encoder_type"] == "context":
+            return {"learning_rate": 2e-2, "start": "states"}
+        return {"learning_rate": 2e-3, "start": "ksvd"}
     return {
         "freeze_embeddings": not is_long,
         "scaled_attention": is_long,
@@ -260,7 +265,6 @@ def _read(recipe: str | Path) -> dict[str, Any]:
             f"There is no recipe {recipe}. Name a TOML file or one of: {listing(bundled)}."
         )
     try:
-        with open_text(path, DEFAULT_ENCODING) as file:
-            return tomllib.loads(file.read())
+        return tomllib.loads(read_text(path, DEFAULT_ENCODING))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{recipe} is not valid TOML: {error}.") from error

@@ -1,0 +1,38 @@
+"""Starting a new model from the RNN that was pretrained with the bundled vectors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+from .recipes import Recipe
+
+_WIDTHS = {"embedding_size": 192, "hidden_size": 96}
+_SHAPES: dict[str, dict[str, Any]] = {
+    "iram": _WIDTHS,
+    "regularized-rnn": _WIDTHS
+    | {
+        "cell": "lstm",
+        "attention": "additive",
+        "skip_connection": True,
+        "pooling": "gates",
+        "variant": "tying",
+    },
+}
+
+
+def fits_pretrained_rnn(recipe: Recipe) -> bool:
+    return _SHAPES[recipe.family].items() <= recipe.model.items()
+
+
+@torch.no_grad()
+def load_pretrained_rnn(encoder: Any, weights: Mapping[str, np.ndarray]) -> None:
+    """IRAM takes only the LSTM, and must at first show it little but the word vectors."""
+    own = encoder.state_dict()
+    for name in weights.keys() & own.keys():
+        width = weights[name].shape[-1]
+        own[name][..., :width] = torch.from_numpy(weights[name])
+        own[name][..., width:] *= 0.3  # These read the n-grams.
+    if highway := getattr(encoder, "input_highway", None):
+        highway.carry.bias.fill_(3)
