@@ -64,7 +64,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     classifier: dict[str, Any] | None = None
     unk_token_id: Count = 1
     context_strength: Weight = 0.8
-    context_emphasis: Weight = 1.4
+    context_emphasis: Weight = 2.2
     stand_ins: bool = False
 
     def classifier_config(self) -> RegularizedRNNConfig:

@@ -25,6 +25,8 @@ _AUTO_CLASSES = {
     "AutoModelForPreTraining": "SenseAutoencoderForPreTraining",
     "AutoModelForSequenceClassification": "SenseAutoencoderForSequenceClassification",
 }
+# A sense whose cosine with a word is at least this high counts fully as a meaning of that word.
+_OWN_MEANING = 0.3
 
 
 @dataclass
@@ -118,8 +120,9 @@ class SenseAutoencoderModel(WordEncoder):
         """The senses at the `chosen` positions. In eval mode the context may get extra weight.
 
         The senses that fit a state best are mostly those of the word's usual meaning, so those
-        along the context's move are weighed up. With `context_sharpness`, a word moreover keeps
-        the senses that it has alone, unless it is `<UNK>`.
+        along the context's move are weighed up. With the `context` encoder that holds only as far
+        as they are related to the word, or the sentence's topic would replace its meaning. With
+        `context_sharpness`, a word keeps the senses that it has alone, unless it is `<UNK>`.
         """
         config, vectors, states = self.config, vectors[chosen], states[chosen]
         if self.training or not len(states):
@@ -129,21 +132,29 @@ class SenseAutoencoderModel(WordEncoder):
             # Without any context the difference is rounding error, which must stay small.
             shift = config.context_sharpness * normalize(states - alone, dim=-1, eps=0.1)
             unknown = (vectors == self.embeddings.weight[config.unk_token_id]).all(1, keepdim=True)
-            return self._reweighed(self.select(torch.where(unknown, states, alone)), shift)
-        if config.encoder_type == "context":
-            shift = config.context_emphasis * (states - normalize(vectors, dim=-1))
-            return self._reweighed(self.select(states), shift)
-        return self.select(states)
+            selection = self.select(torch.where(unknown, states, alone))
+            return self._reweighed(selection, self._along(selection, shift))
+        selection = self.select(states)
+        if config.encoder_type != "context":
+            return selection
+        words = normalize(vectors, dim=-1)
+        related = (self._along(selection, words) / _OWN_MEANING).clamp(0, 1)
+        agreement = self._along(selection, states - words)
+        return self._reweighed(selection, config.context_emphasis * related * agreement)
 
-    def _reweighed(self, selection: Selection, shift: Tensor) -> Selection:
-        """weight_i ∝ weight_i · exp(unit(sense_i) · shift), with the heaviest first."""
-        senses, (_, ids, weights, penalties) = self.inventory.weight, selection
-        agreement = (normalize(senses, dim=-1)[ids] @ shift.unsqueeze(-1)).squeeze(-1)
-        weights = normalize(weights * agreement.exp(), p=1, dim=-1)
+    def _along(self, selection: Selection, vectors: Tensor) -> Tensor:
+        """How far each word's vector reaches along each of its senses, `(words, k)`."""
+        senses = normalize(self.inventory.weight, dim=-1)[selection.ids]
+        return (senses @ vectors.unsqueeze(-1)).squeeze(-1)
+
+    def _reweighed(self, selection: Selection, gains: Tensor) -> Selection:
+        """weight_i ∝ weight_i · exp(gain_i), with the heaviest first."""
+        _, ids, weights, penalties = selection
+        weights = normalize(weights * gains.exp(), p=1, dim=-1)
         if not self.config.context_sharpness:  # Those models have always kept their order.
             weights, order = weights.sort(dim=1, descending=True)
             ids = ids.gather(1, order)
-        return Selection(mix_of(senses, ids, weights), ids, weights, penalties)
+        return Selection(mix_of(self.inventory.weight, ids, weights), ids, weights, penalties)
 
     def describe(
         self,

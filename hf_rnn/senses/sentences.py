@@ -14,7 +14,7 @@ _EMPTY_LINE = regex.compile(r"\n[^\S\n]*\n")
 
 
 class Sentence(NamedTuple):
-    """Its words, without punctuation."""
+    """Its words, with punctuation only if the model reads that."""
 
     forms: list[str]
     spans: list[Span]
@@ -22,17 +22,19 @@ class Sentence(NamedTuple):
 
 def sentences(reader: WordReader, text: str) -> Iterator[Sentence]:
     """One that is longer than the model reads is cut into parts of that length."""
-    sentence, has_breaks, last = Sentence([], []), "\n" in text, 0
+    sentence, has_breaks, last, ended = Sentence([], []), "\n" in text, 0, False
     for start, end in reader.splitter.spans(text):
         form = reader.form(text[start:end])
         is_word = form.isalnum() or any(map(str.isalnum, form))
-        ends = len(sentence.forms) >= reader.max_words or (not is_word and _END.fullmatch(form))
-        if sentence.forms and (ends or (has_breaks and _EMPTY_LINE.search(text, last, start))):
+        is_full = len(sentence.forms) >= reader.max_words
+        if sentence.forms and (
+            ended or is_full or (has_breaks and _EMPTY_LINE.search(text, last, start))
+        ):
             yield sentence
             sentence = Sentence([], [])
         if is_word or reader.keep_punctuation:
             sentence.forms.append(form)
             sentence.spans.append((start, end))
-        last = end
+        last, ended = end, not is_word and bool(_END.fullmatch(form))
     if sentence.forms:
         yield sentence

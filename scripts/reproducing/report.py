@@ -36,6 +36,8 @@ def report(results: Entries) -> None:
     for table in (*tables, _similarity, _copying, _downstream, _iram, _ablations, _steps):
         publish("thesis.md", table.__name__.lstrip("_"), table(results))
     publish("starters.md", "iram", _our_iram(results))
+    publish("starters.md", "scws", _scws(results))
+    publish("starters.md", "meanings", _meanings(results))
     plots.draw(results)
 
 
@@ -134,6 +136,30 @@ def _our_iram(results: Entries) -> Rows:
                 share(sum(found) / len(found)),
                 ", ".join(map(share, found)),
             ]
+
+
+def _scws(results: Entries) -> Rows:
+    yield ["Spearman's ρ on SCWS", "all pairs", "different words", "the same word"]
+    for title, name, part in (
+        ("the starter's senses", "4/starter", "scws"),
+        ("the same, on the three quarters that chose no setting", "4/starter", "scws_rest"),
+        ("its vectors for the words alone", "4/starter", "scws_static"),
+        ("`en_core_web_lg`, half-whitened", "4/baselines", "static"),
+        ("plain k-SVD of those, 5 of 2,000 atoms", "4/baselines", "ksvd"),
+    ):
+        kinds = ("all", "different_words", "same_word")
+        yield [title, *(_texts(results, name, f"{part}.{kind}") for kind in kinds)]
+
+
+def _meanings(results: Entries) -> Rows:
+    yield ["accuracy", "the starter's senses"]
+    for title, path in (
+        ("CoarseWSD, test rows", "coarse_wsd"),
+        ("WiC, development set", "wic.development"),
+        ("WiC, that and the second half of the training pairs", "wic.accuracy"),
+        ("the same with shuffled contexts", "wic.shuffled"),
+    ):
+        yield [title, _texts(results, "4/starter", path)]
 
 
 def _copying(results: Entries) -> Rows:

@@ -11,7 +11,7 @@ from hf_rnn.cli import streams
 from hf_rnn.cli.options import parse_settings
 from tests.support import QUICK_FLAGS, reviews, save, tiny_classifier, write_csv
 
-PREDICT_KEYS = ["text", "label", "score", "scores", "truncated"]
+PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels"]
 
 
 def objects(outcome):
@@ -48,6 +48,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "words",
         "steps",
         "against",
+        "per_label",
     ]
     assert list(explanation["words"][0]) == ["text", "start", "end", "score", "attention", "known"]
     assert (explanation["base"], explanation["steps"] is not None) == (None, family == "iram")
@@ -60,6 +61,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "calibration_error",
         "per_class",
         "confusion",
+        "micro_f1",
     ]
 
 
@@ -67,7 +69,8 @@ def test_audit_prints_a_verdict_and_writes_its_page_and_rows(cli, trained, revie
     arguments = ["audit", trained(), reviews_csv, "--methods", "contribution", "--limit", 12]
     outcome = cli(*arguments, "--html", tmp_path / "a.html", "--out", tmp_path / "rows.csv")
     assert outcome.out.splitlines()[0] in (tmp_path / "a.html").read_text("utf-8")
-    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 3 * 12
+    # The method that was asked for comes with the two references and the floor.
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 4 * 12
     (report,) = objects(cli(*arguments, "--json"))
     assert list(report["methods"]["contribution"]["sufficiency"]) == ["value", "low", "high", "n"]
     assert list(report["mutual_information"]) == ["frequent", "sampled"]
@@ -213,7 +216,8 @@ def test_with_three_labels_the_runner_up_and_its_deciding_words_are_shown(cli, t
     shown = cli("explain", folder, text, "--html", page).out
     assert f"runner-up: {close['against']} " in shown
     assert f"{best['text']} {best['score']:+.2f}" in shown.split("runner-up")[1]
-    assert f"{best['score']:+.2f}" in page.read_text("utf-8").split("Runner-up")[1]
+    printed = f"{best['score']:+.2f}".replace("-", "\N{MINUS SIGN}")
+    assert printed in page.read_text("utf-8").split("Runner-up")[1]
     plain = json.loads(cli("explain", folder, text, "--json").out)
     assert (plain["against"], plain.keys()) == (None, close.keys())
     direct = cli("explain", folder, text, "--against", close["against"]).out

@@ -186,9 +186,8 @@ def test_the_lexicon_and_the_word_pairs_download(publish):
 def test_hub_benchmarks_map_the_hubs_columns(name, repo_id, label, monkeypatch):
     monkeypatch.delenv("HF_RNN_DATA", raising=False)
     split = datasets.Dataset.from_list([{"text": "words", "label": 1, "label_text": "sci.med"}])
-    monkeypatch.setattr(
-        datasets, "load_dataset", {repo_id: {"train": split, "test": split}}.__getitem__
-    )
+    hub = {(repo_id, None): {"train": split, "test": split}}
+    monkeypatch.setattr(datasets, "load_dataset", lambda path, subset: hub[path, subset])
     assert rows(load_benchmark(name)["test"]) == [("words", label)]
 
 

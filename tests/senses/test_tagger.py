@@ -102,13 +102,13 @@ def test_the_starter_gives_homonyms_different_top_senses(starter, word, first, s
 
 
 def test_the_context_can_bring_senses_that_a_word_lacks_alone(starter):
-    sentence = "We caught trout and bass in the lake"
-    (together,), (alone,) = starter.tag(sentence), starter.tag("bass")
-    bass = together.words[4].senses
-    assert bass[0].id not in {sense.id for sense in alone.words[0].senses}
-    assert "the" in together.words[6].senses[0].neighbours
+    sentence = "She sat on the river bank"
+    (together,), (alone,) = starter.tag(sentence), starter.tag("bank")
+    bank = together.words[5].senses
+    assert bank[0].id not in {sense.id for sense in alone.words[0].senses}
+    assert "the" in together.words[3].senses[0].neighbours
     output = starter.model(**starter.tokenizer(sentence, return_tensors="pt"))
-    assert output.sense_ids[0, 4, 0] == bass[0].id
+    assert output.sense_ids[0, 5, 0] == bank[0].id
 
 
 def test_a_long_text_is_read_sentence_by_sentence():
