@@ -1,4 +1,5 @@
 import functools
+import gc
 import http.server
 import os
 import shutil
@@ -75,9 +76,9 @@ def trained(tmp_path_factory, reviews_csv):
     def folder(family="regularized-rnn"):
         out = tmp_path_factory.mktemp("trained") / family
         if family == "senses":
-            hf_rnn.train_senses(
-                reviews_csv, out=out, vectors="random", set=QUICK_SENSES | {"learning_rate": 1e-3}
-            )
+            # The words around a cue are random here, so they should count for little.
+            settings = QUICK_SENSES | {"context_strength": 0.2}
+            hf_rnn.train_senses(reviews_csv, out=out, vectors="random", set=settings)
         elif family == "sense-autoencoder":
             hf_rnn.train(
                 reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200}
@@ -93,6 +94,13 @@ def trained(tmp_path_factory, reviews_csv):
         return out
 
     return folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_imports():
+    """Each training run collects garbage, which would else go through all of torch's objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -56,6 +56,7 @@ def test_each_selector_learns_to_reconstruct_within_its_sparsity(selector, k, co
         "encoder_type": "gru",
         "num_hidden_layers": 1,
         "min_steps": 150,
+        "learning_rate": 0.01,
     }
     result = train(corpus, tmp_path, **settings)["validation"]
     assert result["accuracy"] > 0.6  # Always saying "bank" scores 0.2.

@@ -3,12 +3,15 @@
 Each run is a fork, which spares it the imports. It prints the step that each resumed from.
 """
 
+import gc
 import json
 import os
 import signal
 import sys
 from pathlib import Path
 
+import matplotlib.figure  # noqa: F401
+import spacy  # noqa: F401
 import transformers
 
 import hf_rnn
@@ -45,6 +48,7 @@ def in_fork(out, owner=None, name="", fatal_call=0):
     os._exit(0)
 
 
+gc.freeze()
 assert in_fork("unbroken") == 0
 resumed_from = {}
 for point, where in POINTS.items():
