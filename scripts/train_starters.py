@@ -48,6 +48,7 @@ STUDENT = {
     "teacher_temperature": 3,
     "teacher_weight": 0.4,
 }
+IRAM = {"epochs": 2, "evaluations": 4, "teacher_temperature": 3, "teacher_weight": 0.4}
 # How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
 UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
 SPACY_MODEL, MINILM = "en_core_web_lg", "sentence-transformers/all-MiniLM-L6-v2"
@@ -104,7 +105,9 @@ def train_senses(out: Path, **options: Any) -> None:
 
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
-    "sentiment-iram": partial(hf_rnn.train, "sst2-phrases", recipe="iram"),
+    "sentiment-iram": partial(
+        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=TEACHER, set=IRAM
+    ),
     "senses": train_senses,
 }
 MAX_BYTES = 20_000_000

@@ -22,7 +22,7 @@ ABOUT = {
     "from templates. Its teacher (Apache-2.0) labelled sentences of IMDb's training reviews (Maas "
     "et al. 2011), of GoEmotions (Demszky et al. 2020) and of the subjectivity data (Pang and Lee "
     "2004) for it. It never saw the customer reviews.",
-    "sentiment-iram": _SENTIMENT,
+    "sentiment-iram": f"{_SENTIMENT} Its teacher (Apache-2.0) labelled the same phrases for it.",
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
     "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
     "and those bundled with `hf_rnn`, which were tuned partly on IMDb reviews and tweets that have "

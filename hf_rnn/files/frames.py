@@ -16,7 +16,7 @@ def has_splits(content: Any) -> bool:
 
 def table_of(content: Any, name: str) -> Table | None:
     """Of a `Dataset`, a `DataFrame`, a dict of columns or a list of rows; None of anything else."""
-    if hasattr(content, "features"):
+    if _is_dataset(content):
         names = class_names(content.features.to_dict()) if content.features else {}
         rows = (name_classes(row, names) for row in content.with_format(None))
         if content.column_names is not None:
@@ -44,8 +44,13 @@ def texts_in(texts: Any, column: TextColumn) -> Any:
     return texts if table is None else list(map(text_reader(table, column), table.rows))
 
 
+def _is_dataset(content: Any) -> bool:
+    """Ask the type, since one column of a dataset has `features` too, and so may a DataFrame."""
+    return hasattr(type(content), "features")
+
+
 def _is_frame(content: Any) -> bool:
-    return hasattr(content, "features") or hasattr(content, "columns")
+    return _is_dataset(content) or hasattr(content, "columns")
 
 
 def _rows_of(columns: Mapping[Any, Any], name: str) -> Any:

@@ -16,6 +16,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
+from transformers.trainer_utils import rotate_checkpoints
 
 from ..errors import InputError
 from .corpus import LengthGroupedBatches
@@ -125,6 +126,10 @@ class RecipeTrainer(Trainer):
             if not re.search("write failed|unexpected pos|failed writing", str(error)):
                 raise
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+        # Two stay, so that one is whole. `save_total_limit` would sort them by time, and warn
+        # whenever two are less than a second apart.
+        if self.args.should_save:
+            rotate_checkpoints(str(self.args.output_dir), save_total_limit=2)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # Trainer's estimate is for transformers, and walks every parameter at each step.
@@ -207,7 +212,6 @@ def _arguments(settings: Training, folder: Path, seed: int) -> TrainingArguments
         max_grad_norm=settings.max_grad_norm,
         eval_strategy="steps",
         save_strategy="steps",
-        save_total_limit=2,  # One is whole while the next is being written.
         logging_strategy="no",
         disable_tqdm=True,
         report_to="none",

@@ -23,7 +23,7 @@ each_saved_model = pytest.mark.parametrize(
 
 def test_the_current_format_has_a_saved_model_of_each_kind():
     kinds = {folder.name for folder in (HERE / f"format-{FORMAT_VERSION}").iterdir()}
-    assert kinds == {*FAMILIES, "senses"}
+    assert kinds == {*FAMILIES, "senses", "context-senses", "multi-label"}
 
 
 @each_saved_model
