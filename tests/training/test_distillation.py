@@ -94,6 +94,7 @@ def test_unlabelled_texts_that_are_blank_repeated_or_labelled_are_left_out(bert,
     assert "left out 4 of 5" in caplog.text
     record = json.loads((tmp_path / "out/training.json").read_text())
     assert (record["examples"], record["teacher"]["unlabelled"]) == (9, 1)
+    assert "also labelled 1 of the texts" in (tmp_path / "out/README.md").read_text()
 
 
 def test_a_student_learns_from_unlabelled_text_what_only_its_teacher_knows(cli, tmp_path):
