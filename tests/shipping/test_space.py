@@ -103,6 +103,8 @@ def write(page, text):
 def choose(page, name, option):
     page.locator(f"input[aria-label='{name}']:visible").first.click()
     page.get_by_role("option", name=option, exact=True).click()
+    # The list fades out, and the next one may hold the same names.
+    expect(page.get_by_role("option")).to_have_count(0)
 
 
 @pytest.mark.parametrize("is_dark", [False, True])
@@ -187,7 +189,7 @@ def test_comparing_and_senses(visit):
     shown, tables = open_tab(page, "Senses", "#senses"), []
     for text in ("We fished from the bank of the river.", "The bank raised our loan. " * 70):
         write(page, text)
-        expect(shown).to_contain_text(text.split()[2])
+        expect(shown.get_by_role("button")).to_have_count(len(text.split()))
         shown.get_by_role("button", name="bank").last.click()
         expect(shown.locator("table:visible")).to_be_in_viewport()
         tables.append(shown.locator("table:visible").inner_text())
