@@ -112,7 +112,7 @@ def shortcut(fit: Callable[[Case], Any]) -> dict[str, Any]:
     clean = load_case("customer_reviews")
     case = replace(clean, train=planted(clean.train), valid=planted(clean.valid))
     model = hf_rnn.wrap(fit(case))
-    method = model.explain("")[0].method
+    method = model.explain("a")[0].method
     report = hf_rnn.audit(model, pandas.DataFrame(planted(clean.test)), methods=method, limit=200)
     return {
         "top_word": report.top_words[PLANTED_LABEL][0].text,

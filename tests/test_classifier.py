@@ -74,6 +74,19 @@ def test_truncation_is_marked_and_reported(caplog):
     assert "first 2 words or 1,000,000 characters of 1 of 2 texts" in caplog.text
 
 
+@pytest.mark.parametrize("model", ["sentiment", "sentiment-iram", "function"])
+def test_a_text_with_no_words_keeps_its_place_and_is_reported(model, caplog):
+    classifier = (
+        hf_rnn.wrap(lambda texts: [[0.4, 0.6]] * len(texts), labels=["no", "yes"])
+        if model == "function"
+        else hf_rnn.load(model)
+    )
+    classifier.explain("good")
+    assert not caplog.text
+    assert [result.text for result in classifier.predict(["", "good", " "])] == ["", "good", " "]
+    assert "no words to read in 2 of 3 texts" in caplog.text
+
+
 def test_a_huge_word_is_read_in_slices_and_a_huge_text_is_cut():
     word, text = tiny_classifier().explain(["a" * 1_000_000, "good" + " " * 1_000_000 + "bad"])
     assert ({len(w.text) for w in word.words}, word.words[-1].end) == ({500}, 1_000_000)

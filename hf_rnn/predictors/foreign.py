@@ -9,7 +9,7 @@ from ..models.word_reader import MAX_TEXT_CHARACTERS
 from ..progress import tracked
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Inspection
-from ..runtime.texts import Forms, SplitText, checked_texts, warn_of_truncation
+from ..runtime.texts import Forms, SplitText, checked_texts, warn_of_empty_texts, warn_of_truncation
 from .protocol import Ability
 from .typed_words import TypedReader, text_of
 
@@ -46,6 +46,7 @@ class ForeignPredictor:
             sum(t.truncated for t in split),
             len(split),
         )
+        warn_of_empty_texts(split)
         return split
 
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:

@@ -70,6 +70,7 @@ def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitTex
         SplitText(text, *reader.forms_within_limits(text), reader) for text in checked_texts(texts)
     ]
     warn_of_truncation(limits_of(reader), sum(text.truncated for text in split), len(split))
+    warn_of_empty_texts(split)
     warn_of_unknown_words(reader, [text.forms for text in split])
     return split
 
@@ -82,6 +83,14 @@ def limits_of(reader: WordReader) -> str:
 def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
     if truncated:
         logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
+
+
+def warn_of_empty_texts(texts: Sequence[SplitText]) -> None:
+    if empty := sum(not text.forms for text in texts):
+        logger.warning(
+            f"Found no words to read in {empty:,} of {len(texts):,} texts. The label of such a "
+            "text is only the model's default."
+        )
 
 
 def is_mostly_unknown(
