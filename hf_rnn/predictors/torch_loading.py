@@ -60,7 +60,8 @@ def checked_device(name: str) -> torch.device:
         torch.zeros(1, device=device).tolist()
     except Exception as error:  # Each backend fails in its own way.
         raise InputError(
-            f'--device "{name}" cannot be used here: {first_line(error)} Try cpu, cuda or mps.'
+            f'--device "{name}" cannot be used here: {first_line(error)}\n'
+            "Choose cpu, or an accelerator that this machine has, such as cuda or mps."
         ) from error
     return device
 
