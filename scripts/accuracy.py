@@ -17,6 +17,7 @@ import numpy as np
 from measuring import behaviour, peers
 from measuring.cases import Case, columns, load_case
 from measuring.records import Results, amount, publish, share, with_interval
+from pretrained import MINILM
 
 from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import estimate
@@ -123,7 +124,7 @@ def main() -> None:
         if not case.is_short:  # A CPU would take hours.
             del jobs["fine_tuned"]
         if case.name == DISTILLED:
-            jobs["distilled"] = partial(measure_ours, teacher=peers.MINILM)
+            jobs["distilled"] = partial(measure_ours, teacher=MINILM)
         for part in arguments.only or parts:
             if part in jobs:
                 results.fill(f"{case.name}/{part}", jobs[part], case)

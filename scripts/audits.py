@@ -20,8 +20,9 @@ from typing import Any
 import numpy as np
 import pandas
 from measuring.cases import Case, columns, load_case
-from measuring.peers import MINILM, tfidf_vectorizer
+from measuring.peers import tfidf_vectorizer
 from measuring.records import Results, amount, publish, share
+from pretrained import DISTILBERT, MINILM
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -40,7 +41,6 @@ from hf_rnn.reports.html import audit_page
 from hf_rnn.tasks.examples import Example
 from hf_rnn.training.trainer import uses_bf16
 
-DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 PLANTED, PLANTED_LABEL, PLANTED_SHARE = "walrus", "negative", 0.9
 KEPT_IN_SCOPE = 0.95
 

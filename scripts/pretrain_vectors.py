@@ -11,6 +11,7 @@ import argparse
 import logging
 
 import torch
+from pretrained import E5
 from pretraining import encoding, network, targets, texts, words
 
 import hf_rnn
@@ -46,7 +47,7 @@ def main() -> None:
         for own in sentences.values()
         for sentence in own
     ]
-    vectors = torch.cat([encoding.encoded(encoding.E5, own) for own in sentences.values()])
+    vectors = torch.cat([encoding.encoded(E5, own) for own in sentences.values()])
     wanted = targets.sentence_targets(vectors)
     torch.manual_seed(0)
     model = network.Imitator(features, wanted.size(1))

@@ -17,6 +17,7 @@ from typing import Any
 
 import pandas
 import torch
+from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
 from pretraining.templates import emoji_examples, negation_examples
 from pretraining.texts import DATA, allowed, sentences_of, split_sentences
 from safetensors.torch import load_file, save_file
@@ -31,7 +32,6 @@ from hf_rnn.hub.cards import without_path
 from hf_rnn.models.word_reader import SPECIAL_TOKENS
 from hf_rnn.senses.training.space import plain_table
 
-TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 # Light penalties leave the states room for negation and contrast, which the teacher shows them.
 STUDENT = {
     "tying_weight": 0.05,
@@ -48,10 +48,9 @@ STUDENT = {
     "teacher_temperature": 3,
     "teacher_weight": 0.4,
 }
-IRAM = {"epochs": 2, "evaluations": 4, "teacher_temperature": 3, "teacher_weight": 0.4}
 # How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
 UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
-SPACY_MODEL, MINILM = "en_core_web_lg", "sentence-transformers/all-MiniLM-L6-v2"
+SPACY_MODEL = "en_core_web_lg"
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
@@ -72,7 +71,7 @@ def train_sentiment(out: Path, **options: Any) -> None:
     hf_rnn.train(
         data,
         valid=pandas.DataFrame(treebank.validation()),
-        teacher=TEACHER,
+        teacher=DISTILBERT,
         unlabelled=unlabelled,
         set=STUDENT,
         out=out,
@@ -106,7 +105,7 @@ def train_senses(out: Path, **options: Any) -> None:
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
     "sentiment-iram": partial(
-        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=TEACHER, set=IRAM
+        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=DISTILBERT, set=DISTILLED_IRAM
     ),
     "senses": train_senses,
 }

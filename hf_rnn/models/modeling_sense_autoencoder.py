@@ -14,11 +14,11 @@ from .configuration_sense_autoencoder import SenseAutoencoderConfig
 from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
-from .penalties import context_prediction
 from .pursuit import mix_of
 from .restarts import Restarts
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
+from .sense_losses import coding_gap, context_prediction, cosine_gap
 
 _AUTO_CLASSES = {
     "AutoModel": "SenseAutoencoderModel",
@@ -162,17 +162,18 @@ class SenseAutoencoderModel(WordEncoder):
         states: Tensor,
         selection: Selection,
         chosen: Tensor,
-        **asked: bool | None,
+        output_attentions: bool | None,
+        output_hidden_states: bool | None,
     ) -> SenseOutput:
         """Lay a selection for the `chosen` positions out over the batch."""
         mixes, ids, weights = (_spread(values, chosen) for values in selection[:3])
-        wanted = {name: self.wants(name, value) for name, value in asked.items()}
+        wants_states = self.wants("output_hidden_states", output_hidden_states)
         return SenseOutput(
             last_hidden_state=mixes,
             sense_ids=ids,
             sense_weights=weights,
-            hidden_states=(vectors, states, mixes) if wanted["output_hidden_states"] else None,
-            attentions=(weights,) if wanted["output_attentions"] else None,
+            hidden_states=(vectors, states, mixes) if wants_states else None,
+            attentions=(weights,) if self.wants("output_attentions", output_attentions) else None,
         )
 
     @can_return_tuple
@@ -189,11 +190,10 @@ class SenseAutoencoderModel(WordEncoder):
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         vectors = self.with_stand_ins(vectors, stand_in_ids)
         states = self.encode(vectors, mask)
-        asked = {
-            "output_attentions": output_attentions,
-            "output_hidden_states": output_hidden_states,
-        }
-        return self.describe(vectors, states, self.choose(vectors, states, mask), mask, **asked)
+        selection = self.choose(vectors, states, mask)
+        return self.describe(
+            vectors, states, selection, mask, output_attentions, output_hidden_states
+        )
 
 
 class SenseAutoencoderForPreTraining(WordPreTrainedModel):
@@ -251,11 +251,9 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
         # The context encoder learns from its own loss, not from how easy its states are to code.
         is_own = self.config.encoder_type == "context" and not decodes and targets is None
         selection = self.model.choose(vectors, states.detach() if is_own else states, chosen)
-        asked = {
-            "output_attentions": output_attentions,
-            "output_hidden_states": output_hidden_states,
-        }
-        senses = self.model.describe(vectors, states, selection, chosen, **asked)
+        senses = self.model.describe(
+            vectors, states, selection, chosen, output_attentions, output_hidden_states
+        )
         terms, predictions, generated = dict(selection.penalties), None, None
         if decodes and words is not None:
             table = self.model.embeddings.weight
@@ -270,13 +268,14 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
             if config.generator_weight:
                 terms["generator"] = -config.generator_weight * (without_copying * shares).sum()
         if self.config.encoder_type == "context":
-            terms |= self._own_losses(vectors, states, senses, scored & chosen)
+            places = scored & chosen
+            units = embedding(senses["sense_ids"][places], normalize(self.model.inventory.weight))
+            mixes = senses["last_hidden_state"][places]
+            terms["prediction"] = context_prediction(states[places], vectors[places])
+            terms["coding"] = coding_gap(states[places], mixes, units)
         if targets is not None and has_target is not None:
             for name, ours in (("mix", senses["last_hidden_state"]), ("state", states)):
-                gaps = 1 - torch.cosine_similarity(
-                    ours[has_target].float(), targets[has_target], dim=-1
-                )
-                terms[name] = gaps.sum() / max(len(gaps), 1)
+                terms[name] = cosine_gap(ours[has_target], targets[has_target])
         return SensePreTrainingOutput(
             loss=torch.stack(list(terms.values())).sum() if terms else None,
             predictions=predictions,
@@ -284,21 +283,6 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
             loss_terms=terms or None,
             **{key: value for key, value in senses.items() if key != "last_hidden_state"},
         )
-
-    def _own_losses(
-        self, vectors: Tensor, states: Tensor, senses: Any, scored: Tensor
-    ) -> dict[str, Tensor]:
-        """A word's context must predict it, and its mix must point where its state does. So must
-        its closest sense, less so, which keeps senses whole meanings and not parts of them."""
-        vectors, states = vectors[scored], states[scored].float()
-        targets = normalize(states.detach())
-        chosen = embedding(senses.sense_ids[scored], normalize(self.model.inventory.weight))
-        mix_gaps = 1 - (normalize(senses.last_hidden_state[scored].float()) * targets).sum(1)
-        sense_gaps = 1 - (chosen * targets.unsqueeze(1)).sum(-1).amax(1)
-        return {
-            "prediction": context_prediction(states - normalize(vectors), vectors),
-            "coding": (mix_gaps + sense_gaps / 2).sum() / max(len(states), 1),
-        }
 
 
 class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from torch import Tensor
-from torch.nn.functional import huber_loss, normalize
+from torch.nn.functional import huber_loss
 
 _NORMS: dict[str, Callable[[Tensor], Tensor]] = {
     "l1": lambda gap: gap.abs(),
@@ -37,18 +37,6 @@ def deletion_gap(claimed: Tensor, real: Tensor, probabilities: Tensor) -> Tensor
     """
     gaps = huber_loss(claimed.float(), real.float(), reduction="none")
     return (gaps * probabilities.detach()).sum(-1).mean()
-
-
-def context_prediction(contexts: Tensor, vectors: Tensor, temperature: float = 0.14) -> Tensor:
-    """The cross-entropy of picking each word, by the direction of its context, from the batch.
-
-    Args:
-        contexts: `(words, width)`.
-        vectors: Those words' own, `(words, width)`.
-    """
-    contexts, vectors = normalize(contexts.float(), eps=1e-4), normalize(vectors.detach().float())
-    logits = (contexts @ vectors.T).float() / temperature
-    return (logits.logsumexp(1) - logits.diagonal()).sum() / max(len(logits), 1)
 
 
 def attention_overlap(attention: Tensor) -> Tensor:

@@ -69,8 +69,7 @@ def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitTex
     split = [
         SplitText(text, *reader.forms_within_limits(text), reader) for text in checked_texts(texts)
     ]
-    warn_of_truncation(limits_of(reader), sum(text.truncated for text in split), len(split))
-    warn_of_empty_texts(split)
+    warn_of_unread_text(limits_of(reader), split)
     warn_of_unknown_words(reader, [text.forms for text in split])
     return split
 
@@ -85,7 +84,8 @@ def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
         logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
 
 
-def warn_of_empty_texts(texts: Sequence[SplitText]) -> None:
+def warn_of_unread_text(limits: str, texts: Sequence[SplitText]) -> None:
+    warn_of_truncation(limits, sum(text.truncated for text in texts), len(texts))
     if empty := sum(not text.forms for text in texts):
         logger.warning(
             f"Found no words to read in {empty:,} of {len(texts):,} texts. The label of such a "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from huggingface_hub import snapshot_download
+from pretrained import DISTILBERT
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from .contenders import Contender, Scored, onnx_session
@@ -15,7 +16,6 @@ from .contenders import Contender, Scored, onnx_session
 if TYPE_CHECKING:
     from .cases import Case
 
-MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _BATCH_PIECES = 1024
 
 
@@ -41,7 +41,7 @@ class DistilBERT(Contender):
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:
         files = ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.txt"]
-        return Path(snapshot_download(MODEL, allow_patterns=files)), None
+        return Path(snapshot_download(DISTILBERT, allow_patterns=files)), None
 
     @torch.inference_mode()
     def _logits(self, texts: Sequence[str]) -> torch.Tensor:

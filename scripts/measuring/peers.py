@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pretrained import MINILM
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -26,7 +27,6 @@ from hf_rnn.training.trainer import uses_bf16
 
 from .cases import Case, columns
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MINILM_PIECES = 256  # What sentence-transformers reads of a text with this model.
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pretrained import E5, MINILM
 from transformers import AutoModel, AutoTokenizer
 
 from hf_rnn.runtime.texts import batches_by_length
 
 from .glosses import glossed
 
-E5, MINILM = "intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"
 _PREFIXES = {E5: "query: ", MINILM: ""}
 _CACHE, _MAX_PIECES = Path("runs", "vectors"), 64
 

@@ -3,10 +3,11 @@
 import itertools
 
 import torch
+from pretrained import E5
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from .encoding import E5, encoded
+from .encoding import encoded
 
 _WHITENING = 0.5
 # Tone is a small part of a sentence vector, but it is what many classifiers are asked for, and

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import torch
+from pretrained import E5, MINILM
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -13,7 +14,7 @@ import hf_rnn
 from hf_rnn.data import vectors
 from hf_rnn.models.word_splitting import is_number
 
-from .encoding import E5, MINILM, encoded
+from .encoding import encoded
 from .glosses import GLOSSES, glossed
 
 WORDS = 80_000

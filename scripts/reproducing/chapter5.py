@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from measuring.cases import columns, load_case
+from pretrained import DISTILBERT, DISTILLED_IRAM, IRAM_ON_PHRASES
 
 from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
@@ -37,11 +38,10 @@ BUDGET = {
 }
 # The `iram` recipe's runs: each one's data, changed settings and seeds.
 OURS: dict[str, tuple[str, dict[str, Any], tuple[int, ...]]] = {
-    "sst2": ("sst2-phrases", {"epochs": 2, "evaluations": 4}, SEEDS),
-    "sst5": ("sst5-phrases", {"epochs": 2, "evaluations": 4}, SEEDS),
+    "sst2": ("sst2-phrases", IRAM_ON_PHRASES, SEEDS),
+    "sst5": ("sst5-phrases", IRAM_ON_PHRASES, SEEDS),
     "imdb": ("imdb", {"evaluations": 4}, (0,)),
 }
-TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def run(change: str, seed: int = 0) -> Run:
@@ -59,9 +59,15 @@ def grid() -> Grid:
         for name, (data, settings, seeds) in OURS.items()
         for seed in seeds
     ]
-    distilled = {"teacher_temperature": 3, "teacher_weight": 0.4, **OURS["sst2"][1]}
     runs.append(
-        Run("5/ours/distilled/0", "sst2-phrases", "iram", distilled, vectors=None, teacher=TEACHER)
+        Run(
+            "5/ours/distilled/0",
+            "sst2-phrases",
+            "iram",
+            DISTILLED_IRAM,
+            vectors=None,
+            teacher=DISTILBERT,
+        )
     )
     return {**{each.name: partial(accuracy, each) for each in runs}, "5/overlap": overlap}
 

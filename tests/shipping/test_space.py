@@ -5,6 +5,7 @@ With HF_RNN_SPACE_INSTALL set, as by `make test-space`, it runs from its own req
 
 import os
 import runpy
+import shutil
 import socket
 import subprocess
 import sys
@@ -49,11 +50,12 @@ def installed(folder):
 
 
 @pytest.fixture(scope="module")
-def space(tmp_path_factory, browser):
+def space(tmp_path_factory, browser, multi_label):
     """The app's address, and its folder."""
     release = runpy.run_path(str(ROOT / "scripts/release.py"))
     folder, _ = release["space"](tmp_path_factory.mktemp("release"))
     save(tiny_classifier(id2label=dict(enumerate("abc"))), folder / "own")
+    shutil.copytree(multi_label, folder / "several")
     python = installed(folder) if os.environ.get("HF_RNN_SPACE_INSTALL") else sys.executable
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -63,7 +65,8 @@ def space(tmp_path_factory, browser):
         "GRADIO_SERVER_PORT": str(port),
         "HF_HUB_OFFLINE": "1",
     }
-    command = [python, "-c", START, ROOT / "hf_rnn", "--model", "sentiment", "--model", "own"]
+    models = [f"--model={name}" for name in ("sentiment", "own", "several")]
+    command = [python, "-c", START, ROOT / "hf_rnn", *models]
     server = subprocess.Popen(command, cwd=folder, env=os.environ | settings)
     try:
         for _ in range(900):
@@ -159,6 +162,17 @@ def test_explaining_deleting_and_asking_about_other_labels(visit):
     choose(page, "Why this label", "b")
     choose(page, "And not this one", "c")
     expect(shown.locator(".key")).to_have_text(["for b", "for c"])
+
+
+def test_each_label_that_applies_is_shown_with_its_own_words(visit):
+    page = visit()
+    choose(page, "Model", "several")
+    write(page, "the card was stolen and i want a refund")
+    headers = page.locator("#explanation header")
+    expect(headers.filter(has_text="for fraud")).to_have_count(1)
+    expect(headers.filter(has_text="for money")).to_have_count(1)
+    photograph(page, "space-several-labels")
+    assert_readable(page, False, "#explanation")
 
 
 def test_odd_texts_get_a_message_and_stay_text(visit):
