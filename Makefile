@@ -9,7 +9,7 @@ OLDEST := transformers==5.17.0
 demo: $(VENV)/installed
 	$(BIN)/hf-rnn train examples/reviews.csv --from sentiment --out runs/demo --overwrite
 	$(BIN)/hf-rnn explain runs/demo "The battery died in a week and support never replied." \
-		"A little pricey, but sturdy and wonderfully quiet."
+		"A little pricey, but sturdy and wonderfully quiet." "It never fails and it is not noisy."
 
 test: lint $(VENV)/oldest
 	HF_RNN_OLDEST=$(abspath $(VENV)/oldest) OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal

@@ -49,7 +49,7 @@ def default_audit(model: str) -> dict[str, Any]:
     started = time.perf_counter()
     report = hf_rnn.audit(hf_rnn.load(model), "sst2")
     seconds, name = time.perf_counter() - started, Path(model).name
-    Path("runs", f"{name}.html").write_text(audit_page(report._view(), name), "utf-8")
+    Path("runs", f"{name}.html").write_text(audit_page(report, name), "utf-8")
     return {
         "seconds": seconds,
         "accuracy": report.performance.accuracy,

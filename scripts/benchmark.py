@@ -83,6 +83,12 @@ def speed(results: Results) -> None:
             results.fill(f"speed/{case.name}/{threads}", measure, case, threads)
 
 
+def explaining(results: Results) -> None:
+    for data, own in (("sst2", "sst2"), ("imdb", "imdb@2000")):
+        for name, model in (("sentiment", "sentiment"), (own, load_case(own).default_model())):
+            results.fill(f"explaining/{data}/{name}", timing.explaining, model, load_case(data))
+
+
 def starters(results: Results) -> None:
     def measure(case: Case) -> dict[str, Any]:
         names = [*OTHER_STARTERS, "DistilBERT"]
@@ -120,6 +126,7 @@ def commands(results: Results) -> None:
 STAGES: dict[str, Callable[[Results], None]] = {
     "quality": quality,
     "speed": speed,
+    "explaining": explaining,
     "starters": starters,
     "footprint": footprints,
     "scale": scale,

@@ -6,13 +6,12 @@ Prints a table for SST-2's validation sentences, and draws the figure's three ca
 """
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 import hf_rnn
-from hf_rnn.metrics.bootstrap import mean_estimate
+from hf_rnn.auditing.verdicts import estimate_of
 from hf_rnn.reports import plots
 from hf_rnn.reports.wording import interval
 
@@ -55,10 +54,10 @@ def main() -> None:
         print(f"Attention on {title}: each step, then the later steps' mean minus step 1")
         for kind, rows in groups.items():
             shares = np.array(rows)
-            change = mean_estimate(shares[:, 1:].mean(1) - shares[:, 0])
+            change = estimate_of(shares[:, 1:].mean(1) - shares[:, 0])
             print(f"  {kind} ({len(rows)}):", *shares.mean(0).round(3), interval(change))
 
-    cases = [asdict(each) for each in classifier.explain(CASES, method="attention")]
+    cases = classifier.explain(CASES, method="attention")
     (Path(__file__).parent.parent / "docs/images/iram-steps.png").write_bytes(
         plots.explanations(cases, "png")
     )

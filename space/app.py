@@ -24,12 +24,13 @@ for wheel in HERE.glob("hf_rnn-*.whl"):
 import panels  # noqa: E402
 
 from hf_rnn.errors import InputError  # noqa: E402
-from hf_rnn.explainers import choose_method, supported_methods  # noqa: E402
+from hf_rnn.explainers import supported_methods  # noqa: E402
 from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
 from hf_rnn.predictors.protocol import Ability  # noqa: E402
 
 METHODS = {
-    "contribution": "Each word's exact part of the model's output.",
+    "shapley": "What each word adds, on average over the ways of deleting the others.",
+    "contribution": "The term that the model adds at each word. It is free, but less true.",
     "attention": "How much weight the model gives each word, for or against.",
     "gradient": "How sensitive the output is to each word, for or against.",
     "input_x_gradient": "Each word's vector times the output's slope along it.",
@@ -40,30 +41,44 @@ METHODS = {
     "leave_one_out": "What deleting each word does.",
     "random": "Noise, which any true explanation should beat.",
 }
-PREDICTED, OTHERS = "(the predicted one)", "(all the others)"
-REVIEWS = [
+DEFAULT, PREDICTED, OTHERS = "(default)", "(the predicted one)", "(all the others)"
+EXAMPLES = [
     "The script is weak, but the acting is wonderful.",
     "Not funny, not clever, and far too long.",
-    "A warm, sharply written film that earns its ending.",
-]
-HOMONYMS = [
+    "It never fails and it is not noisy.",
     "We fished from the muddy bank of the river.",
     "The bank raised the interest on our loan.",
-    "He plays bass and drums in a rock band.",
 ]
+# The chosen words are kept here and not in the card, which may be drawn again at any time.
 DELETING = """
+const places = new Set();
+let key = null;
+const send = () => trigger("click", {clicks: `${key}:${[...places]}`});
+const own = word => word.dataset.places.split(" ");
+const strike = () => {
+  const shown = element.querySelector(".deletable")?.dataset.key;
+  if (shown != key) {
+    key = shown;
+    if (places.size) { places.clear(); send(); }
+  }
+  for (const word of element.querySelectorAll("[data-places]"))
+    word.classList.toggle("deleted", own(word).every(place => places.has(place)));
+};
 const toggle = event => {
-  const word = event.target.closest(".deletable .text span");
+  const word = event.target.closest("[data-places]");
   if (!word || (event.type == "keydown" && event.key != "Enter")) return;
-  const data = word.closest(".deletable").dataset;
-  const places = new Set(data.places.split(",").filter(Boolean));
-  const place = String([...word.parentElement.children].indexOf(word));
-  places.delete(place) || places.add(place);
-  data.places = [...places].join(",");
-  trigger("click", {clicks: `${data.key}:${data.places}`});
+  strike();
+  const isDeleted = word.classList.contains("deleted");
+  for (const place of own(word)) isDeleted ? places.delete(place) : places.add(place);
+  strike();
+  send();
+  word.scrollIntoView({block: "nearest"});  // Clear of the box that shows the result.
 };
 element.addEventListener("click", toggle);
 element.addEventListener("keydown", toggle);
+new MutationObserver(strike).observe(element, {
+  childList: true, subtree: true, attributeFilter: ["data-key", "data-places", "style"]
+});
 """
 PICKING = """
 element.addEventListener("click", event => {
@@ -72,7 +87,7 @@ element.addEventListener("click", event => {
   for (const each of element.querySelectorAll("[data-place]")) each.ariaPressed = each == word;
   for (const each of element.querySelectorAll("[data-senses]"))
     each.hidden = each.dataset.senses !== word.dataset.place;
-  element.querySelector("table:not([hidden])").scrollIntoView({block: "nearest"});
+  element.querySelector("[data-senses]:not([hidden])").scrollIntoView({block: "nearest"});
 });
 """
 
@@ -95,19 +110,24 @@ def among(choice: str | None, choices: list[str]) -> str | None:
     return choice if choice in choices else None
 
 
-def explain(text: str, model: str, method: str, target: str, rival: str, clicks: str) -> str:
+def question(model: str, method: str, target: str, rival: str) -> dict[str, str | None]:
     predictor = PREDICTORS[model]
     label = among(target, predictor.labels.names)
     rivals = [name for name in predictor.labels.names if name != label and predictor.labels.compete]
-    return panels.explained(
-        model,
-        CLASSIFIERS[model],
-        text,
-        clicks or "",
-        method=among(method, supported_methods(predictor)),
-        target=label,
-        against=among(rival, rivals),
-    )
+    return {
+        "method": among(method, supported_methods(predictor)),
+        "target": label,
+        "against": among(rival, rivals),
+    }
+
+
+def explain(text: str, model: str, *choices: str) -> str:
+    return panels.explained(model, CLASSIFIERS[model], text, **question(model, *choices))
+
+
+def delete(text: str, clicks: str, model: str, *choices: str) -> str:
+    asked = question(model, *choices)
+    return panels.deleted(model, CLASSIFIERS[model], text, clicks or "", **asked)
 
 
 def compare(text: str, count: int, *choices: str) -> str:
@@ -118,57 +138,70 @@ def compare(text: str, count: int, *choices: str) -> str:
     return panels.compared(text, int(count or 1), sides)
 
 
+def menu(title: str, choices: list[str], wanted: str | None = None, **options: Any) -> Any:
+    """Radio buttons, since Gradio's dropdown stays open when Tab passes it. A choice that is no
+    longer offered gives way to the first."""
+    value = among(wanted, choices) or choices[0]
+    return gr.Radio(
+        choices, value=value, label=title, interactive=True, elem_classes="menu", **options
+    )
+
+
+def describe(method: str | None) -> str:
+    return METHODS.get(method or "", "The method that suits the model.")
+
+
 def method_menu(model: str, wanted: str | None = None) -> Any:
-    offered = supported_methods(PREDICTORS[model])
-    method = choose_method(PREDICTORS[model], among(wanted, offered))
-    return gr.Dropdown(offered, value=method, label="Method", info=METHODS[method], **MENU)
+    offered = [DEFAULT, *supported_methods(PREDICTORS[model])]
+    return menu("Method", offered, wanted, info=describe(among(wanted, offered)))
 
 
-def label_menus(model: str) -> list[Any]:
+def label_menus(model: str, target: str | None = None, rival: str | None = None) -> list[Any]:
     labels = PREDICTORS[model].labels
-    rivals = [OTHERS, *labels.names * labels.compete]
     return [
-        gr.Dropdown([PREDICTED, *labels.names], value=PREDICTED, label="Why this label", **MENU),
-        gr.Dropdown(rivals, value=OTHERS, label="And not this one", **MENU),
+        menu("Why this label", [PREDICTED, *labels.names], target),
+        menu("And not this one", [OTHERS, *labels.names * labels.compete], rival),
     ]
 
 
 def model_and_method(wanted: str | None = None) -> list[Any]:
-    with gr.Row():
-        model = gr.Dropdown(list(CLASSIFIERS), label="Model", info="The classifier.", **MENU)
-        method = method_menu(model.value, wanted)
-    model.change(method_menu, model, method, **LIVE)
-    method.change(lambda name: gr.update(info=METHODS.get(name)), method, method, **LIVE)
+    model = menu("Model", list(CLASSIFIERS))
+    method = method_menu(model.value, wanted)
+    model.change(method_menu, [model, method], method, **LIVE)
+    method.change(lambda name: gr.update(info=describe(name)), method, method, **LIVE)
     return [model, method]
 
 
-def text_box(examples: list[str]) -> Any:
-    info = f"Up to {panels.MAX_CHARACTERS:,} characters. The starters read only English."
-    box = gr.Textbox(examples[0], label="Text", info=info, max_lines=6)
-    gr.Examples(examples, box)
-    return box
+def panel(name: str, script: str | None = None) -> Any:
+    return gr.HTML(elem_id=name, elem_classes="panel", padding=False, js_on_load=script)
 
 
-def panel(
-    name: str, draw: Callable[..., str], controls: list[Any], script: str | None = None
-) -> Any:
-    """A result that is drawn again whenever one of its controls changes. The first is the text."""
-    shown = gr.HTML(elem_id=name, elem_classes="panel", padding=False, js_on_load=script)
+def keep_drawn(
+    shown: Any, tab: str, draw: Callable[..., str], controls: list[Any], refuses: bool = True
+) -> None:
+    """While its tab is open, draw a panel again whenever the text or a control changes."""
 
-    def checked(text: str | None, *others: Any) -> str:
-        return str(panels.refusal(text or "") or draw(text, *others))
+    def checked(opened: str, text: str | None, *others: Any) -> Any:
+        if opened != tab:
+            return gr.skip()
+        if refusal := panels.refusal(text or ""):
+            return str(refusal) if refuses else ""
+        return str(draw(text, *others))
 
-    changes = [demo.load, *(control.change for control in controls)]
-    gr.on(changes, checked, controls, shown, **LIVE | {"show_progress": "minimal"})
-    return shown
+    inputs = [open_tab, box, *controls]
+    gr.on([demo.load, *(each.change for each in inputs)], checked, inputs, shown, **LIVE)
 
 
 def clicked(event: gr.EventData) -> str:
     return str(event.clicks)
 
 
-MENU: dict[str, Any] = {"min_width": 220, "filterable": False, "interactive": True}
+def selected(event: gr.SelectData) -> str:
+    return str(event.value)
+
+
 # A change that is made while a request runs is sent after it, so the last answer is the right one.
+# Gradio's sign of progress would lie over the words and take their clicks.
 LIVE: dict[str, Any] = {
     "trigger_mode": "always_last",
     "preprocess": False,
@@ -178,38 +211,52 @@ LIVE: dict[str, Any] = {
 
 with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
     gr.Markdown("# hf_rnn\nSmall text classifiers that show which words decided each prediction.")
+    limits = f"Up to {panels.MAX_CHARACTERS:,} characters. The starters read only English."
+    box = gr.Textbox(EXAMPLES[0], label="Text", info=limits, max_lines=6)
+    gr.Examples(EXAMPLES, box)
+    open_tab = gr.Textbox("Explain", visible="hidden")
 
-    with gr.Tab("Explain"):
-        box, under_the_text = text_box(REVIEWS), gr.Column()
-        model, method = model_and_method()
-        with gr.Row():
-            menus = label_menus(model.value)
-        model.change(label_menus, model, menus, **LIVE)
-        clicks = gr.Textbox(visible="hidden")
-        with under_the_text:
-            shown = panel("explanation", explain, [box, model, method, *menus, clicks], DELETING)
-        shown.click(clicked, None, clicks, **LIVE)
+    with gr.Tabs() as tabs:
+        with gr.Tab("Explain"):
+            card, change = panel("explanation", DELETING), panel("deletion")
+            model, method = model_and_method()
+            with gr.Row():
+                menus = label_menus(model.value)
+            model.change(label_menus, [model, *menus], menus, **LIVE)
+            clicks = gr.Textbox(visible="hidden")
+            card.click(clicked, None, clicks, **LIVE)
+            keep_drawn(card, "Explain", explain, [model, method, *menus])
+            keep_drawn(change, "Explain", delete, [clicks, model, method, *menus], refuses=False)
 
-    with gr.Tab("Compare"):
-        gr.Markdown("If an explanation is true, deleting its top words should undo the prediction.")
-        controls = [text_box(REVIEWS), gr.Slider(1, 10, value=2, step=1, label="Words to delete")]
-        with gr.Row():
-            for wanted in (None, "gradient"):
-                with gr.Column(min_width=280):
-                    controls += model_and_method(wanted)
-        panel("comparison", compare, controls)
+        with gr.Tab("Compare"):
+            gr.Markdown(
+                "If an explanation is true, deleting its top words should undo the prediction."
+            )
+            shown = panel("comparison")
+            controls = [gr.Slider(1, 10, value=2, step=1, label="Words to delete")]
+            with gr.Row():
+                for wanted in (None, "gradient"):
+                    with gr.Column(min_width=280):
+                        controls += model_and_method(wanted)
+            keep_drawn(shown, "Compare", compare, controls)
 
-    with gr.Tab("IRAM"):
-        gr.Markdown(
-            "IRAM, the iterative recursive attention model, reads in steps. Each one attends to "
-            "the words and to the summaries of earlier steps."
-        )
-        controls = [text_box(REVIEWS), gr.Dropdown(list(IRAMS), label="Model", **MENU)]
-        panel("steps", lambda text, name: panels.stepped(name, IRAMS[name], text), controls)
+        with gr.Tab("IRAM"):
+            gr.Markdown(
+                "IRAM, the iterative recursive attention model, reads in steps. Each one attends "
+                "to the words and to the summaries of earlier steps."
+            )
+            shown, controls = panel("steps"), [menu("Model", list(IRAMS))]
+            keep_drawn(
+                shown, "IRAM", lambda text, name: panels.stepped(name, IRAMS[name], text), controls
+            )
 
-    with gr.Tab("Senses"):
-        gr.Markdown("Each word becomes a mix of a few shared senses, chosen by its context.")
-        panel("senses", lambda text: panels.tagged(TAGGER, text), [text_box(HOMONYMS)], PICKING)
+        with gr.Tab("Senses"):
+            gr.Markdown("Each word becomes a mix of a few shared senses, chosen by its context.")
+            keep_drawn(
+                panel("senses", PICKING), "Senses", lambda text: panels.tagged(TAGGER, text), []
+            )
+
+    tabs.select(selected, None, open_tab, **LIVE)
 
 demo.queue(default_concurrency_limit=8)
 

@@ -1,10 +1,9 @@
 """What each tab shows. A panel is a function of the controls' values, and of nothing else."""
 
-import dataclasses
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -18,11 +17,14 @@ from hf_rnn.runtime.labels import RUNNER_UP
 from hf_rnn.runtime.texts import is_mostly_unknown
 
 MAX_CHARACTERS = 2000
+# A real effect differs from its score if the gap passes this share of the larger, and this size.
+_DIFFERENT_SHARE, _DIFFERENT = 0.25, 0.1
+_DRAW = 0.03  # Of the margin.
 
 _environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
 )
-_environment.filters["signed"] = highlights.signed
+_environment.filters.update(signed=highlights.signed, amount=highlights.amount)
 _show: Any = _environment.get_template("panels.html").module
 
 
@@ -35,46 +37,107 @@ def refusal(text: str) -> str | None:
     return None
 
 
-def explained(
-    name: str, classifier: Classifier, text: str, clicks: str, **question: str | None
-) -> str:
-    """
+def explained(name: str, classifier: Classifier, text: str, **question: Any) -> str:
+    (result,) = classifier.explain(text, **question)
+    return _show.explained(_card(name, classifier, result), _key(name, text))
+
+
+def deleted(name: str, classifier: Classifier, text: str, clicks: str, **question: Any) -> str:
+    """What deleting some words does, beside what their scores said.
+
     Args:
         clicks: The key of the text that words were clicked in, a colon, and those words' places.
     """
-    (result,) = classifier.explain(text, **question)
-    key = str(zlib.crc32(f"{name}\n{text}".encode(errors="replace")))
     clicked_in, _, listed = clicks.partition(":")
-    chosen = set(listed.split(",")) if clicked_in == key else set()
-    places = [place for place in range(len(result.words)) if str(place) in chosen]
-    deleted = [result.words[place] for place in places]
-    change = None
-    if deleted:
-        # Only the margin is needed, which is the same under any method.
-        same = {"method": "random", "target": result.target, "against": result.against}
-        (after,) = classifier.explain(_without(text, deleted), **same)
-        is_signed = result.method not in highlights.UNSIGNED_METHODS
-        change = {
-            "predicted": -sum(word.score for word in deleted) if is_signed else None,
-            "real": after.margin - result.margin,
-            "after": after,
-        }
-    return _show.explained(_card(name, classifier, result), result, key, places, deleted, change)
+    if clicked_in != _key(name, text) or not listed:
+        return ""
+    (result,), places = classifier.explain(text, **question), listed.split(",")
+    words = [word for place, word in enumerate(result.words) if str(place) in places]
+    after = _after_deleting(classifier, result, words)
+    real = after.margin - result.margin
+    predicted = -sum(word.score for word in words) if highlights.is_signed(result) else None
+    reason = None if predicted is None else _why_it_differs(result, words, predicted, real)
+    return _show.deleted(result, after, words, _movement(result, after), predicted, real, reason)
+
+
+def _why_it_differs(
+    result: Explanation, words: Sequence[Word], predicted: float, real: float
+) -> str | None:
+    if abs(real - predicted) <= max(_DIFFERENT_SHARE * max(abs(real), abs(predicted)), _DIFFERENT):
+        return None
+    for phrase in result.phrases:
+        inside = [word for word in result.words if phrase.start <= word.start < phrase.end]
+        if 0 < sum(word in words for word in inside) < len(inside):
+            return (
+                f"The words of “{phrase.text}” act together. Deleting only some of them changes "
+                "what the rest mean, so no score for a single word can foretell it."
+            )
+    if result.method == "leave_one_out":
+        return "Each score is for deleting that word alone, and these words affect each other."
+    if result.method != "shapley":
+        return (
+            f"{result.method} does not measure what deleting these words from this text does, and "
+            "their deletion also changes how the model reads their neighbours."
+        )
+    average = "A score is an average over all the ways of keeping the other words."
+    if real * predicted < 0:
+        return f"{average} With all of them there, the model reads this part the other way round."
+    if abs(real) < abs(predicted):
+        return f"{average} With all of them there, they already say much of what this part says."
+    return f"{average} With all of them there, some of them count only because of this part."
+
+
+def _movement(before: Explanation, after: Explanation) -> str:
+    """How the target's probability changes, with as many decimals as it takes to show."""
+    shares = before.scores[before.target], after.scores[before.target]
+    for decimals in range(5):
+        first, second = (f"{share:.{decimals}%}" for share in shares)
+        if first != second and not {float(first[:-1]), float(second[:-1])} & {0, 100}:
+            break
+    return (
+        f"stays at about {shares[0]:.1%}" if first == second else f"goes from {first} to {second}"
+    )
+
+
+class _Side(NamedTuple):
+    """`lost` is the share of the margin that goes with the `top` words."""
+
+    title: str
+    card: Markup
+    result: Explanation
+    top: list[Word]
+    after: Explanation
+    movement: str
+    lost: float
 
 
 def compared(text: str, count: int, sides: Sequence[tuple[str, Classifier, str | None]]) -> str:
-    """Each side's explanation, and what its model says once its top words are gone."""
-    shown: list[dict[str, Any]] = []
+    """Each side's explanation, and what its model says once its top words are gone.
+
+    They are judged by the margin, since the probability hardly moves on a clear-cut text.
+    """
+    shown = []
     for name, classifier, method in sides:
         (result,) = classifier.explain(text, method=method)
-        words = (word for word in result.words if any(map(str.isalnum, word.text)))
-        top = sorted(words, key=lambda word: -word.score)[:count]
-        if not 0 < len(top) < sum(any(map(str.isalnum, word.text)) for word in result.words):
+        words = [word for word in result.words if _has_letters(word.text)]
+        if len(words) <= count:
             return _show.notice("That would leave no words. Delete fewer, or type a longer text.")
-        (after,) = classifier.predict(_without(text, top))
-        fall, card = result.score - after.scores[result.target], _card(name, classifier, result)
-        shown.append({"card": card, "result": result, "top": top, "after": after, "fall": fall})
-    return _show.compared(shown)
+        top = sorted(words, key=lambda word: -word.score)[:count]
+        after, card = _after_deleting(classifier, result, top), _card(name, classifier, result)
+        lost = (result.margin - after.margin) / (abs(result.margin) or 1)
+        title = result.method if sides[0][0] == sides[1][0] else f"{result.method} on {name}"
+        shown.append(_Side(title, card, result, top, after, _movement(result, after), lost))
+    worse, better = sorted(shown, key=lambda side: side.lost)
+    if worse.result.target != better.result.target:
+        outcome = "The models give different labels, so their explanations cannot be compared."
+    elif better.lost - worse.lost < _DRAW:
+        outcome = "A draw: both sets of words matter about as much."
+    else:
+        outcome = (
+            f"{better.title} wins: its words account for {better.lost:.0%} of the margin, and "
+            f"those of {worse.title} for {worse.lost:.0%}."
+        )
+    return _show.compared(outcome, shown)
 
 
 def stepped(name: str, classifier: Classifier, text: str) -> str:
@@ -82,24 +145,48 @@ def stepped(name: str, classifier: Classifier, text: str) -> str:
 
 
 def tagged(tagger: SenseTagger, text: str) -> str:
-    words = tagger.tag(text)[0].words
+    words, reader = tagger.tag(text)[0].words, tagger.tokenizer.reader
     if not words:
         return _show.notice("This has no words with letters or digits, and only those have senses.")
-    return _show.tagged(words)
+    typed = [word.text for word in words]
+    known = reader.known(list(map(reader.form, typed)))
+    return _show.tagged(words, known, _is_unread(reader, typed))
 
 
 def _card(name: str, classifier: Classifier, result: Explanation) -> Markup:
-    view = dataclasses.asdict(result)
-    if highlights.needs_runner_up(view):
+    contrast = None
+    if highlights.needs_runner_up(result):
         question = {"method": result.method, "target": result.target, "against": RUNNER_UP}
-        view["runner_up"] = dataclasses.asdict(classifier.explain(result.text, **question)[0])
-    known = [word.known for word in result.words if any(map(str.isalnum, word.text))]
+        (contrast,) = classifier.explain(result.text, **question)
     reader = classifier._predictor().reader
-    is_unread = not any(known) or (
-        isinstance(reader, WordReader)
-        and is_mostly_unknown(reader, [reader.forms_within_limits(result.text)[0]], fewest=2)
+    is_unread = isinstance(reader, WordReader) and _is_unread(
+        reader, [w.text for w in result.words]
     )
-    return _show.card(name, Markup(explanation_fragment(view)), is_unread)
+    fragment = explanation_fragment(highlights.Card(result, contrast))
+    return _show.card(name, Markup(fragment), is_unread)
+
+
+def _is_unread(reader: WordReader, typed: Sequence[str]) -> bool:
+    """Words with a capital are left out, since an unknown one may just be a name."""
+    words = list(filter(_has_letters, typed))
+    forms = list(map(reader.form, [word for word in words if not word.istitle()] or words))
+    return bool(forms) and (not any(reader.known(forms)) or is_mostly_unknown(reader, [forms], 2))
+
+
+def _has_letters(word: str) -> bool:
+    return any(map(str.isalnum, word))
+
+
+def _key(name: str, text: str) -> str:
+    return str(zlib.crc32(f"{name}\n{text}".encode(errors="replace")))
+
+
+def _after_deleting(
+    classifier: Classifier, result: Explanation, words: Sequence[Word]
+) -> Explanation:
+    """Only its margin and its labels are of use, and they are the same under any method."""
+    same = {"method": "random", "target": result.target, "against": result.against}
+    return classifier.explain(_without(result.text, words), **same)[0]
 
 
 def _without(text: str, words: Sequence[Word]) -> str:

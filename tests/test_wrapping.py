@@ -104,7 +104,7 @@ def test_the_commands_take_a_transformer_and_its_labels_can_be_paired(bert, cli,
     pairs = ["--label-map", "LABEL_0=negative", "--label-map", "LABEL_1=positive", "--json"]
     assert json.loads(cli("evaluate", bert, data, *pairs).out)["accuracy"] == 1
     report = json.loads(cli("audit", bert, data, *pairs, "--methods", "gradient").out)
-    assert set(report["methods"]) == {"gradient", "integrated_gradients", "leave_one_out", "random"}
+    assert set(report["methods"]) == {"gradient", "leave_one_out", "random"}
     assert report["top_words"]["positive"][0]["text"] in ("good", "great")
     assert {"contribution", "attention", "uniform"} <= report["left_out"].keys()
     assert "one name" in cli("evaluate", bert, data, "--label-map", "LABEL_0=LABEL_1").err
@@ -167,7 +167,7 @@ def test_a_slow_models_samples_follow_the_budget_and_progress_is_told(monkeypatc
     with caplog.at_level(logging.INFO, "hf_rnn"):
         report = hf_rnn.audit(hf_rnn.wrap(counting, ["no", "yes"]), data)
     sizes = {name: method.comprehensiveness.n for name, method in report.methods.items()}
-    assert sizes == {"lime": 20, "leave_one_out": 100_000 // (10 * 16), "random": 700}
+    assert sizes == {"lime": 20, "leave_one_out": 100_000 // (10 * 16), "random": 625}
     assert " left." in caplog.text
 
 

@@ -11,18 +11,18 @@ import numpy as np
 from ..data.lexicon import load_lexicon
 from ..data.sources import Data, Source
 from ..errors import InputError
-from ..explainers import METHODS, choose_method
+from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from ..predictors.protocol import Ability, Predictor
-from ..results.audit import AuditReport
+from ..results.audit import AuditContext, AuditReport, WordProbabilities
 from ..tasks import task_of
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts
 from .coverage import coverage_curve, thresholds
-from .faithfulness import DeletionTest, Methods, asked_methods
-from .mistakes import confident_mistakes, conflicts, confusions
-from .top_words import find_shortcut, opinion_mass, top_words, word_uses
+from .faithfulness import RANKER, DeletionTest, Methods, asked_methods
+from .mistakes import confident_mistakes, conflicts, confusions, unpaired_mistakes
+from .top_words import WordIndex, find_shortcut, opinion_mass, top_words
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def audit(
         classifier: A `Classifier`, or anything that `wrap` takes.
         data: As for `Classifier.evaluate`, and so is `label_map`.
         methods: Method names, or your own functions from `(words, label)` to one score per word.
-            Each runs on every explained text, and those that the verdicts need are added. By
+            Each runs on every explained text, and `random` and `leave_one_out` are added. By
             default all that the model supports run, the slow ones on fewer texts.
         limit: Audit only a random sample of this many texts. Without it, all texts are
             scored, and at most 1,000 are explained.
@@ -82,9 +82,12 @@ def audit(
     results, rows = deletion_test.run()
 
     default = choose_method(predictor, None)
-    scores = deletion_test.scored(default).scores
-    uses = word_uses(predictor, explained, scores)
-    leaned_on, snippets = top_words(uses, labels.names)
+    judged = default if default in results else next(iter(results))
+    wanted = asked or supported_methods(whole)
+    too_long = [name for name in (*wanted, RANKER) if name not in results]
+    left_out |= dict.fromkeys(too_long, "the texts are too long for it")
+    scores, index = deletion_test.scored(default).scores, WordIndex(predictor, texts)
+    leaned_on, word_rows = top_words(index, [explained[i] for i in scores], list(scores.values()))
     performance = task.score(probabilities, truth[order], labels)
     mistakes, wrong = confident_mistakes(predictor, texts)
     scored = [] if "coverage" in left_out else texts
@@ -97,23 +100,26 @@ def audit(
         methods=results,
         top_words=leaned_on,
         mistakes=mistakes,
-        shortcut=find_shortcut(leaned_on),
+        shortcut=find_shortcut(index, leaned_on, explained),
         confusions=confusions(predictor, texts),
         conflicts=conflicts(examples),
         coverage=coverage_curve(scored),
         thresholds=thresholds(scored),
         left_out=left_out,
+        worst_explanations=deletion_test.worst(judged),
         per_text=rows,
-        context={
-            "data": Path(source.name).name,
-            "family": predictor.name,
-            "is_multi_label": labels.is_multi_label,
-            "default_method": default,
-            "top_word_texts": len(scores),
-            "snippets": snippets,
-            "mistaken": [{"row": each.example.row, "truth": each.truth} for each in wrong],
-            "word_probabilities": plots,
-        },
+        shown=AuditContext(
+            data=Path(source.name).name,
+            family=predictor.name,
+            is_multi_label=labels.is_multi_label,
+            default_method=default,
+            judged_method=judged,
+            top_word_texts=len(scores),
+            word_rows=word_rows,
+            mistaken=wrong,
+            unpaired=unpaired_mistakes(texts),
+            word_probabilities=plots,
+        ),
     )
 
 
@@ -138,7 +144,7 @@ def _state_tests(
     explained: Sequence[AuditedText],
     probabilities: np.ndarray,
     truth: np.ndarray,
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+) -> tuple[dict[str, Any], list[WordProbabilities]]:
     """The report's fields, and the page's plots of single words."""
     if Ability.STATES in predictor.lacks:
         return {"uniform": None, "permuted": None, "mutual_information": {}}, []

@@ -1,11 +1,13 @@
 """The texts under audit, with what the model said of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..models.word_splitting import Span
 from ..predictors.protocol import Predictor
+from ..results.audit import RowView
 from ..runtime.results import to_predictions
 from ..runtime.texts import SplitText
 from ..tasks.examples import Example
@@ -26,6 +28,7 @@ class AuditedText:
     predicted: str
     score: float
     given: list[str]
+    probabilities: np.ndarray
 
     @property
     def truth(self) -> list[str]:
@@ -36,6 +39,9 @@ class AuditedText:
     def is_right(self) -> bool:
         return set(self.given) == set(self.truth)
 
+    def view(self, marked: Iterable[Span] = ()) -> RowView:
+        return RowView(self.example.row, self.text.text, self.truth, self.given, list(marked))
+
 
 def audited_texts(
     predictor: Predictor, examples: Sequence[Example], order: Sequence[int]
@@ -43,8 +49,11 @@ def audited_texts(
     """The examples at some indices, and their probabilities, `(texts, labels)`."""
     texts = predictor.split([examples[index].text for index in order])
     logits = predictor.logits([text.forms for text in texts])
-    found = zip(order, texts, to_predictions(predictor.labels, texts, logits), strict=True)
+    results = to_predictions(predictor.labels, texts, logits)
+    probabilities = predictor.labels.probabilities(logits)
     return [
-        AuditedText(index, examples[index], text, str(result.label), result.score, result.labels)
-        for index, text, result in found
-    ], predictor.labels.probabilities(logits)
+        AuditedText(
+            index, examples[index], text, str(result.label), result.score, result.labels, row
+        )
+        for index, text, result, row in zip(order, texts, results, probabilities, strict=True)
+    ], probabilities

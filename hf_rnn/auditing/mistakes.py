@@ -4,48 +4,73 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 
+from ..explainers import METHODS, choose_method
 from ..explainers.running import explain_every_label, explain_texts
 from ..predictors.protocol import Predictor
-from ..results.audit import Conflict, Confusion, Mistake
-from ..results.explanation import Explanation
+from ..results.audit import Conflict, Confusion, Mistake, RowView
+from ..results.explanation import Explanation, Word
 from ..runtime.labels import Question
 from ..tasks.examples import Example
 from .audited import AuditedText
+from .budget import within_budget
 
-MISTAKES, PAIRS, PAIR_MISTAKES, PAIR_WORDS = 8, 5, 3, 5
+MISTAKES, PAIR_WORDS = 8, 5
 
 
 def confident_mistakes(
     predictor: Predictor, texts: Sequence[AuditedText]
-) -> tuple[list[Explanation], list[AuditedText]]:
-    chosen = _mistakes(texts)[:MISTAKES]
-    return explain_every_label(predictor, [each.text for each in chosen]), chosen
+) -> tuple[list[Explanation], list[RowView]]:
+    chosen = _affordable(predictor, _mistakes(texts))[:MISTAKES]
+    results = explain_every_label(predictor, [each.text for each in chosen])
+    return results, [each.view() for each in chosen]
 
 
 def confusions(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Confusion]:
-    """The commonest pairs of a missed label and a wrongly given one, with their surest mistakes."""
-    by_pair = defaultdict(list)
-    for each in _mistakes(texts):
-        truth, given = set(each.truth), set(each.given)
-        for pair in product(truth - given, given - truth):
+    """Each pair of a missed label and a wrongly given one, the commonest first.
+
+    The misleading words are found for as many mistakes as the budget allows, the surest first.
+    """
+    by_pair, labels, wrong = defaultdict(list), predictor.labels, _mistakes(texts)
+    for each in wrong:
+        for pair in _pairs(each):
             by_pair[pair].append(each)
-    found = []
-    for true, predicted in sorted(by_pair, key=lambda pair: (-len(by_pair[pair]), pair))[:PAIRS]:
-        shown, labels = by_pair[true, predicted][:PAIR_MISTAKES], predictor.labels
+    affordable, found = {each.index for each in _affordable(predictor, wrong)}, []
+    for (true, predicted), own in sorted(
+        by_pair.items(), key=lambda item: (-len(item[1]), item[0])
+    ):
+        explained = {each.index: each.text for each in own if each.index in affordable}
         question = Question(labels, predicted, true if labels.compete else None)
-        results = explain_texts(predictor, [each.text for each in shown], None, question)
-        mistakes = list(map(_with_misleading_words, shown, results))
-        found.append(Confusion(true, predicted, len(by_pair[true, predicted]), mistakes))
+        results = (
+            explain_texts(predictor, list(explained.values()), None, question) if explained else []
+        )
+        words = dict(zip(explained, map(_misleading_words, results), strict=True))
+        mistakes = [
+            Mistake(each.example.row, each.text.text, words.get(each.index, [])) for each in own
+        ]
+        found.append(Confusion(true, predicted, len(own), mistakes))
     return found
+
+
+def unpaired_mistakes(texts: Sequence[AuditedText]) -> list[RowView]:
+    return [each.view() for each in _mistakes(texts) if not _pairs(each)]
 
 
 def _mistakes(texts: Sequence[AuditedText]) -> list[AuditedText]:
     return sorted((each for each in texts if not each.is_right), key=lambda each: -each.score)
 
 
-def _with_misleading_words(each: AuditedText, result: Explanation) -> Mistake:
-    words = sorted((word for word in result.words if word.score > 0), key=lambda w: -w.score)
-    return Mistake(each.example.row, result.text, words[:PAIR_WORDS])
+def _pairs(each: AuditedText) -> list[tuple[str, str]]:
+    return list(product(set(each.truth) - set(each.given), set(each.given) - set(each.truth)))
+
+
+def _affordable(predictor: Predictor, texts: Sequence[AuditedText]) -> list[AuditedText]:
+    costs = map(METHODS[choose_method(predictor, None)].cost, (len(e.text.forms) for e in texts))
+    return [texts[place] for place in within_budget(costs, predictor.word_budget)]
+
+
+def _misleading_words(result: Explanation) -> list[Word]:
+    words = sorted((word for word in result.words if word.score > 0), key=lambda word: -word.score)
+    return words[:PAIR_WORDS]
 
 
 def conflicts(examples: Sequence[Example]) -> list[Conflict]:

@@ -18,7 +18,7 @@ from ..models.word_reader import SPECIAL_TOKENS
 from ..predictors.batches import Batch, evaluating, map_batches, pad
 from ..predictors.protocol import Ability
 from ..predictors.torch_models import TorchPredictor
-from ..results.audit import Estimate, Leakage, MutualInformation
+from ..results.audit import Estimate, Leakage, MutualInformation, WordProbabilities
 from ..runtime.texts import Forms, SplitText
 from .audited import AuditedText
 
@@ -127,19 +127,18 @@ class _Collector:
 
 def word_probabilities(
     predictor: TorchPredictor, audited: Sequence[AuditedText]
-) -> list[dict[str, Any]]:
+) -> list[WordProbabilities]:
     """Per-word plots of the predicted label for a few texts, first those of a size that suits."""
     ordered = sorted(audited, key=lambda s: not 8 <= len(s.text.spans) <= _PLOTTED_WORDS)
     return [
-        {"label": each.predicted}
-        | one_word_probabilities(predictor, each.text, predictor.labels.index(each.predicted))
+        one_word_probabilities(predictor, each.text, predictor.labels.index(each.predicted))
         for each in ordered[:_PLOTTED_TEXTS]
     ]
 
 
 def one_word_probabilities(
     predictor: TorchPredictor, text: SplitText, label: int
-) -> dict[str, Any]:
+) -> WordProbabilities:
     """A label's probability for the `whole` text, and with all attention on each word `alone`
     (Tutek 2022, Figures 3.14 to 3.19)."""
     model, words = predictor.model, len(text.forms)
@@ -152,4 +151,6 @@ def one_word_probabilities(
         attention = torch.cat([output.attentions[0], one_word])
         probabilities = probabilities_under(model, output, 0, attention)
     whole, *alone = probabilities[:, label].tolist()
-    return {"whole": whole, "words": text.words[:_PLOTTED_WORDS], "alone": alone}
+    return WordProbabilities(
+        predictor.labels.names[label], whole, text.words[:_PLOTTED_WORDS], alone
+    )

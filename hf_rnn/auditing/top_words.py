@@ -2,100 +2,147 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..explainers.running import explain_every_label, explain_texts
 from ..metrics.lexicon_mass import lexicon_mass
 from ..predictors.protocol import Predictor
-from ..results.audit import Shortcut, TopWord
+from ..results.audit import RowView, Shortcut, TopWord
 from ..runtime.texts import SplitText
 from .audited import AuditedText
+from .budget import within_budget
 
-TOP_WORDS, SNIPPETS = 15, 3
+TOP_WORDS = 15
 # A word's mean score is shrunk towards zero by this many imaginary uses, so that a rare word with
 # one high score does not reach the top of the list.
 _PRIOR_COUNT = 5
-_SNIPPET_SIDE = 70
-# A shortcut occurs this often, and scores this many times as high as any other word.
-_SHORTCUT_COUNT, _SHORTCUT_LEAD = 5, 2.0
+# Of each label's top words, so many are deleted to see whether they are shortcuts. Without one, the
+# model loses this share of the label's probability, and this many times what it loses without the
+# label's next word.
+_SUSPECTS, _SHORTCUT_LOSS, _SHORTCUT_LEAD = 4, 0.3, 2.5
+# One of many labels may fairly hang on a word, as "change_pin" does on "pin". So the loss must also
+# amount to this share of all the texts, and to this many texts.
+_SHORTCUT_SHARE, _SHORTCUT_TEXTS = 0.04, 4.5
 
 
-class Use(NamedTuple):
-    """One occurrence of a word: the text, the word's place in it, and its score."""
+class WordIndex:
+    """The audited texts by the words that they hold, and what the model says without a word."""
 
-    audited: AuditedText
-    place: int
-    score: float
+    def __init__(self, predictor: Predictor, texts: Sequence[AuditedText]) -> None:
+        self.predictor, self._texts = predictor, defaultdict[str, list[AuditedText]](list)
+        self._forms = {
+            each.index: list(map(predictor.reader.form, each.text.words)) for each in texts
+        }
+        for each in texts:
+            for form in set(self._forms[each.index]):
+                self._texts[form].append(each)
 
+    def forms(self, each: AuditedText) -> list[str]:
+        return self._forms[each.index]
 
-Uses = Mapping[str, Mapping[str, list[Use]]]
+    def texts(self, word: str) -> list[AuditedText]:
+        return self._texts[word]
 
+    def view(self, word: str, each: AuditedText) -> RowView:
+        return each.view([each.text.spans[self.forms(each).index(word)]])
 
-def word_uses(
-    predictor: Predictor, texts: Sequence[AuditedText], scores: Sequence[Sequence[float]]
-) -> Uses:
-    """Label → word → its uses in the texts that were given that label.
-
-    Args:
-        scores: The default method's, for the most probable label of the first so many texts.
-    """
-    by_label = [{each.predicted: row} for each, row in zip(texts, scores, strict=False)]
-    if predictor.labels.is_multi_label:
-        results = explain_every_label(predictor, [each.text for each in texts[: len(scores)]])
-        by_label = [{k: v.scores for k, v in (r.per_label or {}).items()} for r in results]
-    uses: Any = defaultdict(lambda: defaultdict(list))
-    for each, rows in zip(texts, by_label, strict=False):
-        for label, row in rows.items():
-            for place, (word, score) in enumerate(zip(each.text.words, row, strict=True)):
-                uses[label][predictor.reader.form(word)].append(Use(each, place, score))
-    return uses
+    def without(self, word: str, texts: Sequence[AuditedText]) -> np.ndarray:
+        """The probabilities once every use of the word is deleted, `(texts, labels)`."""
+        parts = [
+            [
+                kept
+                for kept, form in zip(each.text.forms, self.forms(each), strict=True)
+                if form != word
+            ]
+            for each in texts
+        ]
+        return self.predictor.labels.probabilities(self.predictor.logits(parts))
 
 
 def top_words(
-    uses: Uses, labels: Sequence[str]
-) -> tuple[dict[str, list[TopWord]], dict[str, dict[str, list[dict[str, Any]]]]]:
-    """For each label, the repeated words with the highest mean score, and some texts of each."""
-    ranked = {}
-    for label in labels:
-        words = (
-            TopWord(word, sum(use.score for use in own) / (len(own) + _PRIOR_COUNT), len(own))
-            for word, own in uses[label].items()
+    index: WordIndex, texts: Sequence[AuditedText], scores: Sequence[Sequence[float]]
+) -> tuple[dict[str, list[TopWord]], dict[str, dict[str, list[RowView]]]]:
+    """For each label, the repeated words with the highest mean score; and the rows of each.
+
+    Args:
+        scores: The default method's for the texts, each for its most probable label.
+    """
+    ranked, views = dict[str, list[TopWord]](), dict[str, dict[str, list[RowView]]]()
+    for label, uses in _uses(index, texts, scores).items():
+        means = {
+            word: sum(own) / (len(own) + _PRIOR_COUNT)
+            for word, own in uses.items()
+            if len(own) > 1 and sum(own) > 0
+        }
+        ranked[label], views[label] = [], {}
+        for word in sorted(means, key=lambda word: -means[word])[:TOP_WORDS]:
+            turned = _turned_wrong(index, word, label)
+            holders = sorted(
+                index.texts(word),
+                key=lambda each: (each.example.row not in turned, each.is_right, each.example.row),
+            )
+            rows = [each.example.row for each in holders]
+            ranked[label].append(TopWord(word, means[word], len(uses[word]), rows, sorted(turned)))
+            views[label][word] = [index.view(word, each) for each in holders]
+    return ranked, views
+
+
+def _uses(
+    index: WordIndex, texts: Sequence[AuditedText], scores: Sequence[Sequence[float]]
+) -> dict[str, dict[str, list[float]]]:
+    """Label → word → its scores in the texts that were given that label."""
+    labels = index.predictor.labels
+    by_label = [{each.predicted: row} for each, row in zip(texts, scores, strict=True)]
+    if labels.is_multi_label:
+        results = explain_every_label(index.predictor, [each.text for each in texts])
+        by_label = [{k: v.scores for k, v in (r.per_label or {}).items()} for r in results]
+    uses: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in labels.names}
+    for each, rows in zip(texts, by_label, strict=True):
+        for label, row in rows.items():
+            for form, score in zip(index.forms(each), row, strict=True):
+                uses[label][form].append(score)
+    return uses
+
+
+def _turned_wrong(index: WordIndex, word: str, label: str) -> set[int]:
+    labels = index.predictor.labels
+    wrong = [each for each in index.texts(word) if label in each.given and label not in each.truth]
+    costs = (len(each.text.forms) for each in wrong)
+    wrong = [
+        wrong[place] for place in within_budget(costs, index.predictor.word_budget // TOP_WORDS)
+    ]
+    if not wrong:
+        return set()
+    stays = labels.applying(index.without(word, wrong))[:, labels.index(label)]
+    return {each.example.row for each, kept in zip(wrong, stays, strict=True) if not kept}
+
+
+def find_shortcut(
+    index: WordIndex, ranked: Mapping[str, Sequence[TopWord]], texts: Sequence[AuditedText]
+) -> Shortcut | None:
+    """The word, if there is one, without which the model loses much of a label in these texts."""
+    found, labels = [], index.predictor.labels
+    for label, words in ranked.items():
+        given, column = [each for each in texts if label in each.given], labels.index(label)
+        if not words or len(given) < (least := max(_SHORTCUT_SHARE * len(texts), _SHORTCUT_TEXTS)):
+            continue
+        losses = {}
+        for word in words[:_SUSPECTS]:
+            holders = [each for each in given if word.text in index.forms(each)]
+            before = sum(each.probabilities[column] for each in holders)
+            losses[word.text] = float(before - index.without(word.text, holders)[:, column].sum())
+        loss, second, *_ = *sorted(losses.values(), reverse=True), 0
+        # A single text's worth is the least that the next word is taken to do.
+        lead, share = (
+            loss / max(second, 1),
+            loss / sum(each.probabilities[column] for each in given),
         )
-        repeated = (word for word in words if word.score > 0 and word.count > 1)
-        ranked[label] = sorted(repeated, key=lambda word: -word.score)[:TOP_WORDS]
-    return ranked, {
-        label: {word.text: _snippets(uses[label][word.text]) for word in words}
-        for label, words in ranked.items()
-    }
-
-
-def _snippets(uses: Sequence[Use]) -> list[dict[str, Any]]:
-    strongest = sorted(uses, key=lambda use: -use.score)
-    found = []
-    for each, place, _ in list({use.audited.index: use for use in strongest}.values())[:SNIPPETS]:
-        text, (start, end) = each.text.text, each.text.spans[place]
-        first, last = max(start - _SNIPPET_SIDE, 0), end + _SNIPPET_SIDE
-        found.append(
-            {
-                "row": each.example.row,
-                "truth": each.truth,
-                "before": "…" * (first > 0) + text[first:start],
-                "word": text[start:end],
-                "after": text[end:last] + "…" * (last < len(text)),
-            }
-        )
-    return found
-
-
-def find_shortcut(ranked: Mapping[str, Sequence[TopWord]]) -> Shortcut | None:
-    """The one word that stands far above every other word of every label, if there is one."""
-    words = [(word, label) for label, own in ranked.items() for word in own]
-    words.sort(key=lambda pair: -pair[0].score)
-    if len(words) < 2:
-        return None
-    (word, label), (second, _) = words[:2]
-    stands_out = word.count >= _SHORTCUT_COUNT and word.score >= _SHORTCUT_LEAD * second.score
-    return Shortcut(word.text, label, word.score / second.score) if stands_out else None
+        if loss >= least and share >= _SHORTCUT_LOSS and lead >= _SHORTCUT_LEAD:
+            found.append(
+                (loss, Shortcut(max(losses, key=losses.__getitem__), label, lead, float(share)))
+            )
+    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def opinion_mass(

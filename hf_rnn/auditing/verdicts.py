@@ -3,35 +3,62 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..metrics.bootstrap import mean_estimate
-from ..results.audit import Estimate, Pairing, Verdict
+from ..results.audit import (
+    DRAW,
+    LOWEST_R_LOO,
+    LOWEST_R_SHAPLEY,
+    MOST_IDLE,
+    Estimate,
+    Pairing,
+    Verdict,
+)
 
 FLOOR, REFERENCES = "random", ("integrated_gradients", "leave_one_out")
-# Enough texts make any gap significant, so one under a point of probability is a draw.
-DRAW = 0.01
-# Below this r, scores account for under half of the variance in what deleting each word does.
-LOWEST_R = 0.7
 
+# Each method's comprehensiveness on each text; NaN where it did not explain the text.
 Drops = Mapping[str, np.ndarray]
 
 
-def pairing(drops: Drops, method: str, other: str) -> Pairing:
-    """`drops` has each method's comprehensiveness on the first so many texts."""
-    shared = min(len(drops[method]), len(drops[other]))
-    ours, theirs = drops[method][:shared], drops[other][:shared]
-    gap = Estimate(**mean_estimate(ours - theirs) or {})
-    return Pairing(other, float(ours.mean()), float(theirs.mean()), gap)
+def estimate_of(values: ArrayLike) -> Estimate | None:
+    result = mean_estimate(values)
+    return Estimate(**result) if result else None
 
 
-def best_reference(drops: Drops) -> str:
-    first, *others = (name for name in REFERENCES if name in drops)
-    return next((name for name in others if pairing(drops, name, first).gap.value > 0), first)
+def pairing(drops: Drops, method: str, other: str) -> Pairing | None:
+    """None if the two share no text."""
+    gaps = drops[method] - drops[other]
+    shared, gap = ~np.isnan(gaps), estimate_of(gaps)
+    if gap is None:
+        return None
+    return Pairing(
+        other, float(drops[method][shared].mean()), float(drops[other][shared].mean()), gap
+    )
 
 
-def verdict(floor: Pairing, reference: Pairing, r_loo: Estimate | None) -> Verdict:
-    """`r_loo` is None for scores that have no sign, since they claim only to rank the words."""
+def best_reference(drops: Drops) -> str | None:
+    best = None
+    for name in filter(drops.__contains__, REFERENCES):
+        if best is None or ((pair := pairing(drops, name, best)) and pair.gap.value > 0):
+            best = name
+    return best
+
+
+def verdict(
+    floor: Pairing,
+    reference: Pairing | None,
+    idle: Estimate | None,
+    r_loo: Estimate | None,
+    r_shapley: Estimate | None,
+) -> Verdict:
+    """Each r is None for scores that have no sign, since they claim only to rank the words."""
     if floor.gap.low <= 0:
         return "no_better_than_random"
-    is_behind = reference.gap.high < 0 and reference.gap.value < -DRAW
-    return "weak" if is_behind or (r_loo and r_loo.high < LOWEST_R) else "faithful"
+    is_behind = reference and reference.gap.high < 0 and reference.gap.value < -DRAW
+    # Where words act together, no scores can match both measures. Matching either is true enough.
+    limits = ((r_loo, LOWEST_R_LOO), (r_shapley, LOWEST_R_SHAPLEY))
+    misses = [r.high < lowest for r, lowest in limits if r]
+    is_weak = is_behind or (idle and idle.low > MOST_IDLE) or (misses and all(misses))
+    return "weak" if is_weak else "faithful"

@@ -12,7 +12,7 @@ from wrapt import register_post_import_hook
 
 from .. import __version__
 from ..errors import InputError
-from ..reports.highlights import printable
+from ..reports.safe_text import printable
 from . import predicting, publishing, scoring, senses, training
 
 app = typer.Typer(

@@ -1,8 +1,7 @@
 """`hf-rnn predict` and `hf-rnn explain`."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -16,8 +15,9 @@ from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal
-from ..reports.highlights import Result, by_label, needs_runner_up
-from ..results.explanation import Explanation, Prediction
+from ..reports.columns import explanation_columns, prediction_columns, with_columns
+from ..reports.highlights import Card, by_label, needs_runner_up
+from ..results.explanation import Explanation
 from ..runtime.labels import RUNNER_UP
 from . import options
 from .streams import in_chunks, input_rows, report
@@ -62,16 +62,11 @@ def predict(
         classifier._predictor().labels.is_multi_label,
     )
     if out:
-        write_table(
-            out,
-            (
-                _with_prediction(row, result, out.suffix.lower() != ".jsonl", several)
-                for result, row in results
-            ),
-        )
+        columns = partial(prediction_columns, is_flat=_is_flat(out), is_multi_label=several)
+        write_table(out, (with_columns(row, columns(result)) for result, row in results))
         return
     for result, _ in results:
-        report(vars(result), terminal.prediction, as_json)
+        report(result, terminal.prediction, as_json)
 
 
 def explain(
@@ -93,6 +88,13 @@ def explain(
             help="Explain why the target and not this label. By default, not any of the others.",
         ),
     ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Write the input's rows with their top words: .csv, .tsv, .jsonl or .xlsx.",
+        ),
+    ] = None,
     html: options.Html = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")
@@ -106,19 +108,30 @@ def explain(
     device: options.Device = None,
 ) -> None:
     """Label texts, and show which words decided."""
+    if out:
+        check_destination(out, WRITERS, source=file)
     if html:
         check_destination(html, source=file)
     if plot:
         check_destination(plot, (".png", ".svg", ".pdf"))
     rows = input_rows(texts, file, Columns(text_column, None, encoding, sheet, subset))
-    kept = []
     run = partial(load_classifier(model, device).explain, method=method, target=target)
-    is_shown = bool(html) or not as_json
-    for (result, runner_up), _ in in_chunks(rows, partial(_explained, run, against, is_shown)):
-        view = result | {"runner_up": runner_up}
-        report(result if as_json else view, terminal.explanation, as_json)
-        if html or plot:
-            kept.append(view)
+    is_shown, kept = bool(html) or not (as_json or out), []
+
+    def cards() -> Iterator[tuple[Card, Row]]:
+        found = in_chunks(rows, partial(_explained, run, against, is_shown))
+        for number, ((result, runner_up), row) in enumerate(found, start=1):
+            card = Card(result, runner_up, number if file else None)
+            if html or (plot and number <= _PLOTTED_TEXTS + 1):
+                kept.append(card)
+            yield card, row
+
+    if out:
+        columns = partial(explanation_columns, is_flat=_is_flat(out))
+        write_table(out, (with_columns(row, columns(card.explanation)) for card, row in cards()))
+    else:
+        for card, _ in cards():
+            report(card.explanation if as_json else card, terminal.explanation, as_json)
     if html:
         from ..reports.html import explanations_page
 
@@ -126,7 +139,7 @@ def explain(
     if plot and kept:
         from ..reports.plots import explanations
 
-        panels = [part for view in kept for part in by_label(view)]
+        panels = [part for card in kept for part in by_label(card.explanation)]
         if len(panels) > _PLOTTED_TEXTS:
             logger.warning("%s shows only the first %d texts.", plot, _PLOTTED_TEXTS)
         write_bytes(plot, explanations(panels[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
@@ -134,30 +147,13 @@ def explain(
 
 def _explained(
     run: Callable[..., list[Explanation]], against: str | None, is_shown: bool, texts: list[str]
-) -> list[tuple[Result, Result | None]]:
+) -> list[tuple[Explanation, Explanation | None]]:
     """Each text's explanation, and if it will be shown, the one against its runner-up too."""
-    results = list(map(asdict, run(texts, against=against)))
+    results = run(texts, against=against)
     if not (is_shown and needs_runner_up(results[0])):
         return [(result, None) for result in results]
-    return list(zip(results, map(asdict, run(texts, against=RUNNER_UP)), strict=True))
+    return list(zip(results, run(texts, against=RUNNER_UP), strict=True))
 
 
-def _with_prediction(row: Row, result: Prediction, flat: bool, is_multi_label: bool) -> Row:
-    """The row, then the prediction. Where names would clash, ours start with `predicted_`."""
-    scores = (
-        {f"score_{label}": score for label, score in result.scores.items()}
-        if flat
-        else {"scores": result.scores}
-    )
-    labels = {"labels": result.labels} if is_multi_label else {}
-    added = {
-        "label": result.label,
-        **labels,
-        "score": result.score,
-        **scores,
-        "truncated": result.truncated,
-    }
-    taken = {str(column).casefold() for column in row}
-    while any(key.casefold() in taken for key in added):
-        added = {f"predicted_{key}": value for key, value in added.items()}
-    return row | added
+def _is_flat(out: Path) -> bool:
+    return out.suffix.lower() != ".jsonl"

@@ -1,6 +1,6 @@
 """`hf-rnn evaluate` and `hf-rnn audit`."""
 
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +39,8 @@ def evaluate(
         sheet=sheet,
         subset=subset,
     )
-    shown = {} if as_json else {"is_multi_label": classifier._predictor().labels.is_multi_label}
-    report(asdict(result) | shown, terminal.evaluation, as_json)
+    several = classifier._predictor().labels.is_multi_label
+    report(result, partial(terminal.evaluation, is_multi_label=several), as_json)
 
 
 def audit(
@@ -101,7 +101,7 @@ def audit(
         subset=subset,
     )
     if html:
-        write_bytes(html, audit_page(result._view(), Path(model).name).encode())
+        write_bytes(html, audit_page(result, Path(model).name).encode())
     if out:
         write_table(out, result.rows)
-    report(asdict(result) if as_json else result._view(), terminal_audit.audit, as_json)
+    report(result, terminal_audit.audit, as_json)

@@ -1,6 +1,5 @@
 """`hf-rnn senses`."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -69,7 +68,7 @@ def tag(
 ) -> None:
     """List the senses of each word in context."""
     for tagged in load_tagger(model, device).tag(texts):
-        report(asdict(tagged), terminal_senses.tagged_text, as_json)
+        report(tagged, terminal_senses.tagged_text, as_json)
 
 
 @app.command()
@@ -89,7 +88,7 @@ def word(
         word, input=file, text_column=text_column, encoding=encoding, sheet=sheet, subset=subset
     )
     view = terminal_senses.word_senses if file is None else terminal_senses.word_uses
-    report(asdict(result), view, as_json)
+    report(result, view, as_json)
 
 
 @app.command()
@@ -97,4 +96,4 @@ def evaluate(
     model: options.Model, as_json: options.Json = False, device: options.Device = None
 ) -> None:
     """Score a sense model on SCWS and WiC, and on CoarseWSD if HF_RNN_DATA has it."""
-    report(asdict(load_tagger(model, device).evaluate()), terminal_senses.evaluation, as_json)
+    report(load_tagger(model, device).evaluate(), terminal_senses.evaluation, as_json)

@@ -1,5 +1,6 @@
 """Where a command's texts come from, and where its results go."""
 
+import dataclasses
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -55,14 +56,16 @@ def _next_chunk(rows: Iterator[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
             return
 
 
-def report(
-    result: dict[str, Any], view: Callable[[dict[str, Any]], RenderableType], as_json: bool
-) -> None:
-    """Print a result as one line of JSON, or as `view` draws it."""
+def report(result: Any, view: Callable[[Any], RenderableType], as_json: bool) -> None:
+    """Print a result's fields as one line of JSON, or the result as `view` draws it."""
     if as_json:
-        print(json.dumps(result))
+        print(json.dumps(result, default=_fields))
     elif isinstance(drawn := view(result), str):
         print(drawn)
     else:
         # A pipe has no width, and Rich's guess of 80 columns would fold tables.
         Console(width=None if sys.stdout.isatty() else 120).print(drawn)
+
+
+def _fields(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}

@@ -31,6 +31,7 @@ class Method:
 
 
 METHODS = {
+    "shapley": Method("deletion", "shapley", Ability.CONTRIBUTIONS, 16),
     "contribution": Method("intrinsic", "contribution", Ability.CONTRIBUTIONS),
     "attention": Method("intrinsic", "attention", Ability.ATTENTION),
     "gradient": Method("gradients", "gradient_norm", Ability.GRADIENTS, 3),

@@ -10,8 +10,7 @@ import jinja2
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from ..models.word_reader import RULES_FILE
-from ..reports import wording
-from ..reports.highlights import printable
+from ..reports.safe_text import printable
 
 AUDIT_FILE = "audit.json"
 
@@ -139,4 +138,4 @@ def _render(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["text"] = _as_text
-    return environment.get_template(template).render(wording=wording, **values)
+    return environment.get_template(template).render(**values)

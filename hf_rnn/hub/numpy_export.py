@@ -18,7 +18,10 @@ _PACKAGE = Path(__file__).parent.parent
 _MODULES = [
     "errors.py",
     "models/__init__.py",
+    "models/batching.py",
     "models/normalization.py",
+    "models/phrases.py",
+    "models/shapley.py",
     "models/settings.py",
     "models/splitting_rules.py",
     "models/stand_ins.py",

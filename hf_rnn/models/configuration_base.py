@@ -34,6 +34,8 @@ class WordModelConfig(PreTrainedConfig):
         "base",
         "loss_terms",
     ]
+    # The methods that travel with a checkpoint. The first is the model's default.
+    explanation_methods: ClassVar[tuple[str, ...]] = ("contribution", "shapley")
 
     format_version: Positive = FORMAT_VERSION
     vocab_size: Positive = 30_000

@@ -27,6 +27,8 @@ class IRAMConfig(WordModelConfig):
     """
 
     model_type = "iram"
+    # The audit finds its attention weak, and leave-one-out is quadratic in a text's length.
+    explanation_methods = ("integrated_gradients",)
 
     ngram_size: Count = 100
     ngram_buckets: Positive = 10_000

@@ -38,6 +38,7 @@ class RegularizedRNNConfig(WordModelConfig):
     """
 
     model_type = "regularized-rnn"
+    explanation_methods = ("shapley", "contribution")
 
     cell: Literal["rnn", "gru", "lstm"] = "lstm"
     hidden_size: Positive = 150

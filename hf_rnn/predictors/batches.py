@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..models.batching import batches_by_length
 from ..models.word_reader import WordInputs
-from ..runtime.texts import batches_by_length
 
 T = TypeVar("T")
 Batch = dict[str, Tensor]

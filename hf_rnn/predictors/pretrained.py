@@ -17,7 +17,7 @@ from transformers import (
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from ..errors import listing
-from ..runtime.texts import batches_by_length
+from ..models.batching import batches_by_length
 
 
 def pretrained(auto_class: Any, source: str, **options: Any) -> Any:

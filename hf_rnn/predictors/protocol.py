@@ -2,18 +2,17 @@
 
 import enum
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from ..models.shapley import PartReader
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Inspection
 from ..runtime.texts import Forms, Reader, SplitText
 
 # How many words an audit has a model read for each method that was not asked for by name.
 WORD_BUDGET, SLOW_WORD_BUDGET = 800_000, 100_000
-# The audit finds attention weak where there is no exact split, and leave-one-out is quadratic.
-OWN_METHODS = ("contribution", "integrated_gradients")
 
 
 class Ability(enum.Enum):
@@ -58,3 +57,11 @@ class Predictor(Protocol):
 
     def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
         """The logits, and all that the same pass shows about the words."""
+
+
+@runtime_checkable
+class ReadsParts(Protocol):
+    """What a predictor with `Ability.CONTRIBUTIONS` can also do."""
+
+    def part_reader(self, texts: Sequence[Forms], contrasts: np.ndarray) -> PartReader:
+        """`contrasts` has each label's weight in what is explained, `(texts, labels)`."""

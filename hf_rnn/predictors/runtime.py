@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..runtime.network import Network
 from ..runtime.texts import SplitText, split_texts
-from .protocol import OWN_METHODS, WORD_BUDGET, Ability
+from .protocol import WORD_BUDGET, Ability
 
 _NEED_TORCH = (
     Ability.GRADIENTS,
@@ -17,7 +17,7 @@ _NEED_TORCH = (
 class RuntimePredictor(Network):
     name = "regularized-rnn"
     lacks = dict.fromkeys(_NEED_TORCH, "NumPy runs only its forward pass")
-    preferred_methods, word_budget = OWN_METHODS, WORD_BUDGET
+    preferred_methods, word_budget = ("shapley",), WORD_BUDGET
 
     def split(self, texts: str | Iterable[str]) -> list[SplitText]:
         return split_texts(self.reader, texts)

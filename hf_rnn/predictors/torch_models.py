@@ -1,6 +1,7 @@
 """The package's torch models as predictors."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,16 +9,18 @@ import torch
 from torch import Tensor
 
 from ..models.modeling_base import WordPreTrainedModel
+from ..models.part_reading import part_reader
 from ..models.recursive_attention import roll_back
+from ..models.shapley import PartReader
 from ..models.tokenization_word import WordTokenizer
 from ..models.word_reader import WordInputs, WordReader
 from ..results.explanation import Step
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Attribution, Inspection
 from ..runtime.texts import Forms, SplitText, split_texts
-from .batches import Batch, joined, logits_of, map_batches, to_numpy, without_padding
+from .batches import Batch, evaluating, joined, logits_of, map_batches, to_numpy, without_padding
 from .families import FAMILIES
-from .protocol import OWN_METHODS, WORD_BUDGET, Ability
+from .protocol import WORD_BUDGET, Ability
 
 
 class _Inspected(NamedTuple):
@@ -33,7 +36,7 @@ class _Inspected(NamedTuple):
 class TorchPredictor:
     """It keeps nothing of its own, so it follows every change to the model and the tokenizer."""
 
-    preferred_methods, word_budget = OWN_METHODS, WORD_BUDGET
+    word_budget = WORD_BUDGET
     _renamed: Labels | None = None
 
     def __init__(self, model: WordPreTrainedModel, tokenizer: WordTokenizer) -> None:
@@ -56,6 +59,10 @@ class TorchPredictor:
         return self.tokenizer.reader
 
     @property
+    def preferred_methods(self) -> Sequence[str]:
+        return self.model.config.explanation_methods
+
+    @property
     def lacks(self) -> Mapping[Ability, str]:
         return FAMILIES[self.name].lacks
 
@@ -69,6 +76,13 @@ class TorchPredictor:
         if not texts:
             return np.empty((0, len(self.labels.names)))
         return logits_of(self.model, self.inputs(texts))
+
+    def part_reader(self, texts: Sequence[Forms], contrasts: np.ndarray) -> PartReader:
+        device, words = self.model.device, self.reader.form_inputs(list(chain.from_iterable(texts)))
+        inputs = {name: torch.as_tensor(rows, device=device).long() for name, rows in words.items()}
+        per_word = contrasts.repeat([len(text) for text in texts], 0).astype(np.float32)
+        read = part_reader(self.model, inputs, torch.from_numpy(per_word).to(device))
+        return evaluating(self.model)(read)
 
     def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
         def run(batch: Batch, _: list[int]) -> Iterator[_Inspected]:

@@ -1,149 +1,236 @@
-"""What every view of an explanation shares: its pieces, its colours, and safe text."""
+"""What every view of an explanation shares: its highlights, its lists and its colours."""
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-Result = dict[str, Any]
+from ..results.explanation import Explanation, Word
+from .safe_text import abridged, without_breaks
+
+Colour = tuple[int, int, int]
 
 # Blue for and orange against, which stay apart under the common kinds of colour blindness.
 FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
 UNSIGNED_METHODS = ("attention", "gradient", "random")
-LISTED_WORDS, _SHOWN_CHARACTERS = 5, 1000
-
-# Control characters other than tab and line feed, lone surrogates, and overrides of text direction.
-_UNSAFE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
-)
-_BREAKS = re.compile(r"(?:<br\s{0,3}/?> ?)+", re.IGNORECASE)
+LISTED_WORDS = 5
+_LISTED_SHARE = 0.01  # A score below this share of the text's largest is not listed.
 
 
-def printable(text: object) -> str:
-    """The text, with a visible mark in place of anything that could steer a terminal or a page."""
-    return _UNSAFE.sub("\ufffd", str(text).replace("\r\n", "\n"))
+@dataclass(frozen=True)
+class Card:
+    """An explanation with what is shown beside it.
 
-
-def abridged(text: str) -> str:
-    """The start of something that may be megabytes long, and how much of it is left out."""
-    hidden = len(text) - _SHOWN_CHARACTERS
-    return text if hidden <= 0 else f"{text[:_SHOWN_CHARACTERS]}… [{hidden:,} more characters] "
-
-
-def without_breaks(text: str) -> str:
-    """The `<br />` tags that clutter web text, as one line break."""
-    return _BREAKS.sub("\n", text)
-
-
-def signed(score: float) -> str:
-    """Two decimals, with no sign on what rounds to zero."""
-    return "0" if round(score, 2) == 0 else f"{score:+.2f}".replace("-", "−")
-
-
-def is_signed(explanation: Result) -> bool:
-    return explanation["method"] not in UNSIGNED_METHODS
-
-
-def sides(explanation: Result) -> tuple[str, str]:
-    """What a score above zero says, and what one below it says."""
-    target, rival = explanation["target"], explanation["against"]
-    return f"for {target}", f"against {target}" if rival is None else f"for {rival}"
-
-
-def by_label(explanation: Result) -> list[Result]:
-    """What there is to show: for a multi-label model, an explanation for each label that applies.
-
-    Each then has that label as its `label` and `target`. The target comes first, applying or not.
+    Attributes:
+        runner_up: The same text's explanation against its runner-up.
+        truth: The labels that the data gives to the text's `row`.
     """
-    if explanation["per_label"] is None:
-        return [explanation]
-    own = {"scores": [word["score"] for word in explanation["words"]]}
+
+    explanation: Explanation
+    runner_up: Explanation | None = None
+    row: int | None = None
+    truth: list[str] | None = None
+
+
+class Highlight(NamedTuple):
+    """A phrase, or a word that is in none.
+
+    Attributes:
+        places: The indices of its words.
+        strength: Its score's size, from 0 to 1 for the text's largest.
+    """
+
+    text: str
+    start: int
+    end: int
+    score: float
+    places: range
+    strength: float
+
+
+class Side(NamedTuple):
+    """The scores of one sign: what they say, their colour, and the strongest of them."""
+
+    title: str
+    colour: Colour
+    strongest: list[Highlight]
+
+
+def amount(score: float) -> str:
+    """A score's size, with two decimals, or up to four where it is small."""
+    size = abs(score)
+    return "0" if size < 5e-5 else f"{size:.{2 if size >= 0.01 else 3 if size >= 0.001 else 4}f}"
+
+
+def signed(score: float, minus: str = "−") -> str:
+    return "0" if (size := amount(score)) == "0" else f"{'+' if score > 0 else minus}{size}"
+
+
+def is_signed(explanation: Explanation) -> bool:
+    return explanation.method not in UNSIGNED_METHODS
+
+
+def shown_score(explanation: Explanation, score: float, minus: str = "−") -> str:
+    """Against a rival, a score below zero is shown as one above zero for that rival."""
+    if not is_signed(explanation):
+        return amount(score)
+    return signed(score if explanation.against is None else abs(score), minus)
+
+
+def highlights(explanation: Explanation) -> list[Highlight]:
+    """In the text's order."""
+    words, phrases = explanation.words, {phrase.start: phrase for phrase in explanation.phrases}
+    found, first = [], 0
+    while first < len(words):
+        part, stop = phrases.get(words[first].start) or words[first], first + 1
+        while stop < len(words) and words[stop].end <= part.end:
+            stop += 1
+        found.append((part, range(first, stop)))
+        first = stop
+    largest = max((abs(part.score) for part, _ in found), default=0) or 1
     return [
-        explanation
-        | {"label": label, "target": label, "score": explanation["scores"][label]}
-        | {
-            "words": [
-                word | {"score": score}
-                for word, score in zip(explanation["words"], found["scores"], strict=True)
-            ]
-        }
-        for label, found in ({explanation["target"]: own} | explanation["per_label"]).items()
+        Highlight(part.text, part.start, part.end, part.score, places, abs(part.score) / largest)
+        for part, places in found
     ]
 
 
-def standing(explanation: Result) -> str:
-    """The label's probability, or the plain value of an output that is none."""
-    scores = explanation["scores"].values()
-    if len(scores) == 1 or not all(0 <= score <= 1 for score in scores):
-        return f"{explanation['score']:.4g}"
-    applies = explanation["per_label"] is None or explanation["label"] in explanation["labels"]
-    return f"{explanation['score']:.1%}" + ("" if applies else ", so it does not apply")
+def pieces(explanation: Explanation) -> Iterator[tuple[str, Highlight | None]]:
+    """The text in order: each highlight, and what lies between them."""
+    text, position = explanation.text, 0
+    for part in highlights(explanation):
+        yield abridged(without_breaks(text[position : part.start])), None
+        yield abridged(without_breaks(part.text)), part
+        position = part.end
+    yield abridged(without_breaks(text[position:])), None
 
 
-def has_runner_up(explanation: Result) -> bool:
-    competes = explanation["per_label"] is None and len(explanation["scores"]) > 2
-    return competes and explanation["against"] is None
+def words_of(explanation: Explanation, part: Highlight) -> Iterator[tuple[str, int, Word]]:
+    """Each word of a highlight with its index, after the characters that precede it there."""
+    position = part.start
+    for place in part.places:
+        word = explanation.words[place]
+        yield abridged(without_breaks(explanation.text[position : word.start])), place, word
+        position = word.end
 
 
-def needs_runner_up(explanation: Result) -> bool:
+def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:
+    """The side for the target, and for a signed method the one against it.
+
+    Args:
+        keeps_colours: Whether the second of only two labels is blue, whichever is the target.
+    """
+    listed = [part for part in highlights(explanation) if part.strength >= _LISTED_SHARE]
+    listed.sort(key=lambda part: -part.strength)
+    above, below = ([p for p in listed if sign * p.score > 0][:LISTED_WORDS] for sign in (1, -1))
+    if not is_signed(explanation):
+        return [Side("most weight", WEIGHT, above)]
+    is_swapped = keeps_colours and list(explanation.scores) == [
+        explanation.target,
+        explanation.against,
+    ]
+    own, other = (AGAINST, FOR) if is_swapped else (FOR, AGAINST)
+    return [Side(toward(explanation, 1), own, above), Side(toward(explanation, -1), other, below)]
+
+
+def side_of(both: list[Side], score: float) -> Side:
+    return both[0] if score >= 0 else both[-1]
+
+
+def toward(explanation: Explanation, score: float) -> str:
+    """What a score of this sign says."""
+    if score >= 0:
+        return f"for {explanation.target}"
+    rival = explanation.against
+    return f"against {explanation.target}" if rival is None else f"for {rival}"
+
+
+def with_only_rival(explanation: Explanation) -> Explanation:
+    """Of two labels that compete, what speaks against one speaks for the other."""
+    if len(explanation.scores) != 2 or explanation.per_label is not None:
+        return explanation
+    return replace(explanation, against=runner_up(explanation)[0])
+
+
+def sum_sentence(explanation: Explanation) -> str | None:
+    """How the base and the scores make up the margin, for a method whose scores do."""
+    if explanation.base is None:
+        return None
+    base, words, margin = (
+        f"{amount(value)} {toward(explanation, value)}"
+        for value in (explanation.base, explanation.margin - explanation.base, explanation.margin)
+    )
+    return f"The model starts at {base}, and the words add {words}. The margin is {margin}."
+
+
+def phrase_sentences(explanation: Explanation) -> list[str]:
+    return [
+        f"“{abridged(phrase.text)}” acts as a phrase. Deleting it counts "
+        f"{amount(phrase.effect)} {toward(explanation, -phrase.effect)}."
+        for phrase in explanation.phrases
+    ]
+
+
+def by_label(explanation: Explanation) -> list[Explanation]:
+    """What there is to show: for a multi-label model, an explanation for each label that applies.
+
+    Each then has that label as its `target`. The target comes first, applying or not.
+    """
+    others = (explanation.per_label or {}).items()
+    return [explanation] + [
+        replace(
+            explanation,
+            target=label,
+            margin=own.margin,
+            base=own.base,
+            phrases=own.phrases,
+            words=[replace(w, score=s) for w, s in zip(explanation.words, own.scores, strict=True)],
+        )
+        for label, own in others
+        if label != explanation.target
+    ]
+
+
+def standing(explanation: Explanation) -> str:
+    """What follows the target's name in a heading: its probability, and what it is set against."""
+    scores, target, rival = explanation.scores, explanation.target, explanation.against
+    if len(scores) == 1 or not all(0 <= score <= 1 for score in scores.values()):
+        return f"{scores[target]:.4g}"
+    found = f"{scores[target]:.1%}"
+    if explanation.per_label is not None:
+        return found if target in explanation.labels else f"{found}, so it does not apply"
+    if rival is not None and len(scores) > 2:
+        found += f", set against {rival} {scores[rival]:.1%}"
+    if target == explanation.label:
+        return found
+    return f"{found} (the predicted label is {explanation.label or 'none'})"
+
+
+def has_runner_up(explanation: Explanation) -> bool:
+    competes = explanation.per_label is None and len(explanation.scores) > 2
+    return competes and explanation.against is None
+
+
+def needs_runner_up(explanation: Explanation) -> bool:
     """With more than two labels, scores against all the others do not show the close decision."""
     return has_runner_up(explanation) and is_signed(explanation)
 
 
-def runner_up(explanation: Result) -> tuple[str, float]:
+def runner_up(explanation: Explanation) -> tuple[str, float]:
     """The most probable label besides the target, and its probability."""
-    others = (pair for pair in explanation["scores"].items() if pair[0] != explanation["target"])
+    others = (pair for pair in explanation.scores.items() if pair[0] != explanation.target)
     return max(others, key=lambda pair: pair[1])
 
 
-def strongest_words(explanation: Result, sign: int) -> list[Result]:
-    """The few words that score highest, or with a `sign` of −1 lowest, and not about zero."""
-    words = [word for word in explanation["words"] if sign * word["score"] >= 0.005]
-    return sorted(words, key=lambda word: -sign * word["score"])[:LISTED_WORDS]
-
-
-def oriented(explanation: Result, blue: str | None) -> Result:
-    """Of two labels, the explanation of `blue`, so that a page's colours keep their meaning."""
-    if blue in (None, explanation["target"]):
-        return explanation
-    words = [word | {"score": -word["score"]} for word in explanation["words"]]
-    return explanation | {"target": blue, "against": explanation["target"], "words": words}
-
-
-def blue_label(explanations: Sequence[Result]) -> str | None:
-    """The second of two labels that compete, if the explanations are not all of one label."""
-    if len({explanation["target"] for explanation in explanations}) < 2:
-        return None
-    first = explanations[0]
-    is_pair = len(first["scores"]) == 2 and first["per_label"] is None and is_signed(first)
-    return list(first["scores"])[1] if is_pair else None
-
-
-def colour_of(explanation: Result, score: float) -> tuple[int, int, int]:
-    return WEIGHT if not is_signed(explanation) else FOR if score >= 0 else AGAINST
-
-
-def pieces(explanation: Result) -> Iterator[tuple[str, Result | None, float]]:
-    """The text in order: each word with its strength from 0 to 1, and what was not read."""
-    text, position = explanation["text"], 0
-    largest = max((abs(word["score"]) for word in explanation["words"]), default=0) or 1
-    for word in explanation["words"]:
-        yield abridged(without_breaks(text[position : word["start"]])), None, 0.0
-        yield word["text"], word, abs(word["score"]) / largest
-        position = word["end"]
-    yield abridged(without_breaks(text[position:])), None, 0.0
-
-
-def step_grid(explanation: Result, max_words: int) -> tuple[list[str], list[list[float | None]]]:
+def step_grid(
+    explanation: Explanation, max_words: int
+) -> tuple[list[str], list[list[float | None]]]:
     """IRAM's steps as in Figure 5.3: column names, and a row of weights per step.
 
     The last columns are the earlier summaries, with None where one does not exist yet. Of a
     long text only the `max_words` words with the most attention are kept, in their order.
     """
-    steps, words = explanation["steps"], explanation["words"]
-    peaks = [max(weights) for weights in zip(*(step["words"] for step in steps), strict=True)]
+    steps, words = explanation.steps or [], explanation.words
+    peaks = [max(weights) for weights in zip(*(step.words for step in steps), strict=True)]
     kept = sorted(sorted(range(len(words)), key=lambda index: -peaks[index])[:max_words])
-    names = [words[index]["text"] for index in kept] + [
-        f"step {number}" for number in range(1, len(steps))
-    ]
-    rows = [[step["words"][index] for index in kept] + step["summaries"] for step in steps]
-    return names, [row + [None] * (len(names) - len(row)) for row in rows]
+    names = [words[index].text for index in kept] + [f"step {n}" for n in range(1, len(steps))]
+    rows = [[step.words[index] for index in kept] + step.summaries for step in steps]
+    return names, [[*row, *[None] * (len(names) - len(row))] for row in rows]

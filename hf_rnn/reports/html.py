@@ -7,24 +7,25 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from . import highlights, wording
-from .highlights import Result
+from ..results.audit import AuditReport
+from . import audit_lists, highlights, safe_text, wording
+from .highlights import Card
 
 
-def explanation_fragment(explanation: Result) -> str:
-    return _render("explanations.html", explanations=[explanation], model=None)
+def explanation_fragment(card: Card) -> str:
+    return _render("explanations.html", cards=[card], model=None)
 
 
-def explanations_page(explanations: Sequence[Result], model: str = "") -> str:
-    body = _render("explanations.html", explanations=explanations, model=model)
+def explanations_page(cards: Sequence[Card], model: str = "") -> str:
+    body = _render("explanations.html", cards=cards, model=model)
     return _page("Explanations", body)
 
 
-def audit_fragment(audit: Result, model: str = "") -> str:
-    return _render("audit.html", audit=audit, model=model)
+def audit_fragment(audit: AuditReport, model: str = "") -> str:
+    return _render("audit.html", audit=audit, context=audit.context, model=model)
 
 
-def audit_page(audit: Result, model: str = "") -> str:
+def audit_page(audit: AuditReport, model: str = "") -> str:
     return _page("Explanation audit", audit_fragment(audit, model))
 
 
@@ -33,7 +34,7 @@ def _page(title: str, body: str) -> str:
 
 
 def _render(template: str, **values: Any) -> str:
-    return highlights.printable(_environment().get_template(template).render(**values))
+    return safe_text.printable(_environment().get_template(template).render(**values))
 
 
 @functools.cache
@@ -45,6 +46,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(highlights=highlights, wording=wording)
-    environment.filters.update(signed=highlights.signed, tidy=highlights.without_breaks)
+    environment.globals.update(highlights=highlights, wording=wording, lists=audit_lists)
+    environment.filters.update(signed=highlights.signed, excerpt=safe_text.excerpt)
     return environment

@@ -10,17 +10,20 @@ from matplotlib import rc_context
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
+from ..results.explanation import Explanation
 from .highlights import (
     AGAINST,
     FOR,
     WEIGHT,
-    Result,
-    colour_of,
+    Colour,
+    highlights,
     is_signed,
-    printable,
+    side_of,
+    sides,
     standing,
     step_grid,
 )
+from .safe_text import printable
 
 MAX_WORDS = 40
 
@@ -33,19 +36,21 @@ _STYLE: Any = {
 }
 
 
-def explanations(results: Sequence[Result], file_format: str) -> bytes:
+def explanations(results: Sequence[Explanation], file_format: str) -> bytes:
     """One panel per text: IRAM's steps as in Figure 5.3, or else a bar for each word's score."""
     with rc_context(_STYLE):
-        figure, panels = _panels([len(result["words"]) + 2 for result in results], height=2.5)
+        figure, panels = _panels([len(result.words) + 2 for result in results], height=2.5)
         for axes, result in zip(panels, results, strict=True):
-            (_draw_steps if result["steps"] and result["words"] else _draw_scores)(axes, result)
+            (_draw_steps if result.steps and result.words else _draw_scores)(axes, result)
             axes.set_title(
-                f"{_short(result['label'])} ({standing(result)})", loc="left", fontweight="bold"
+                f"{_short(result.target)} {printable(standing(result))}",
+                loc="left",
+                fontweight="bold",
             )
         return _render(figure, file_format)
 
 
-def sense_training(history: Sequence[Result], file_format: str) -> bytes:
+def sense_training(history: Sequence[dict[str, float]], file_format: str) -> bytes:
     """A sense model's validation figures by step, with word ranks as in Figure 4.5."""
     panels = {
         "Reconstruction accuracy": {"accuracy": "all", "generated_accuracy": "without copying"},
@@ -79,22 +84,22 @@ def sense_training(history: Sequence[Result], file_format: str) -> bytes:
         return _render(figure, file_format)
 
 
-def _draw_scores(axes: Any, result: Result) -> None:
-    strongest = sorted(result["words"], key=lambda word: -abs(word["score"]))[:MAX_WORDS]
-    words = sorted(strongest, key=lambda word: word["start"])
-    scores = [word["score"] for word in words]
-    axes.bar(range(len(words)), scores, color=[_rgb(colour_of(result, score)) for score in scores])
+def _draw_scores(axes: Any, result: Explanation) -> None:
+    strongest = sorted(highlights(result), key=lambda part: -part.strength)[:MAX_WORDS]
+    parts, both = sorted(strongest, key=lambda part: part.start), sides(result)
+    scores = [part.score for part in parts]
+    axes.bar(range(len(parts)), scores, color=[_rgb(side_of(both, s).colour) for s in scores])
     axes.axhline(0, color="0.35", linewidth=0.8)
-    lines = [result["method"]]
+    lines = [result.method]
     if is_signed(result):
-        lines.append(f"for {_short(result['target'])}")
-        lines += [f"against {_short(result['against'])}"] if result["against"] is not None else []
+        lines.append(f"for {_short(result.target)}")
+        lines += [f"against {_short(result.against)}"] if result.against is not None else []
     axes.set_ylabel("\n".join(lines))
-    _name_columns(axes, [word["text"] for word in words])
+    _name_columns(axes, [part.text for part in parts])
     _note_omissions(axes, result)
 
 
-def _draw_steps(axes: Any, result: Result) -> None:
+def _draw_steps(axes: Any, result: Explanation) -> None:
     names, rows = step_grid(result, MAX_WORDS)
     shades = LinearSegmentedColormap.from_list(
         "weight", [(1.0, 1.0, 1.0), _rgb(WEIGHT)]
@@ -133,9 +138,9 @@ def _name_columns(axes: Any, names: Sequence[str]) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _note_omissions(axes: Any, result: Result) -> None:
-    if len(result["words"]) > MAX_WORDS:
-        axes.set_xlabel(f"the {MAX_WORDS} strongest of {len(result['words']):,} words")
+def _note_omissions(axes: Any, result: Explanation) -> None:
+    if len(result.words) > MAX_WORDS:
+        axes.set_xlabel(f"the {MAX_WORDS} strongest of {len(result.words):,} words")
 
 
 def _render(figure: Figure, file_format: str) -> bytes:
@@ -155,7 +160,7 @@ def _render(figure: Figure, file_format: str) -> bytes:
 _UNDATED: dict[str, Any] = {"svg": {"Date": None, "Format": None, "Type": None}}
 
 
-def _rgb(colour: tuple[int, int, int]) -> tuple[float, float, float]:
+def _rgb(colour: Colour) -> tuple[float, float, float]:
     return colour[0] / 255, colour[1] / 255, colour[2] / 255
 
 

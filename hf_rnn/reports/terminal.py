@@ -9,107 +9,98 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from ..results.evaluation import Evaluation
+from ..results.explanation import Explanation, Prediction
 from .highlights import (
     LISTED_WORDS,
     WEIGHT,
-    Result,
-    abridged,
+    Card,
+    Colour,
     by_label,
-    colour_of,
     has_runner_up,
-    is_signed,
+    phrase_sentences,
     pieces,
-    printable,
     runner_up,
+    shown_score,
+    side_of,
     sides,
     standing,
     step_grid,
-    strongest_words,
+    sum_sentence,
 )
+from .safe_text import abridged, one_line, printable
 
 _GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
 
 
-def prediction(result: Result) -> str:
+def prediction(result: Prediction) -> str:
     """One line: the labels, the top probability and the text, separated by tabs."""
-    text = abridged(result["text"]) if result["truncated"] else result["text"]
-    labels = _one_line(", ".join(result["labels"]))
-    return f"{labels}\t{result['score']:.3f}\t{_one_line(text)}"
+    text = abridged(result.text) if result.truncated else result.text
+    return f"{one_line(', '.join(result.labels))}\t{result.score:.3f}\t{one_line(text)}"
 
 
-def explanation(result: Result) -> Group:
-    parts = [part for view in by_label(result) for part in _label_and_words(view)]
-    if unknown := list(
-        dict.fromkeys(word["text"] for word in result["words"] if not word["known"])
-    ):
+def explanation(card: Card) -> Group:
+    result = card.explanation
+    parts = [part for own in by_label(result) for part in _label_and_words(own)]
+    if card.runner_up:
+        parts += _word_lists(card.runner_up, indent=4)
+    if unknown := list(dict.fromkeys(word.text for word in result.words if not word.known)):
         more = " …" * (len(unknown) > LISTED_WORDS)
         parts.append(
-            Text(f"  unknown words: {_one_line(' '.join(unknown[:LISTED_WORDS]))}{more}", "dim")
+            Text(f"  unknown words: {one_line(' '.join(unknown[:LISTED_WORDS]))}{more}", "dim")
         )
-    if result["steps"] and result["words"]:
+    if result.steps and result.words:
         parts.append(_steps(result))
     return Group(*parts, "")
 
 
-def _label_and_words(result: Result) -> list[RenderableType]:
+def _label_and_words(result: Explanation) -> list[RenderableType]:
     """The text in colour, then the strongest words with their scores, which need no colour."""
-    heading = Text.assemble((_one_line(result["label"]), "bold"), f" {standing(result)}")
-    heading.append(f"  ({result['method']})", "dim")
-    text = Text()
-    for piece, word, strength in pieces(result):
+    heading = Text.assemble((one_line(result.target), "bold"), f" {one_line(standing(result))}")
+    heading.append(f"  ({result.method})", "dim")
+    text, both = Text(), sides(result)
+    for piece, part in pieces(result):
         text.append(
-            printable(piece), _shade(colour_of(result, word["score"]), strength) if word else None
+            printable(piece), part and _shade(side_of(both, part.score).colour, part.strength)
         )
-    parts: list[RenderableType] = [heading, text]
-
-    if is_signed(result):
-        parts += _word_lists(result, sides(result), "+.2f", indent=2)
-    else:
-        parts += _word_lists(result, ["most weight"], ".2f", indent=2)
+    parts: list[RenderableType] = [heading, text, *_word_lists(result, indent=2)]
+    notes = filter(None, [*phrase_sentences(result), sum_sentence(result)])
+    parts += [Text(f"  {one_line(note)}", "dim") for note in notes]
     if has_runner_up(result):
         label, probability = runner_up(result)
-        title = "runner-up" if result["target"] == result["label"] else "strongest rival"
-        parts.append(
-            Text.assemble((f"  {title}: ", "dim"), f"{_one_line(label)} {probability:.1%}")
-        )
-    if contrast := result.get("runner_up"):
-        parts += _word_lists(contrast, sides(contrast), "+.2f", indent=4)
+        title = "runner-up" if result.target == result.label else "strongest rival"
+        parts.append(Text.assemble((f"  {title}: ", "dim"), f"{one_line(label)} {probability:.1%}"))
     return parts
 
 
-def _word_lists(result: Result, titles: Sequence[str], style: str, indent: int) -> Iterator[Text]:
-    """A line of the words with the highest scores, and with a second title, one of the lowest."""
-    for title, sign in zip(titles, (1, -1), strict=False):
-        if words := strongest_words(result, sign):
-            listed = (f"{_one_line(word['text'])} {word['score']:{style}}" for word in words)
-            yield Text.assemble((f"{' ' * indent}{_one_line(title)}: ", "dim"), "  ".join(listed))
+def _word_lists(result: Explanation, indent: int) -> Iterator[Text]:
+    for title, _, strongest in sides(result):
+        if strongest:
+            listed = (f"{one_line(p.text)} {shown_score(result, p.score, '-')}" for p in strongest)
+            yield Text.assemble((f"{' ' * indent}{one_line(title)}: ", "dim"), "  ".join(listed))
 
 
-def evaluation(result: Result) -> Group:
-    several = result.get("is_multi_label")
-    right = "micro-F1 {micro_f1:.4f}, all labels right" if several else "accuracy"
-    line = (
-        "{examples:,} texts: " + right + " {accuracy:.4f}, macro-F1 {macro_f1:.4f}, "
-        "Brier {brier:.4f}, calibration error {calibration_error:.4f}"
+def evaluation(result: Evaluation, is_multi_label: bool) -> Group:
+    right = f"micro-F1 {result.micro_f1:.4f}, all labels right" if is_multi_label else "accuracy"
+    summary = Text(
+        f"{result.examples:,} texts: {right} {result.accuracy:.4f}, "
+        f"macro-F1 {result.macro_f1:.4f}, Brier {result.brier:.4f}, "
+        f"calibration error {result.calibration_error:.4f}"
     )
-    summary = Text(line.format(**result))
     classes = table("label", "precision", "recall", "F1", "texts")
-    for label, scores in result["per_class"].items():
-        classes.add_row(
-            cell(label),
-            *(f"{scores[key]:.3f}" for key in ("precision", "recall", "f1")),
-            f"{scores['support']:,}",
-        )
-    if several or len(result["confusion"]) > _MATRIX_LABELS:
+    for label, scores in result.per_class.items():
+        figures = (f"{value:.3f}" for value in (scores.precision, scores.recall, scores.f1))
+        classes.add_row(cell(label), *figures, f"{scores.support:,}")
+    if is_multi_label or len(result.confusion) > _MATRIX_LABELS:
         return Group(summary, classes)
-    matrix = table("true \\ predicted", *result["confusion"])
-    for label, row in result["confusion"].items():
+    matrix = table("true \\ predicted", *result.confusion)
+    for label, row in result.confusion.items():
         matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
     return Group(summary, classes, matrix)
 
 
-def _steps(result: Result) -> Table:
+def _steps(result: Explanation) -> Table:
     """Figure 5.3 on its side, since a terminal has more rows than columns to spare."""
     names, rows = step_grid(result, _GRID_WORDS)
     grid = table("attention on", *(f"step {number}" for number in range(1, len(rows) + 1)))
@@ -125,7 +116,7 @@ def _steps(result: Result) -> Table:
     return grid
 
 
-def _shade(colour: tuple[int, int, int], strength: float) -> Style | None:
+def _shade(colour: Colour, strength: float) -> Style | None:
     """Dark text on a tint, so that it reads alike on light and dark terminals."""
     if strength < _FAINT:
         return None
@@ -145,8 +136,4 @@ def table(*headers: str, left: Sequence[str] = ("verdict",)) -> Table:
 
 
 def cell(text: str) -> Text:
-    return Text(_one_line(text))
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
+    return Text(one_line(text))

@@ -1,90 +1,104 @@
 """An audit for a terminal."""
 
+from collections.abc import Iterator
+
+import numpy as np
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from ..results.audit import AuditReport, Pairing
 from . import wording
-from .highlights import Result
 from .terminal import cell, evaluation, table
 
 _VERDICT_STYLES = {"faithful": "green", "weak": "yellow", "no_better_than_random": "red"}
+_WORST = 3
 
 
-def audit(result: Result) -> Group:
+def audit(result: AuditReport) -> Group:
     found = wording.conclusion(result)
-    headline = cell(found["headline"])
-    headline.stylize(f"bold {_VERDICT_STYLES[found['verdict']]}")
+    opening = cell(f"{wording.how_often_right(result)} {wording.where_it_fails(result)}")
+    if wording.loses_to_guessing(result):
+        opening = Text.assemble(("The model is no better than guessing. ", "bold red"), opening)
+    headline = cell(found.headline)
+    headline.stylize(f"bold {_VERDICT_STYLES[found.verdict]}")
     steps = [
         Text.assemble("- ", cell(advice), "\n    " * bool(command), cell(command))
-        for advice, command in wording.next_steps(result)
+        for advice, command, _ in wording.next_steps(result)
     ]
-    lines = [
-        f"Leans on for {label}: " + " ".join(word["text"] for word in words[:8])
-        for label, words in result["top_words"].items()
-        if words
-    ]
-    lines += [
-        "--min-score {min_score:g} keeps {coverage:.1%} of the texts, {accuracy:.1%} right".format(
-            **point
-        )
-        for point in {
-            str(point): point for point in result["thresholds"].values() if point
-        }.values()
-    ]
-    lines += _state_lines(result) + [f"Left out {line}" for line in wording.left_out(result)]
+    notes = [*(f"{term}: {meaning}." for term, meaning in wording.TERMS.items()), wording.RULES]
     return Group(
-        cell(f"{wording.how_often_right(result)} {wording.where_it_fails(result)}"),
+        opening,
         headline,
-        cell(found["detail"]),
+        cell(found.detail),
         *steps,
         _methods(result),
-        *map(cell, lines),
+        *(Text(note, "dim") for note in notes),
         "",
-        evaluation(result["performance"] | {"is_multi_label": result["is_multi_label"]}),
+        *map(cell, _findings(result)),
+        "",
+        evaluation(result.performance, result.context.is_multi_label),
     )
 
 
-def _methods(result: Result) -> Table:
-    has_rationales = any(method["rationale_auprc"] for method in result["methods"].values())
-    figures = {"r_loo": "r", "tau_loo": "tau", "sufficiency": "suff."}
-    figures |= {"rationale_auprc": "AUPRC"} if has_rationales else {}
-    reference = result["methods"]["random"]["against_reference"]["method"]
-    pairs = {"against_random": "random", "against_reference": reference}
-    heads = (f"against {name}" for name in pairs.values())
-    methods = table("method", *heads, *figures.values(), "s/text", "verdict")
+def _methods(result: AuditReport) -> Table:
+    has_rationales = any(method.rationale_auprc for method in result.methods.values())
+    figures = {"r_shapley": "r with Shapley", "r_loo": "r with leave-one-out"}
+    figures |= {"idle_top_word": "idle top word", "tau_loo": "τ", "sufficiency": "sufficiency"}
+    figures |= {"rationale_auprc": "rationale AUPRC"} if has_rationales else {}
+    heads = (f"beside {name}" for name in ("random", wording.reference_method(result) or "none"))
+    methods = table("method", *heads, *figures.values(), "seconds a text", "verdict")
     methods.caption = (
         "Comprehensiveness beside the other method's, on the (n) texts that both explained."
     )
     for name, method in wording.ranked_methods(result):
+        estimates = (getattr(method, key) for key in figures)
         methods.add_row(
             cell(name),
-            *("{ours:.3f} / {theirs:.3f} ({gap[n]})".format(**method[key]) for key in pairs),
-            *(f"{method[key]['value']:.2f}" if method[key] else "–" for key in figures),
-            wording.seconds(method["seconds_per_text"]),
-            Text(wording.VERDICTS[method["verdict"]], _VERDICT_STYLES[method["verdict"]]),
+            *map(_paired, (method.against_random, method.against_reference)),
+            *(f"{estimate.value:.2f}" if estimate else "–" for estimate in estimates),
+            wording.seconds(method.seconds_per_text),
+            Text(wording.VERDICTS[method.verdict], _VERDICT_STYLES[method.verdict]),
         )
+    methods.columns[0].no_wrap = True
     return methods
 
 
-def _state_lines(result: Result) -> list[str]:
-    lines = [
-        f"With {kind} attention: F1 drop {wording.interval(result[kind]['f1_drop'])}, "
-        f"Brier increase {wording.interval(result[kind]['brier_increase'])}"
-        for kind in ("uniform", "permuted")
-        if result[kind]
-    ]
-    lines += [
-        (
-            "Mutual information, {} words: {value:.2f} nats ({shuffled:.2f} shuffled, k = "
-            "{clusters})"
-        ).format(name, **information)
-        for name, information in result["mutual_information"].items()
-    ]
-    if result["lexicon_mass"]:
-        lines.append(
-            "Attention on opinion words: {positive:.1%} positive, {negative:.1%} negative".format(
-                **result["lexicon_mass"]
-            )
+def _paired(pair: Pairing | None) -> str:
+    return f"{pair.ours:.3f} / {pair.theirs:.3f} ({pair.gap.n})" if pair else "–"
+
+
+def _findings(result: AuditReport) -> Iterator[str]:
+    for each in result.worst_explanations[:_WORST]:
+        ours, theirs = (each.words[np.argmax(scores)] for scores in (each.scores, each.shapley))
+        yield (
+            f"Among the worst explained: row {each.row} (r = {each.r:.2f}), whose top word is "
+            f"“{ours}” by {each.method} and “{theirs}” by sampled Shapley values."
         )
-    return lines
+    for label, words in result.top_words.items():
+        if words:
+            yield f"Leans on for {label}: " + " ".join(word.text for word in words[:8])
+    for point in dict.fromkeys(filter(None, result.thresholds.values())):
+        yield (
+            f"--min-score {point.min_score:g} keeps {point.coverage:.1%} of the texts, "
+            f"{point.accuracy:.1%} right"
+        )
+    for kind, harm in (("uniform", result.uniform), ("permuted", result.permuted)):
+        if harm:
+            yield (
+                f"With {kind} attention: F1 drop {wording.interval(harm.f1_drop)}, "
+                f"Brier increase {wording.interval(harm.brier_increase)}"
+            )
+    for name, found in result.mutual_information.items():
+        yield (
+            f"Mutual information of {name} words and their states: {found.value:.2f} nats "
+            f"({found.shuffled:.2f} shuffled, {found.clusters} clusters)"
+        )
+    if result.mutual_information:
+        yield wording.NATS
+    if mass := result.lexicon_mass:
+        yield (
+            f"Attention on opinion words: {mass['positive']:.1%} positive, "
+            f"{mass['negative']:.1%} negative"
+        )
+    yield from (f"Left out {line}" for line in wording.left_out(result))

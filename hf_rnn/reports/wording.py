@@ -1,23 +1,44 @@
 """An audit's figures in plain words, the same in the terminal and on the page."""
 
 import shlex
+from typing import NamedTuple
 
-from .highlights import Result
+from ..results.audit import (
+    DRAW,
+    LOWEST_R_LOO,
+    LOWEST_R_SHAPLEY,
+    MOST_IDLE,
+    AuditReport,
+    Confusion,
+    Estimate,
+    MethodAudit,
+    Verdict,
+)
 
 VERDICTS = {
     "faithful": "faithful",
     "weak": "weak",
     "no_better_than_random": "no better than random",
 }
-
-_FEW_TEXTS = 20
-
-_HEADLINES = {
-    "faithful": "The {method} explanations are faithful.",
-    "weak": "The {method} explanations are weak.",
-    "no_better_than_random": "The {method} explanations are no better than random.",
+RULES = (
+    "A method is no better than random if its lead over random scores could be chance. It is weak "
+    f"if it is behind the reference by more than chance and more than {DRAW}; or if its top word "
+    f"is idle in clearly more than {MOST_IDLE:.0%} of texts; or if its scores have signs, and "
+    f"their r is clearly under both {LOWEST_R_SHAPLEY} with Shapley values and {LOWEST_R_LOO} "
+    "with leave-one-out. Otherwise it is faithful."
+)
+TERMS = {
+    "Comprehensiveness": "how far the label's probability falls when the top words are deleted",
+    "Sufficiency": "how far it falls when only the top words are kept, so lower is better",
+    "Shapley value": "what adding a word does, on average over random orders of adding the words",
+    "Leave-one-out": "what deleting a word from the whole text does",
+    "r": "the correlation of a text's scores with either of those, where 1 is full agreement",
+    "Kendall's τ": "how alike the words' ranking is to that of leave-one-out, from −1 to 1",
+    "Idle top word": "one whose deletion does under a tenth of what deleting another word does",
 }
-_CONFLICTS = 3
+NATS = "A nat is a unit of information, about 1.44 bits; shuffled states show what chance gives."
+
+_FEW_TEXTS, _CONFLICTS = 20, 3
 _TESTS = {
     "uniform": "uniform attention",
     "permuted": "permuted attention",
@@ -27,130 +48,168 @@ _TESTS = {
 }
 
 
-def conclusion(audit: Result) -> Result:
-    """The verdict on the model's default method, or on the first one if that was not audited."""
-    methods = audit["methods"]
-    name = audit["default_method"] if audit["default_method"] in methods else next(iter(methods))
-    verdict, floor = methods[name]["verdict"], methods[name]["against_random"]
-    detail = (
-        f"On {floor['gap']['n']:,} texts, deleting the words that it highlights lowers the "
-        f"predicted label's probability by {floor['ours']:.2f}, and deleting random words by "
-        f"{floor['theirs']:.2f}. {_reason(name, methods[name])}"
-    )
-    if floor["gap"]["n"] < _FEW_TEXTS:
-        detail += " So few texts prove little either way: audit more."
-    faithful = [other for other, result in ranked_methods(audit) if result["verdict"] == "faithful"]
-    if verdict != "faithful" and faithful:
-        detail += f" Use {faithful[0]} instead."
-    return {
-        "verdict": verdict,
-        "headline": _HEADLINES[verdict].format(method=name),
-        "detail": detail,
-    }
+class Conclusion(NamedTuple):
+    verdict: Verdict
+    headline: str
+    detail: str
 
 
-def _reason(name: str, method: Result) -> str:
-    best, r_loo = method["against_reference"], method["r_loo"]
-    if method["verdict"] == "no_better_than_random":
-        return "The difference could be chance, so do not rely on the highlights."
-    if best["method"] == name and method["verdict"] == "faithful":
-        return "It is the reference that the other methods are held to."
-    reason = (
-        f"On the {best['gap']['n']:,} texts that it shares with {best['method']}, it reaches "
-        f"{best['ours']:.3f} against {best['theirs']:.3f}."
-    )
-    if r_loo:
-        reason += (
-            f" Its scores correlate at {r_loo['value']:.2f} with what deleting each word does."
+class Step(NamedTuple):
+    """Something to do, with its command or the page's anchor for its rows, if it has them."""
+
+    advice: str
+    command: str = ""
+    anchor: str = ""
+
+
+def conclusion(audit: AuditReport) -> Conclusion:
+    name = audit.context.judged_method
+    method = audit.methods[name]
+    floor = method.against_random
+    sentences = [
+        f"On {counted(floor.gap.n, 'text')}, deleting the words that it highlights lowers the "
+        f"predicted label's probability by {floor.ours:.2f}, and deleting random words by "
+        f"{floor.theirs:.2f}.",
+        *_reasons(name, method),
+    ]
+    if floor.gap.n < _FEW_TEXTS:
+        sentences.append("So few texts prove little either way: audit more.")
+    faithful = [other for other, result in ranked_methods(audit) if result.verdict == "faithful"]
+    if method.verdict != "faithful" and faithful:
+        sentences.append(f"Use {faithful[0]} instead.")
+    headline = f"The {name} explanations are {VERDICTS[method.verdict]}."
+    return Conclusion(method.verdict, headline, " ".join(sentences))
+
+
+def _reasons(name: str, method: MethodAudit) -> list[str]:
+    if method.verdict == "no_better_than_random":
+        return ["The difference could be chance, so do not rely on the highlights."]
+    reasons, best = [], method.against_reference
+    if best and best.method != name:
+        reasons.append(
+            f"On the {counted(best.gap.n, 'text')} that it shares with {best.method}, it reaches "
+            f"{best.ours:.3f} against {best.theirs:.3f}."
         )
-    return reason if best["method"] != name else reason.partition(". ")[2]
+    if r := method.r_shapley:
+        reasons.append(f"Its scores correlate at {r.value:.2f} with sampled Shapley values.")
+    if idle := method.idle_top_word:
+        reasons.append(f"Deleting its top word does next to nothing in {idle.value:.0%} of texts.")
+    return reasons
 
 
-def how_often_right(audit: Result) -> str:
-    found = audit["performance"]
-    texts, accuracy = f"these {found['examples']:,} texts", f"{found['accuracy']:.1%}"
-    if audit["is_multi_label"]:
+def guessing_accuracy(audit: AuditReport) -> float:
+    found = audit.performance
+    return max(scores.support for scores in found.per_class.values()) / found.examples
+
+
+def loses_to_guessing(audit: AuditReport) -> bool:
+    guessing = guessing_accuracy(audit)
+    return not audit.context.is_multi_label and audit.performance.accuracy <= guessing < 1
+
+
+def how_often_right(audit: AuditReport) -> str:
+    found = audit.performance
+    texts, accuracy = f"these {found.examples:,} texts", f"{found.accuracy:.1%}"
+    if audit.context.is_multi_label:
         return (
             f"The model gives exactly the right labels to {accuracy} of {texts}. Label by label, "
-            f"its F1 is {found['micro_f1']:.2f}, where 1 is perfect."
+            f"its F1 is {found.micro_f1:.2f}, where 1 is perfect."
         )
-    commonest = max(scores["support"] for scores in found["per_class"].values())
     return (
         f"The model is right on {accuracy} of {texts}. Always guessing the commonest label would "
-        f"be right on {commonest / found['examples']:.1%}."
+        f"be right on {guessing_accuracy(audit):.1%}."
     )
 
 
-def where_it_fails(audit: Result) -> str:
-    if not audit["mistakes"]:
+def commonest_confusion(audit: AuditReport) -> Confusion | None:
+    """None unless one is repeated, and commoner than every other."""
+    first, second, *_ = *(each.count for each in audit.confusions), 1, 1
+    return audit.confusions[0] if first > second else None
+
+
+def where_it_fails(audit: AuditReport) -> str:
+    if audit.performance.accuracy == 1:
         return "It made no mistakes on them."
-    present = {k: v for k, v in audit["performance"]["per_class"].items() if v["support"]}
-    sentences = [
-        f"It most often takes “{pair['true']}” for “{pair['predicted']}” "
-        f"({counted(pair['count'], 'time')})."
-        for pair in audit["confusions"][:1]
-    ]
-    for label in sorted(present, key=lambda label: present[label]["recall"])[:1]:
-        found, texts = present[label]["recall"], counted(present[label]["support"], "text")
-        sentences.append(f"It is weakest on “{label}”, and finds {found:.0%} of its {texts}.")
+    sentences = []
+    if pair := commonest_confusion(audit):
+        sentences.append(
+            f"It most often takes “{pair.true}” for “{pair.predicted}” ({pair.count:,} times)."
+        )
+    elif audit.confusions:
+        sentences.append("No one confusion of labels is the commonest.")
+    present = {label: own for label, own in audit.performance.per_class.items() if own.support}
+    lowest = min((own.recall for own in present.values()), default=1)
+    label, *ties = [label for label, own in present.items() if own.recall == lowest] or [""]
+    if lowest < 1 and ties:
+        sentences.append(
+            f"It finds {lowest:.0%} of the texts of its {len(ties) + 1} weakest labels."
+        )
+    elif lowest < 1:
+        texts = counted(present[label].support, "text")
+        sentences.append(f"It is weakest on “{label}”, and finds {lowest:.0%} of its {texts}.")
     return " ".join(sentences)
 
 
-def next_steps(audit: Result) -> list[tuple[str, str]]:
-    """What to do, each with its command or with none."""
-    steps, accuracy = [], audit["performance"]["accuracy"]
-    if word := audit["shortcut"]:
+def next_steps(audit: AuditReport) -> list[Step]:
+    steps, accuracy = [], audit.performance.accuracy
+    if word := audit.shortcut:
         advice = (
-            f"“{word['text']}” may be a shortcut: it counts {word['lead']:.1f} times as much for "
-            f"“{word['label']}” as any other word does for any label. If it should not decide, "
-            "train without it."
+            f"“{word.text}” may be a shortcut: without it, the model loses {word.loss:.0%} of its "
+            f"confidence in “{word.label}”, {word.lead:.1f} times what it loses without that "
+            "label's next word. If it should not decide, train without it."
         )
-        flag = f"--ignore-words{'=' if word['text'][0] == '-' else ' '}{shlex.quote(word['text'])}"
-        several = " --multi-label" * audit["is_multi_label"]
-        steps.append((advice, f"hf-rnn train DATA{several} {flag} --out DIR"))
-    if repeated := audit["conflicts"]:
-        rows = "; ".join(" and ".join(map(str, each["rows"][:3])) for each in repeated[:_CONFLICTS])
+        flag = f"--ignore-words{'=' if word.text[0] == '-' else ' '}{shlex.quote(word.text)}"
+        several = " --multi-label" * audit.context.is_multi_label
+        steps.append(Step(advice, f"hf-rnn train DATA{several} {flag} --out DIR", "shortcut"))
+    if repeated := audit.conflicts:
+        rows = "; ".join(" and ".join(map(str, each.rows[:3])) for each in repeated[:_CONFLICTS])
         advice = (
             f"Mend the data: it repeats {counted(len(repeated), 'text')} with different labels "
             f"(rows {rows}{'; …' * (len(repeated) > _CONFLICTS)})."
         )
-        steps.append((advice, ""))
-    higher = [
-        point for key, point in audit["thresholds"].items() if point and float(key) > accuracy
-    ]
-    for point in [p for p in higher if p["accuracy"] >= accuracy + 0.02][:1] or higher[-1:]:
+        steps.append(Step(advice, anchor="conflicts"))
+    higher = {
+        float(key): point
+        for key, point in audit.thresholds.items()
+        if point and float(key) > accuracy
+    }
+    for wanted in [key for key in higher if key >= accuracy + 0.02][:1] or list(higher)[-1:]:
         advice = (
-            f"For {point['accuracy']:.0%} accuracy, keep the {point['coverage']:.0%} of texts that "
-            "it is surest of, and pass the rest to a person."
+            f"For {wanted:.0%} accuracy, keep the {higher[wanted].coverage:.0%} of texts that it "
+            "is surest of, and pass the rest to a person."
         )
-        steps.append(
-            (advice, f"hf-rnn predict MODEL --input FILE --min-score {point['min_score']:g}")
-        )
-    if audit["confusions"]:
-        pair = "“{true}” and “{predicted}”".format(**audit["confusions"][0])
-        steps.append((f"Read its mistakes between {pair}, and add training texts like them.", ""))
-    return steps or [("Try it on more texts, and on harder ones.", "")]
+        command = f"hf-rnn predict MODEL --input FILE --min-score {higher[wanted].min_score:g}"
+        steps.append(Step(advice, command))
+    if audit.confusions:
+        pair = commonest_confusion(audit)
+        which = f" between “{pair.true}” and “{pair.predicted}”" if pair else ""
+        advice = f"Read its mistakes{which}, and add training texts like them."
+        steps.append(Step(advice, anchor="pair-0" if pair else "confusions"))
+    return steps or [Step("Try it on more texts, and on harder ones.")]
 
 
-def left_out(audit: Result) -> list[str]:
+def left_out(audit: AuditReport) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for name, reason in audit["left_out"].items():
+    for name, reason in audit.left_out.items():
         by_reason.setdefault(reason, []).append(_TESTS.get(name, name))
     return [f"{', '.join(names)}: {reason}." for reason, names in by_reason.items()]
 
 
 def counted(count: int, noun: str) -> str:
-    if (count, noun) == (1, "time"):
-        return "once"
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def ranked_methods(audit: Result) -> list[tuple[str, Result]]:
-    return sorted(audit["methods"].items(), key=lambda item: -item[1]["comprehensiveness"]["value"])
+def ranked_methods(audit: AuditReport) -> list[tuple[str, MethodAudit]]:
+    return sorted(audit.methods.items(), key=lambda item: -item[1].comprehensiveness.value)
 
 
-def interval(estimate: Result | None) -> str:
-    return "–" if estimate is None else "{value:.3f} [{low:.3f}, {high:.3f}]".format(**estimate)
+def reference_method(audit: AuditReport) -> str | None:
+    pair = audit.methods["random"].against_reference
+    return pair.method if pair else None
+
+
+def interval(found: Estimate | None) -> str:
+    return "–" if found is None else f"{found.value:.3f} [{found.low:.3f}, {found.high:.3f}]"
 
 
 def seconds(value: float) -> str:

@@ -1,12 +1,15 @@
 """What an audit found."""
 
-from dataclasses import InitVar, asdict, dataclass, field
+from dataclasses import InitVar, dataclass
 from typing import Any, Literal
 
 from .evaluation import Evaluation
 from .explanation import Explanation, Word
 
 Verdict = Literal["faithful", "weak", "no_better_than_random"]
+# The limits past which a method is weak. Enough texts make any gap significant, so one under a
+# point of probability is a draw.
+DRAW, LOWEST_R_LOO, LOWEST_R_SHAPLEY, MOST_IDLE = 0.01, 0.7, 0.9, 0.1
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,11 @@ class MethodAudit:
         rationale_auprc: Against human rationales, where the data has them.
         rationale_f1: Likewise.
         r_loo: Pearson's r against leave-one-out, averaged over the texts.
+        r_shapley: Pearson's r against Shapley values from sampled orders.
+        idle_top_word: The share of texts whose top word can be deleted to next to no effect.
         against_random: What the verdict rests on.
-        against_reference: Likewise, beside the better of integrated gradients and leave-one-out.
+        against_reference: Likewise, beside the better of integrated gradients and leave-one-out;
+            None if the texts were too long for both.
     """
 
     comprehensiveness: Estimate
@@ -67,27 +73,56 @@ class MethodAudit:
     rationale_f1: Estimate | None
     seconds_per_text: float
     verdict: Verdict
-    r_loo: Estimate | None = None
-    against_random: Pairing | None = None
-    against_reference: Pairing | None = None
+    r_loo: Estimate | None
+    r_shapley: Estimate | None
+    idle_top_word: Estimate | None
+    against_random: Pairing
+    against_reference: Pairing | None
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A text, or its start, with a `method`'s scores beside sampled Shapley values, and their r."""
+
+    row: int
+    label: str
+    method: str
+    r: float
+    words: list[str]
+    scores: list[float]
+    shapley: list[float]
 
 
 @dataclass(frozen=True)
 class TopWord:
-    """A word, its mean score for a label (drawn towards zero if it is rare), and its count."""
+    """
+    Attributes:
+        score: Its mean score for a label, drawn towards zero if it is rare.
+        count: Its uses in the explained texts that were given the label.
+        rows: Every audited row that holds it. Those of `turned_wrong` come first.
+        turned_wrong: The rows that wrongly get the label with the word, and not without it.
+    """
 
     text: str
     score: float
     count: int
+    rows: list[int]
+    turned_wrong: list[int]
 
 
 @dataclass(frozen=True)
 class Shortcut:
-    """A word whose score for a label is `lead` times that of any other word for any label."""
+    """
+    Attributes:
+        loss: The share of the label's probability, over the texts that were given it, that goes
+            when the word is deleted.
+        lead: How many times the loss without the label's next word that is.
+    """
 
     text: str
     label: str
     lead: float
+    loss: float
 
 
 @dataclass(frozen=True)
@@ -101,7 +136,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Confusion:
-    """How often one label was taken for another, and the surest of those mistakes."""
+    """How often one label was taken for another, and each of those mistakes, the surest first."""
 
     true: str
     predicted: str
@@ -127,6 +162,51 @@ class Coverage:
     accuracy: float
 
 
+@dataclass(frozen=True)
+class RowView:
+    """A row of the data as a page shows it, with the characters to point at."""
+
+    row: int
+    text: str
+    truth: list[str]
+    given: list[str]
+    marked: list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class WordProbabilities:
+    """A label's probability for a `whole` text, and with all attention on each word `alone`."""
+
+    label: str
+    whole: float
+    words: list[str]
+    alone: list[float]
+
+
+@dataclass(frozen=True)
+class AuditContext:
+    """What the page and the terminal show besides a report's fields.
+
+    Attributes:
+        judged_method: The model's default method, or the first one if that was not audited.
+        top_word_texts: How many texts the top words were read from.
+        word_rows: Label → top word → its `rows`, in their order.
+        mistaken: The rows of the report's `mistakes`.
+        unpaired: The mistakes in no `Confusion`, which only miss a label or only add one.
+    """
+
+    data: str
+    family: str
+    is_multi_label: bool
+    default_method: str
+    judged_method: str
+    top_word_texts: int
+    word_rows: dict[str, dict[str, list[RowView]]]
+    mistaken: list[RowView]
+    unpaired: list[RowView]
+    word_probabilities: list[WordProbabilities]
+
+
 @dataclass
 class AuditReport:
     """
@@ -140,6 +220,7 @@ class AuditReport:
         thresholds: For the accuracies "0.9", "0.95" and "0.99", the lowest `min_score` that
             reaches each, or None.
         left_out: The methods and fields that this model cannot support, each with the reason.
+        worst_explanations: The judged method's, by their agreement with sampled Shapley values.
         rows: One dict per text and method, with the word scores and every per-text figure.
     """
 
@@ -151,24 +232,20 @@ class AuditReport:
     methods: dict[str, MethodAudit]
     top_words: dict[str, list[TopWord]]
     mistakes: list[Explanation]
+    shortcut: Shortcut | None
+    confusions: list[Confusion]
+    conflicts: list[Conflict]
+    coverage: list[Coverage]
+    thresholds: dict[str, Coverage | None]
+    left_out: dict[str, str]
+    worst_explanations: list[Disagreement]
     per_text: InitVar[list[dict[str, Any]]]
-    context: InitVar[dict[str, Any]]
-    shortcut: Shortcut | None = None
-    confusions: list[Confusion] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
-    coverage: list[Coverage] = field(default_factory=list)
-    thresholds: dict[str, Coverage | None] = field(default_factory=dict)
-    left_out: dict[str, str] = field(default_factory=dict)
+    shown: InitVar[AuditContext]
 
-    def __post_init__(self, per_text: list[dict[str, Any]], context: dict[str, Any]) -> None:
-        self.rows = per_text
-        self._context = context
-
-    def _view(self) -> dict[str, Any]:
-        """The fields, and what the page and the terminal show besides."""
-        return asdict(self) | self._context
+    def __post_init__(self, per_text: list[dict[str, Any]], shown: AuditContext) -> None:
+        self.rows, self.context = per_text, shown
 
     def _repr_html_(self) -> str:
         from ..reports.html import audit_fragment
 
-        return audit_fragment(self._view())
+        return audit_fragment(self)

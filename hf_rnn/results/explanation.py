@@ -1,6 +1,6 @@
 """A prediction, and its explanation."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,23 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Phrase:
+    """A run of words that act together, such as "not bad".
+
+    Attributes:
+        text: The phrase as typed: characters `start` to `end` of the whole text.
+        score: The sum of its words' scores.
+        effect: How far the margin falls when the whole phrase is deleted.
+    """
+
+    text: str
+    start: int
+    end: int
+    score: float
+    effect: float
+
+
+@dataclass(frozen=True)
 class Step:
     """One of IRAM's steps: its attention on each word, and on each earlier step's summary."""
 
@@ -50,11 +67,12 @@ class Step:
 
 @dataclass(frozen=True)
 class LabelScores:
-    """One label's `margin` and `base`, as in an `Explanation`, and a score for each word."""
+    """One label's `margin`, `base` and `phrases`, as in an `Explanation`, and its words' scores."""
 
     margin: float
     base: float | None
     scores: list[float]
+    phrases: list[Phrase]
 
 
 @dataclass(frozen=True)
@@ -69,6 +87,7 @@ class Explanation(Prediction):
         steps: IRAM's steps. None for other models.
         against: The rival label, if there is one.
         per_label: For a multi-label model, the explanation of each label that applies.
+        phrases: The runs of words that act together, in order. Only `shapley` looks for them.
     """
 
     method: str
@@ -79,8 +98,10 @@ class Explanation(Prediction):
     steps: list[Step] | None
     against: str | None = None
     per_label: dict[str, LabelScores] | None = None
+    phrases: list[Phrase] = field(kw_only=True)
 
     def _repr_html_(self) -> str:
+        from ..reports.highlights import Card
         from ..reports.html import explanation_fragment
 
-        return explanation_fragment(asdict(self))
+        return explanation_fragment(Card(self))

@@ -1,17 +1,19 @@
 """The regularized RNN classifier's forward pass. The tests hold it to the torch model's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from ..models.batching import batches_by_length, runs
+from ..models.shapley import PartReader
 from ..models.word_reader import WordReader
 from .checkpoint import Checkpoint
 from .labels import Question
 from .lstm import BidirectionalLSTM
 from .results import Attribution, Inspection
-from .texts import Forms, batch_sizes
+from .texts import Forms
 from .threads import in_parallel, product
 from .votes import Votes
 
@@ -22,17 +24,15 @@ _GROUP_WORDS = 65_536
 _BATCH_TEXTS, _BATCH_WORDS = 64, 16_384
 
 
-class _Batch(NamedTuple):
-    """
+class _Words(NamedTuple):
+    """The words of some texts, one text after another, ready to be read.
+
     Attributes:
-        texts: The indices of its texts.
-        rows: Each word's row in `table`, with the texts one after another, `(words,)`.
-        vectors: Twice the vectors of the group's distinct words, if they are added to the states.
-        table: What the LSTM's input weights make of those words.
+        rows: Each word's row in `table`, `(words,)`.
+        vectors: Twice the vectors of the distinct words, if they are added to the states.
+        table: What the LSTM's input weights make of the distinct words.
     """
 
-    texts: np.ndarray
-    lengths: np.ndarray
     rows: np.ndarray
     vote_ids: np.ndarray
     vectors: np.ndarray | None
@@ -40,11 +40,18 @@ class _Batch(NamedTuple):
 
 
 class _Output(NamedTuple):
-    """A batch's logits, and each word's attention and part of the explained margin, if asked."""
+    """One batch of parts of texts.
 
+    Attributes:
+        parts: The indices of its parts.
+        places: Where its words stand among those of all the parts.
+        logits: Each word's part of the logits, `(words, labels)`.
+    """
+
+    parts: np.ndarray
+    places: np.ndarray
     logits: np.ndarray
     attention: np.ndarray
-    scores: np.ndarray | None
 
 
 class Network:
@@ -78,52 +85,62 @@ class Network:
 
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:
         """`(texts, labels)`."""
-        logits = np.tile(self._bias, (len(texts), 1))
-        for batch, output in self._outputs(texts, None):
-            logits[batch.texts] = output.logits
-        return logits
+        return self.inspect(texts, None).logits
 
-    def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
+    def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
+        """Without a question, only the logits are of use."""
         lengths = np.array([len(text) for text in texts], int)
         starts, logits = lengths.cumsum() - lengths, np.tile(self._bias, (len(texts), 1))
         attention, scores = np.empty((2, lengths.sum()), np.float32)
-        for batch, output in self._outputs(texts, question):
-            shifts = starts[batch.texts] - (batch.lengths.cumsum() - batch.lengths)
-            places = shifts.repeat(batch.lengths) + np.arange(len(batch.rows))
-            logits[batch.texts] = output.logits
-            attention[places], scores[places] = output.attention, output.scores
+
+        def read(group: np.ndarray) -> None:
+            sizes, words = lengths[group], runs(starts[group], lengths[group])
+
+            def keep(output: _Output) -> None:
+                own, counts = group[output.parts], sizes[output.parts]
+                # In double precision, since a long text's sum runs one word at a time.
+                logits[own] += np.add.reduceat(output.logits, counts.cumsum() - counts, dtype=float)
+                if question is not None:
+                    directions = self.labels.margins(question.comparison(logits[own]).contrasts)
+                    places, directions = words[output.places], directions.repeat(counts, 0)
+                    scores[places] = np.einsum("wl,wl->w", output.logits, directions)
+                    attention[places] = output.attention
+
+            prepared = self._prepared([texts[index] for index in group.tolist()])
+            self._read(prepared, np.arange(len(words)), sizes, keep)
+
+        for group in groups_with_words(lengths):
+            read(group)
+        if question is None:
+            return Inspection(logits, None, None)
         base = question.comparison(logits).contrasts @ self.labels.margins(self._bias)
         return Inspection(logits, attention, Attribution(scores, base))
 
-    def _outputs(
-        self, texts: Sequence[Forms], question: Question | None
-    ) -> Iterator[tuple[_Batch, _Output]]:
-        """Every text that has words, in batches of like length."""
-        order = sorted((i for i, text in enumerate(texts) if text), key=lambda i: len(texts[i]))
-        lengths = [len(texts[index]) for index in order]
-        first = 0
-        for size in batch_sizes(lengths, len(lengths), _GROUP_WORDS):
-            batches = self._batches(texts, order[first : first + size])
-            outputs = in_parallel(lambda batch: self._forward(batch, question), batches)
-            yield from zip(batches, outputs, strict=True)
-            first += size
+    def part_reader(self, texts: Sequence[Forms], contrasts: np.ndarray) -> PartReader:
+        prepared, directions = self._prepared(texts), self.labels.margins(contrasts)
+        owners = np.arange(len(texts)).repeat([len(text) for text in texts])
 
-    def _batches(self, texts: Sequence[Forms], group: list[int]) -> list[_Batch]:
-        forms = list(chain.from_iterable(texts[index] for index in group))
+        def read(words: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+            scores = np.empty(len(words), np.float32)
+
+            def keep(output: _Output) -> None:
+                own = directions[owners[words[output.places]]]
+                scores[output.places] = np.einsum("wl,wl->w", output.logits, own)
+
+            self._read(prepared, words, lengths, keep)
+            return scores
+
+        return read
+
+    def _prepared(self, texts: Sequence[Forms]) -> _Words:
+        forms = list(chain.from_iterable(texts))
         distinct = {form: row for row, form in enumerate(dict.fromkeys(forms))}
         rows = np.fromiter(map(distinct.__getitem__, forms), np.intp, len(forms))
         inputs = self.reader.form_inputs(list(distinct))
         vectors = self._vectors(inputs["input_ids"], inputs.get("stand_in_ids"))
-        table, skipped = self._lstm.project(vectors), 2 * vectors if self._skips else None
         vote_ids = inputs.get("vote_ids", inputs["input_ids"])[rows]
-        lengths, batches, text, word = [len(texts[index]) for index in group], [], 0, 0
-        for size in batch_sizes(lengths, min(_BATCH_TEXTS, self._lstm.batch_size), _BATCH_WORDS):
-            own = slice(text, text + size)
-            words = slice(word, word + sum(lengths[own]))
-            indices, sizes = np.array(group[own]), np.array(lengths[own])
-            batches.append(_Batch(indices, sizes, rows[words], vote_ids[words], skipped, table))
-            text, word = own.stop, words.stop
-        return batches
+        skipped = 2 * vectors if self._skips else None
+        return _Words(rows, vote_ids, skipped, self._lstm.project(vectors))
 
     def _vectors(self, ids: np.ndarray, stand_in_ids: np.ndarray | None) -> np.ndarray:
         vectors = self._embeddings.take(ids, 0).astype(np.float32)
@@ -133,10 +150,30 @@ class Network:
             vectors[unknown] += total / real.sum(1)
         return vectors
 
-    def _forward(self, batch: _Batch, question: Question | None) -> _Output:
-        lengths = batch.lengths
+    def _read(
+        self,
+        prepared: _Words,
+        words: np.ndarray,
+        lengths: np.ndarray,
+        keep: Callable[[_Output], None],
+    ) -> None:
+        """Read runs of the prepared words as texts, and hand each batch's output to `keep`."""
+        starts, filled = lengths.cumsum() - lengths, np.flatnonzero(lengths)
+        size = min(_BATCH_TEXTS, self._lstm.batch_size)
+
+        def run(batch: np.ndarray) -> None:
+            parts = filled[batch]
+            places = runs(starts[parts], lengths[parts])
+            keep(_Output(parts, places, *self._forward(prepared, words[places], lengths[parts])))
+
+        in_parallel(run, batches_by_length(lengths[filled].tolist(), size, _BATCH_WORDS))
+
+    def _forward(
+        self, prepared: _Words, words: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's part of the logits, and its attention. The lengths ascend."""
         starts, owners = lengths.cumsum() - lengths, np.arange(len(lengths)).repeat(lengths)
-        states = self._states(batch, starts, owners)
+        states = self._states(prepared, prepared.rows[words], lengths, owners)
         length_scale = ((lengths + np.float32(4)) ** -0.5).astype(np.float32)[owners]
         attention, weights = self._pooling(self._energies(states), starts, owners, length_scale)
         word_logits = product(states, self._classifier)
@@ -144,29 +181,27 @@ class Network:
             np.maximum(word_logits, self._negative_slope * word_logits, out=word_logits)
         word_logits *= weights[:, None]
         if self._votes:
-            word_logits += self._votes.per_word(batch.vote_ids, owners) * length_scale[:, None]
-        # In double precision, since a long text's sum runs one word at a time.
-        logits = (np.add.reduceat(word_logits, starts, dtype=float) + self._bias).astype(np.float32)
-        if question is None:
-            return _Output(logits, attention, None)
-        directions = self.labels.margins(question.comparison(logits).contrasts)
-        return _Output(logits, attention, np.einsum("wl,wl->w", word_logits, directions[owners]))
+            votes = self._votes.per_word(prepared.vote_ids[words], owners)
+            word_logits += votes * length_scale[:, None]
+        return word_logits, attention
 
-    def _states(self, batch: _Batch, starts: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    def _states(
+        self, prepared: _Words, rows: np.ndarray, lengths: np.ndarray, owners: np.ndarray
+    ) -> np.ndarray:
         """Twice each word's states, `(words, 2 * hidden)`.
 
         Each direction reads a text's words first and its padding last, where it reaches no word.
         """
-        size, forward = len(batch.lengths), np.arange(len(owners)) - starts[owners]
+        size, forward = len(lengths), runs(np.zeros_like(lengths), lengths)
         slots = np.empty((len(owners), 2), np.intp)
         slots[:, 0] = 2 * size * forward + owners
-        slots[:, 1] = 2 * size * (batch.lengths[owners] - 1 - forward) + size + owners
-        rows = np.zeros((batch.lengths[-1], 2, size), np.intp)
-        rows.reshape(-1)[slots] = batch.rows[:, None]
-        states = self._lstm.run(batch.table, rows)
-        states = states.reshape(rows.size, -1).take(slots, 0).reshape(len(owners), -1)
-        if batch.vectors is not None:
-            states += batch.vectors.take(batch.rows, 0)
+        slots[:, 1] = 2 * size * (lengths[owners] - 1 - forward) + size + owners
+        steps = np.zeros((lengths[-1], 2, size), np.intp)
+        steps.reshape(-1)[slots] = rows[:, None]
+        states = self._lstm.run(prepared.table, steps)
+        states = states.reshape(steps.size, -1).take(slots, 0).reshape(len(owners), -1)
+        if prepared.vectors is not None:
+            states += prepared.vectors.take(rows, 0)
         return states
 
     def _energies(self, states: np.ndarray) -> np.ndarray:
@@ -186,3 +221,10 @@ class Network:
         powers = np.exp(energies - np.maximum.reduceat(energies, starts)[owners])
         attention = powers / np.add.reduceat(powers, starts)[owners]
         return attention, np.exp(energies) * length_scale if self._has_gates else attention
+
+
+def groups_with_words(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    """The indices of the texts that have words, in groups of like length and bounded size."""
+    filled = np.flatnonzero(lengths)
+    for group in batches_by_length(lengths[filled].tolist(), len(filled), _GROUP_WORDS):
+        yield filled[group]

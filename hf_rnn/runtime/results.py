@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..results.explanation import Explanation, LabelScores, Prediction, Step, Word
+from ..models.phrases import Run
+from ..results.explanation import Explanation, LabelScores, Phrase, Prediction, Step, Word
 from .labels import Labels, Question
 from .texts import SplitText
 
@@ -21,10 +22,12 @@ class Attribution(NamedTuple):
     Attributes:
         scores: One for each word, with the texts one after another, `(words,)`.
         base: `(texts,)`, only from methods whose scores sum to the margin minus this.
+        phrases: Each text's phrases, only from a method that looks for them.
     """
 
     scores: np.ndarray
     base: np.ndarray | None = None
+    phrases: Sequence[Sequence[Run]] | None = None
 
 
 class Inspection(NamedTuple):
@@ -76,19 +79,37 @@ def to_explanations(
     attention = repeat(None) if weights is None else iter(weights.tolist())
     columns: Iterator[Any] = zip(
         _prediction_fields(labels, texts, logits),
-        [method] * len(texts),
         [names[target] for target in targets.tolist()],
         (labels.margins(logits) * contrasts).sum(-1).tolist(),
         nothing if attribution.base is None else attribution.base.tolist(),
         (_words(text, scores, attention) for text in texts),
+        attribution.phrases or [()] * len(texts),
         inspection.steps or nothing,
         nothing if rivals is None else [names[rival] for rival in rivals.tolist()],
         strict=True,
     )
     with garbage_collection_paused():
         return [
-            Explanation(*fields, *others, labels=applying)
-            for (fields, applying), *others in columns
+            Explanation(
+                text,
+                label,
+                score,
+                probabilities,
+                truncated,
+                method,
+                target,
+                margin,
+                base,
+                words,
+                steps,
+                rival,
+                labels=applying,
+                phrases=[_phrase(text, words, run) for run in phrases],
+            )
+            for (
+                (text, label, score, probabilities, truncated),
+                applying,
+            ), target, margin, base, words, phrases, steps, rival in columns
         ]
 
 
@@ -117,7 +138,14 @@ def with_every_label(
 
 
 def _label_scores(result: Explanation) -> LabelScores:
-    return LabelScores(result.margin, result.base, [word.score for word in result.words])
+    scores = [word.score for word in result.words]
+    return LabelScores(result.margin, result.base, scores, result.phrases)
+
+
+def _phrase(text: str, words: Sequence[Word], run: Run) -> Phrase:
+    start, end = words[run.first].start, words[run.stop - 1].end
+    score = sum(word.score for word in words[run.first : run.stop])
+    return Phrase(text[start:end], start, end, score, run.effect)
 
 
 def _prediction_fields(

@@ -1,13 +1,16 @@
 """The classifier that a NumPy export's `load` returns."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
+from ..errors import InputError
 from ..results.explanation import Explanation, Prediction
 from .checkpoint import Checkpoint
 from .labels import Question
 from .network import Network
 from .results import to_explanations, to_predictions, with_every_label
+from .shapley import shapley_attribution
 from .texts import SplitText, split_texts
 
 
@@ -27,21 +30,34 @@ class Classifier:
         return to_predictions(self._network.labels, split, logits, min_score)
 
     def explain(
-        self, texts: str | Iterable[str], *, target: str | None = None, against: str | None = None
+        self,
+        texts: str | Iterable[str],
+        *,
+        method: str = "shapley",
+        target: str | None = None,
+        against: str | None = None,
     ) -> list[Explanation]:
         """Predict, and split a label's margin exactly over the words.
 
         Args:
+            method: `shapley`, or `contribution`, which is as fast as a prediction but less true.
             target: The label to explain. By default, the predicted one.
             against: A rival label, or `runner-up`. By default, all the other labels.
         """
+        if method not in ("shapley", "contribution"):
+            raise InputError(f'An export has no method "{method}". Choose shapley or contribution.')
         labels, split = self._network.labels, split_texts(self._network.reader, texts)
-        return with_every_label(self._explained, labels, split, Question(labels, target, against))
+        explain = partial(self._explained, method)
+        return with_every_label(explain, labels, split, Question(labels, target, against))
 
-    def _explained(self, texts: Sequence[SplitText], question: Question) -> list[Explanation]:
-        labels, found = (
-            self._network.labels,
-            self._network.inspect([t.forms for t in texts], question),
-        )
-        assert found.contributions is not None
-        return to_explanations(labels, texts, question, found, "contribution", found.contributions)
+    def _explained(
+        self, method: str, texts: Sequence[SplitText], question: Question
+    ) -> list[Explanation]:
+        network, forms = self._network, [text.forms for text in texts]
+        found = network.inspect(forms, question)
+        attribution = found.contributions
+        assert attribution is not None
+        if method == "shapley":
+            contrasts = question.comparison(found.logits).contrasts
+            attribution = shapley_attribution(network.part_reader, forms, contrasts, attribution)
+        return to_explanations(network.labels, texts, question, found, method, attribution)

@@ -1,13 +1,11 @@
 """Texts split into words, and warnings that a model reads less of them than one would think."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, filterfalse, repeat
 from typing import Any, Protocol
-
-import numpy as np
 
 from ..errors import InputError
 from ..models.word_reader import MAX_TEXT_CHARACTERS, WordReader
@@ -113,22 +111,3 @@ def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
             "--vectors.",
             reader.language,
         )
-
-
-def batch_sizes(sorted_lengths: Sequence[int], max_texts: int, max_words: int) -> Iterator[int]:
-    """Cut ascending lengths into runs within both limits. A text that is too long goes alone."""
-    size = 0
-    for length in sorted_lengths:
-        if size and (size == max_texts or (size + 1) * length > max_words):
-            yield size
-            size = 0
-        size += 1
-    if size:
-        yield size
-
-
-def batches_by_length(lengths: Sequence[int], max_texts: int, max_words: int) -> list[np.ndarray]:
-    """Indices of each batch, from the shortest texts to the longest, so that little is padding."""
-    order = np.argsort(lengths, kind="stable")
-    ends = np.cumsum(list(batch_sizes(sorted(lengths), max_texts, max_words)), dtype=int)
-    return np.split(order, ends)[:-1]

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import torch
 
+from ..models.batching import batch_sizes
 from ..models.word_reader import WordInputs, WordReader
-from ..runtime.texts import batch_sizes
 
 
 class Corpus:

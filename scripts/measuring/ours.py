@@ -4,13 +4,15 @@ import json
 import random
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hf_rnn
 from hf_rnn.loading import STARTERS, load_classifier, load_tagger
+from hf_rnn.models.batching import batches_by_length
 from hf_rnn.runtime.labels import Labels
-from hf_rnn.runtime.texts import batches_by_length, split_texts
+from hf_rnn.runtime.texts import split_texts
 
 from .contenders import Contender, Scored, onnx_session
 
@@ -19,10 +21,13 @@ if TYPE_CHECKING:
 
 
 class Starter(Contender):
+    method = "contribution"
+
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder, threads)
         self.loaded = load_classifier(folder)
-        self.explain = self.loaded.explain
+        # The `explaining` stage times the regularized RNN's default method against this free one.
+        self.explain = partial(self.loaded.explain, method=self.method)
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:
@@ -34,7 +39,7 @@ class Starter(Contender):
     def scored(self, texts: Sequence[str]) -> Scored:
         return [
             ([word.text for word in result.words], [word.score for word in result.words])
-            for result in self.loaded.explain(texts)
+            for result in self.loaded.explain(texts, method=self.method)
         ]
 
     def probabilities(self, texts: list[list[str]]) -> Any:
@@ -44,7 +49,7 @@ class Starter(Contender):
 
 
 class IRAMStarter(Starter):
-    predict_words, explain_words = 15_000, 200
+    method, predict_words, explain_words = "integrated_gradients", 15_000, 200
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:

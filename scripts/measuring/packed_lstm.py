@@ -17,9 +17,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import hf_rnn
+from hf_rnn.models.batching import batches_by_length
 from hf_rnn.models.word_reader import WordInputs
 from hf_rnn.predictors.batches import pad
-from hf_rnn.runtime.texts import batches_by_length, split_texts
+from hf_rnn.runtime.texts import split_texts
 from hf_rnn.tasks.examples import Example
 
 from .contenders import Contender

@@ -20,6 +20,7 @@ def report(results: dict[str, Any]) -> None:
         publish(PAGE, f"quality-{data}", _quality(results, data))
         publish(PAGE, f"speed-{data}", _speed(results, data))
     publish(PAGE, "ratios", _ratios(results))
+    publish(PAGE, "explaining", _explaining(results))
     publish(PAGE, "command", _command(results["command"]))
     publish(PAGE, "training", _training(results))
     publish(PAGE, "scale", _scale(results))
@@ -95,8 +96,6 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
         "the same, on two threads": (2, "predict", "DistilBERT", "predict"),
         "predictions against DistilBERT in int8": (1, "predict", _INT8, "predict"),
         "the same, in int8, on two threads": (2, "predict", _INT8, "predict"),
-        "explanations against DistilBERT's": (1, "explain", "DistilBERT", "explain"),
-        "time of `explain` against `predict`": (1, "predict", "hf_rnn", "explain"),
         "predictions against the packed LSTM": (1, "predict", "packed LSTM", "predict"),
         "training against it, with random batches": (1, "train", "packed LSTM", "train"),
         "and with length-grouped ones": (1, "train", "packed LSTM, grouped", "train"),
@@ -116,6 +115,17 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
         gains = (f"{amount(results[f'backward/{data}'][precision])}×" for data in DATA)
         rows.append([f"a training step in {precision} against torch's own LSTM", *gains])
     return [*rows, [f"share of a core's {peak / 1e9:.0f} GFLOP/s, in `predict`", *shares]]
+
+
+def _explaining(results: dict[str, Any]) -> list[list[str]]:
+    rows = [["texts", "model", "`predict`, texts a second", "`shapley`", "`contribution`"]]
+    for key, own in results.items():
+        if key.startswith("explaining/"):
+            _, data, model = key.split("/")
+            title = _name(model) if model == "sentiment" else f"default, `{model}`"
+            ratios = (f"{own[method]:.1f}×" for method in ("shapley", "contribution"))
+            rows.append([DATA[data], title, amount(own["predict"]), *ratios])
+    return rows
 
 
 def _command(figures: dict[str, Any]) -> list[list[str]]:

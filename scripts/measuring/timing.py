@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from hf_rnn.loading import load_classifier
+from hf_rnn.models.batching import batches_by_length
 from hf_rnn.predictors.batches import pad
-from hf_rnn.runtime.texts import batches_by_length
 
 from .cases import Case
 from .contenders import Contender
@@ -87,6 +88,26 @@ def speeds(
         name: {measure: statistics.median(values) for measure, values in own.items()}
         for name, own in figures.items()
     }
+
+
+def explaining(model: str | Path, case: Case) -> dict[str, float]:
+    """Texts a second under `predict`, and how many times as long two methods of `explain` take."""
+    classifier, rounds = load_classifier(model), defaultdict(list)
+    for texts in fresh_samples(case):
+        runs = {
+            "predict": classifier.predict,
+            "shapley": classifier.explain,
+            "contribution": partial(classifier.explain, method="contribution"),
+        }
+        seconds = {}
+        for part, (name, run) in enumerate(runs.items()):
+            own = texts[part :: len(runs)][: 500 if case.is_short else 120]
+            seconds[name] = timed(run, own)[0] / sum(text.count(" ") + 1 for text in own)
+        length = np.mean([text.count(" ") + 1 for text in texts])
+        rounds["predict"].append(1 / (seconds["predict"] * length))
+        for name in ("shapley", "contribution"):
+            rounds[name].append(seconds[name] / seconds["predict"])
+    return {name: statistics.median(values[1:]) for name, values in rounds.items()}
 
 
 def matrix_rate() -> float:

@@ -110,7 +110,7 @@ def states(run: Run) -> dict[str, Any]:
         figures["lexicon"] = opinion_mass(predictor, texts, load_lexicon(Path("opinion_lexicon")))
     if run.name in (key("sst-binary", variant) for variant in VARIANTS):
         figures["words"] = [
-            one_word_probabilities(predictor, text, labels.index("positive"))
+            vars(one_word_probabilities(predictor, text, labels.index("positive")))
             for text in split_texts(predictor.reader, SENTENCES)
         ]
     return figures

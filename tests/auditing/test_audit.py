@@ -5,10 +5,12 @@ import datasets
 import numpy as np
 import pytest
 import torch
+from scipy.special import expit
 
 import hf_rnn
-from hf_rnn.auditing import faithfulness, states
+from hf_rnn.auditing import budget, states
 from hf_rnn.auditing.faithfulness import marked_words
+from hf_rnn.auditing.sampled_shapley import sampled_shapley
 from hf_rnn.auditing.verdicts import best_reference, pairing, verdict
 from hf_rnn.errors import InputError
 from hf_rnn.predictors.runtime import RuntimePredictor
@@ -53,14 +55,14 @@ def test_the_audit_fails_a_model_whose_attention_is_on_the_wrong_words():
         words = ["film"] * 6 + ["the"] * 3
         words.insert(generator.randint(0, 9), cue)
         rows.append({"text": " ".join(words), "label": label})
-    methods = ["attention", "contribution", "leave_one_out"]
+    methods = ["contribution", "attention", "leave_one_out"]
     report = hf_rnn.audit(leaky_classifier(), datasets.Dataset.from_list(rows), methods=methods)
     assert report.performance.accuracy == 1
     assert [report.methods[name].verdict for name in methods] == ["no_better_than_random"] * 2 + [
         "faithful"
     ]
     assert report.uniform.f1_drop.value == report.permuted.f1_drop.value == 0
-    page = audit_page(report._view())
+    page = audit_page(report)
     assert "contribution explanations are no better than random" in page
     assert "instead" in page
 
@@ -89,7 +91,7 @@ def test_a_word_planted_in_one_class_of_real_data_tops_its_list(real_data, tmp_p
 
 def test_the_default_audit_covers_every_supported_method(family, trained):
     report = hf_rnn.audit(hf_rnn.load(trained(family)), DATA)
-    assert len(report.methods) == {"regularized-rnn": 10, "iram": 7, "sense-autoencoder": 8}[family]
+    assert len(report.methods) == {"regularized-rnn": 11, "iram": 7, "sense-autoencoder": 9}[family]
     assert report.methods["leave_one_out"].r_loo.value == pytest.approx(1)
     assert ("contribution" in report.left_out) == (family == "iram")
     assert report.methods["leave_one_out"].tau_loo.value == pytest.approx(1)
@@ -114,17 +116,55 @@ def test_the_default_audit_covers_every_supported_method(family, trained):
 
 
 def test_slow_methods_run_on_a_sample_unless_they_are_named(trained, monkeypatch):
-    monkeypatch.setattr(faithfulness, "FEWEST_TEXTS", 5)
-    monkeypatch.setattr(RuntimePredictor, "word_budget", 0)
-    for methods, size in (("attention", 5), ("attention, integrated_gradients", 20)):
-        report = hf_rnn.audit(hf_rnn.load(trained()), DATA, methods=methods, limit=20)
-        sizes = {name: method.comprehensiveness.n for name, method in report.methods.items()}
-        assert sizes == {
-            "attention": 20,
-            "integrated_gradients": size,
-            "leave_one_out": 5,
-            "random": 20,
-        }
+    monkeypatch.setattr(budget, "FEWEST_TEXTS", 5)
+    monkeypatch.setattr(RuntimePredictor, "word_budget", 200)
+    report = hf_rnn.audit(hf_rnn.load(trained()), DATA, methods="attention", limit=20)
+    sizes = {name: method.comprehensiveness.n for name, method in report.methods.items()}
+    assert sizes == {"attention": 20, "leave_one_out": 5, "random": 20}
+
+
+def test_a_method_that_would_take_hours_on_a_text_passes_over_it():
+    assert budget.within_budget([10**8, 10, 10**8, 10], 1000) == [1, 3]
+    data = {"text": ["good film " * 2500], "label": ["positive"]}
+    report = hf_rnn.audit(hf_rnn.load("sentiment"), data, methods="contribution")
+    assert list(report.methods) == ["contribution", "random"]
+    assert "too long" in report.left_out["leave_one_out"]
+    assert len(report.worst_explanations[0].words) == 40
+    assert "contribution explanations" in audit_page(report)
+
+
+def test_the_audit_sees_credit_that_lands_on_the_wrong_word():
+    words = [
+        "terrible",
+        "awful",
+        "boring",
+        "dull",
+        "noisy",
+        "bad",
+        "ugly",
+        "stupid",
+        "useless",
+        "horrible",
+    ]
+    texts = [f"{start} not {word}." for word in words for start in ("The movie was", "It is")]
+    data = {"text": texts, "label": ["positive"] * len(texts)}
+    report = hf_rnn.audit(hf_rnn.load("sentiment"), data, methods=["contribution", "shapley"])
+    free, default = report.methods["contribution"], report.methods["shapley"]
+    assert free.verdict != default.verdict == "faithful"
+    assert free.idle_top_word.value > 0.2 > 0.1 > default.idle_top_word.value
+    assert free.r_shapley.value < 0.8 < 0.9 < default.r_shapley.value
+    every = sorted(row["r_shapley"] for row in report.rows if row["method"] == "shapley")
+    assert [each.r for each in report.worst_explanations] == every[:5]
+
+
+def test_sampled_orders_give_a_pairs_joint_effect_to_both_words_equally():
+    def model(texts):
+        margins = np.array([("a" in t) + 4 * ("b" in t and "c" in t) for t in texts])
+        return np.stack([expit(-margins), expit(margins)], 1)
+
+    predictor = hf_rnn.wrap(model, ["no", "yes"])._predictor()
+    values = sampled_shapley(predictor, predictor.split("a b c d")[0].forms, 1)
+    assert values == pytest.approx([1, 2, 2, 0], abs=1e-4)
 
 
 def test_a_researchers_own_method_is_judged_and_its_rows_returned(trained):
@@ -177,21 +217,24 @@ def test_rationales_cover_every_word_of_a_marked_piece():
 def test_verdicts_come_from_paired_differences():
     texts = np.random.default_rng(0).uniform(0, 1, 100)
 
-    def judged(ours, reference, r_loo=None):
-        drops = {"ours": ours, "random": texts, "leave_one_out": reference[:30]}
-        return verdict(*(pairing(drops, "ours", name) for name in list(drops)[1:]), r_loo)
+    def first(count, values):
+        return np.where(np.arange(100) < count, values, np.nan)
 
-    assert judged(texts + 0.01, texts + 0.01) == "faithful"
-    assert judged(texts + 0.01, texts + 0.1) == "weak"
-    assert judged(texts + 0.01, texts + 0.01, Estimate(0.6, 0.55, 0.65, 30)) == "weak"
-    assert judged(texts[::-1] + 0.01, texts) == "no_better_than_random"
-    pair = pairing({"a": texts, "b": texts[:30] + 0.1}, "a", "b")
+    def judged(ours, reference, *means):
+        drops = {"ours": ours, "random": texts, "leave_one_out": first(30, reference)}
+        figures = [Estimate(mean, mean - 0.05, mean + 0.05, 30) for mean in means or (0, 1, 1)]
+        return verdict(*(pairing(drops, "ours", name) for name in list(drops)[1:]), *figures)
+
+    better = texts + 0.01
+    assert judged(better, better) == judged(better, better, 0, 0.6, 0.98) == "faithful"
+    assert judged(better, texts + 0.1) == "weak"
+    assert judged(better, better, 0, 0.6, 0.8) == judged(better, better, 0.2, 1, 1) == "weak"
+    assert judged(better[::-1], texts) == "no_better_than_random"
+    pair = pairing({"a": texts, "b": first(30, texts + 0.1)}, "a", "b")
     assert (pair.ours, pair.gap.n) == (texts[:30].mean(), 30)
     for lead, best in ((0.1, "leave_one_out"), (-0.1, "integrated_gradients")):
-        assert (
-            best_reference({"integrated_gradients": texts, "leave_one_out": texts[:9] + lead})
-            == best
-        )
+        drops = {"integrated_gradients": texts, "leave_one_out": first(9, texts + lead)}
+        assert best_reference(drops) == best
 
 
 def test_perturbed_attention_gives_what_the_override_gives():

@@ -49,6 +49,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "steps",
         "against",
         "per_label",
+        "phrases",
     ]
     assert list(explanation["words"][0]) == ["text", "start", "end", "score", "attention", "known"]
     assert (explanation["base"], explanation["steps"] is not None) == (None, family == "iram")
@@ -69,8 +70,8 @@ def test_audit_prints_a_verdict_and_writes_its_page_and_rows(cli, trained, revie
     arguments = ["audit", trained(), reviews_csv, "--methods", "contribution", "--limit", 12]
     outcome = cli(*arguments, "--html", tmp_path / "a.html", "--out", tmp_path / "rows.csv")
     assert outcome.out.splitlines()[0] in (tmp_path / "a.html").read_text("utf-8")
-    # The method that was asked for comes with the two references and the floor.
-    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 4 * 12
+    # The method that was asked for comes with leave-one-out and the floor.
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 3 * 12
     (report,) = objects(cli(*arguments, "--json"))
     assert list(report["methods"]["contribution"]["sufficiency"]) == ["value", "low", "high", "n"]
     assert list(report["mutual_information"]) == ["frequent", "sampled"]
@@ -215,11 +216,11 @@ def test_with_three_labels_the_runner_up_and_its_deciding_words_are_shown(cli, t
     best = max(close["words"], key=lambda word: abs(word["score"]))
     shown = cli("explain", folder, text, "--html", page).out
     assert f"runner-up: {close['against']} " in shown
-    assert f"{best['text']} {best['score']:+.2f}" in shown.split("runner-up")[1]
-    printed = f"{best['score']:+.2f}".replace("-", "\N{MINUS SIGN}")
+    assert f"{best['text']} {abs(best['score']):+.2f}" in shown.split("runner-up")[1]
+    printed = f"{abs(best['score']):+.2f}"
     assert printed in page.read_text("utf-8").split("Runner-up")[1]
     plain = json.loads(cli("explain", folder, text, "--json").out)
     assert (plain["against"], plain.keys()) == (None, close.keys())
     direct = cli("explain", folder, text, "--against", close["against"]).out
     assert "runner-up" not in direct
-    assert f"{best['text']} {best['score']:+.2f}" in direct
+    assert f"{best['text']} {abs(best['score']):+.2f}" in direct

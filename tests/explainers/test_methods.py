@@ -154,7 +154,8 @@ def test_scores_against_a_rival_follow_from_the_two_labels_own(method):
     first, second = (scores(classifier, TEXT, method, target=f"LABEL_{n}") for n in (0, 1))
     between = scores(classifier, TEXT, method, target="LABEL_0", against="LABEL_1")
     # With three labels, two margins differ by 3/2 of what their logits do.
-    torch.testing.assert_close(between, (first - second) * 2 / 3, atol=1e-4, rtol=1e-3)
+    slack = 0.05 if method == "shapley" else 1e-4  # Each estimate stops when it is good enough.
+    torch.testing.assert_close(between, (first - second) * 2 / 3, atol=slack, rtol=1e-3)
 
 
 def test_a_gradient_method_works_inside_inference_mode(tmp_path):

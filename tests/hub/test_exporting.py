@@ -64,9 +64,8 @@ def test_the_documented_server_runs_without_torch(tmp_path):
         code + "print(json.dumps([text, contributions[0, :, best].tolist()]))", cwd=tmp_path
     )
     text, scores = json.loads(output.splitlines()[-1])
-    assert scores == pytest.approx(
-        [word.score for word in hf_rnn.load("sentiment").explain(text)[0].words], abs=1e-4
-    )
+    (result,) = hf_rnn.load("sentiment").explain(text, method="contribution")
+    assert scores == pytest.approx([word.score for word in result.words], abs=1e-4)
 
 
 def test_export_refuses_what_it_cannot_do(cli, trained, tmp_path, monkeypatch):

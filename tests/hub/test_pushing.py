@@ -73,6 +73,7 @@ def test_pushed_models_give_the_same_scores_without_the_package(hub, cli, traine
             assert plain == {"label": ours.label, "score": pytest.approx(ours.score, abs=1e-5)}
             words = theirs.pop("words")
             assert theirs.pop("labels") == ours.labels
+            assert theirs.pop("phrases") == [pytest.approx(vars(p), abs=1e-3) for p in ours.phrases]
             assert theirs == pytest.approx({key: getattr(ours, key) for key in theirs}, abs=1e-4)
             for word, own in zip(words, ours.words, strict=True):
                 assert word == pytest.approx({key: getattr(own, key) for key in word}, abs=1e-3)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pandas
@@ -30,7 +31,8 @@ def test_the_current_format_has_a_saved_model_of_each_kind():
 def test_a_saved_model_gives_the_results_that_it_gave(folder):
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
     loaded = hf_rnn.load(folder)
-    run = loaded.tag if isinstance(loaded, hf_rnn.SenseTagger) else loaded.explain
+    is_tagger = isinstance(loaded, hf_rnn.SenseTagger)
+    run = loaded.tag if is_tagger else partial(loaded.explain, method=expected[0]["method"])
     now = leaves([dataclasses.asdict(result) for result in run([e["text"] for e in expected])])
     then = leaves(expected)
     assert {key: now[key] for key in then} == pytest.approx(then, abs=1e-4)

@@ -103,11 +103,16 @@ def write(page, text):
     page.locator("textarea:visible").fill(text)
 
 
-def choose(page, name, option):
-    page.locator(f"input[aria-label='{name}']:visible").first.click()
-    page.get_by_role("option", name=option, exact=True).click()
-    # The list fades out, and the next one may hold the same names.
-    expect(page.get_by_role("option")).to_have_count(0)
+def menu(page, name, index=0):
+    return page.locator("fieldset:visible", has=page.get_by_text(name, exact=True)).nth(index)
+
+
+def choose(page, name, option, index=0):
+    menu(page, name, index).get_by_role("radio", name=option, exact=True).check()
+
+
+def word(page, text):
+    return page.locator("#explanation").locator(".text").get_by_text(text, exact=True)
 
 
 @pytest.mark.parametrize("is_dark", [False, True])
@@ -125,7 +130,7 @@ def test_every_tab_can_be_read(screen, is_dark, visit):
     for tab, panel in tabs.items():
         shown = open_tab(page, tab, panel)
         if tab == "Senses":
-            shown.get_by_role("button", name="bank").click()
+            shown.get_by_role("button", name="acting").click()
         photograph(page, f"space-{tab}-{screen}{'-dark' * is_dark}")
         assert_readable(page, is_dark, panel)
 
@@ -136,32 +141,88 @@ def test_a_choice_made_during_a_slow_request_wins_and_others_are_served(visit, s
     while not (space[1] / "waiting").exists():
         page.wait_for_timeout(50)
     choose(page, "Model", "sentiment-iram")
-    expect(page.locator("input[aria-label='Method']:visible")).to_have_value("integrated_gradients")
+    expect(menu(page, "Method").get_by_role("radio")).to_have_count(8)
     choose(page, "Method", "leave_one_out")
     visit()
     (space[1] / "go").touch()
     expect(page.locator("#explanation .model").first).to_have_text("Model: sentiment-iram")
     expect(page.locator("#explanation header")).to_contain_text("leave_one_out")
     expect(page.get_by_text("What deleting each word does.")).to_be_visible()
-    page.locator("input[aria-label='Method']:visible").click()
-    expect(page.get_by_role("option")).to_have_count(7)
 
 
 def test_explaining_deleting_and_asking_about_other_labels(visit):
     page = visit()
     shown = page.locator("#explanation")
     shown.locator(".text span", has_text="wonderful").click()
-    expect(shown).to_contain_text("Without wonderful")
+    expect(page.locator("#deletion")).to_contain_text("Without wonderful")
+    expect(page.locator("#deletion")).to_contain_text("The answer flips to negative.")
     assert [page.inner_text(figure)[0] for figure in ("#predicted", "#real")] == ["−", "−"]
     page.get_by_role("button", name="Not funny").click()
     expect(shown.locator("header")).to_contain_text("for negative")
-    expect(shown).not_to_contain_text("Without")
+    expect(shown).to_contain_text("clever")
+    expect(page.locator(".change")).to_have_count(0)
 
     choose(page, "Model", "own")
     expect(shown).to_contain_text("Runner-up")
     choose(page, "Why this label", "b")
     choose(page, "And not this one", "c")
     expect(shown.locator(".key")).to_have_text(["for b", "for c"])
+
+
+def test_a_phrase_is_one_highlight_and_breaking_it_is_explained(visit):
+    page = visit()
+    write(page, "The movie was not terrible.")
+    expect(page.locator("#explanation .phrase")).to_have_text("not terrible")
+    word(page, "not").click()
+    expect(page.locator("#reason")).to_contain_text("“not terrible” act together")
+    photograph(page, "space-phrase")
+    page.locator("#explanation .phrase").press("Enter")
+    expect(page.locator("#deletion")).to_contain_text("Without not, terrible")
+
+
+def test_quick_clicks_all_count_and_their_result_is_in_view(visit):
+    page = visit(**SCREENS["phone"])
+    write(page, "Superb, lovely and charming. " + "It is a wonderful film about a town. " * 45)
+    for text in ("Superb", "lovely", "charming"):
+        word(page, text).click()
+    box = page.locator(".change")
+    expect(box).to_contain_text("Without Superb, lovely, charming")
+    expect(box).to_be_in_viewport(ratio=1)
+    assert "100% to 100%" not in box.inner_text()
+    choose(page, "Method", "contribution")
+    expect(page.locator("#explanation header")).to_contain_text("contribution")
+    expect(page.locator(".deleted")).to_have_text(["Superb", "lovely", "charming"])
+
+
+def test_tab_passes_every_control_and_leaves_nothing_open(visit):
+    page = visit()
+    page.locator("textarea:visible").focus()
+    before, reached = page.inner_text("body"), []
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        reached.append(page.evaluate("document.activeElement.closest('label, span')?.innerText"))
+    assert {"wonderful", "sentiment", "(default)", "(the predicted one)"} <= {
+        name.strip() for name in reached if name
+    }
+    expect(page.get_by_role("listbox")).to_have_count(0)
+    assert page.inner_text("body") == before
+
+
+def test_the_text_and_the_choices_outlast_a_change_of_model_or_tab(visit):
+    page = visit()
+    write(page, "A dull film about a river bank. " * 30)
+    choose(page, "Method", "attention")
+    choose(page, "Why this label", "positive")
+    choose(page, "Model", "sentiment-iram")
+    expect(page.locator("#explanation .model").first).to_have_text("Model: sentiment-iram")
+    expect(menu(page, "Method").get_by_role("radio")).to_have_count(8)
+    expect(page.locator("#explanation header")).to_contain_text("attention")
+    expect(page.locator("#explanation header b")).to_have_text("positive")
+    steps = open_tab(page, "IRAM", "#steps")
+    expect(steps).to_contain_text("river")
+    for block in steps.locator(".steps table").all():
+        assert block.locator("tr").nth(1).locator("th").inner_text() == "step 1"
+    assert len(set(steps.locator(".steps td").all_inner_texts())) > 3
 
 
 def test_each_label_that_applies_is_shown_with_its_own_words(visit):
@@ -182,18 +243,26 @@ def test_odd_texts_get_a_message_and_stay_text(visit):
         hostile: hostile,
         "x" * 2001: "the limit is 2,000",
         " ": "Type a text first.",
-        "Der Film war leider überhaupt nicht gut": "means little",
+        "Der Film war schrecklich und viel zu lang.": "means little",
+        "Timothée Chalamet is superb": "superb",
     }
     for text, message in messages.items():
         write(page, text)
         expect(page.locator("#explanation")).to_contain_text(message)
+    expect(page.locator("#explanation")).not_to_contain_text("means little")
     assert page.evaluate("window.ran") is None
 
 
 def test_comparing_and_senses(visit):
     page = visit()
     shown = open_tab(page, "Compare", "#comparison")
-    expect(shown.locator(".winner")).to_contain_text("side")
+    expect(shown.locator(".winner")).to_contain_text("wins")
+    choose(page, "Method", "random", index=1)
+    write(page, "A superb, wonderful, moving and beautiful film that I saw on a Tuesday in town.")
+    expect(shown.locator(".winner")).to_contain_text("shapley wins")
+    choose(page, "Model", "own", index=1)
+    expect(shown.locator(".winner")).to_contain_text("different labels")
+    choose(page, "Model", "sentiment", index=1)
     write(page, "Good, truly good, film!!!")
     expect(shown).to_contain_text("truly")
     assert "!" not in "".join(shown.locator("s").all_inner_texts())
@@ -208,6 +277,10 @@ def test_comparing_and_senses(visit):
         expect(shown.locator("table:visible")).to_be_in_viewport()
         tables.append(shown.locator("table:visible").inner_text())
     assert tables[0] != tables[1]
+    write(page, "Der Film war schrecklich und viel zu lang.")
+    expect(shown).to_contain_text("means little")
+    shown.get_by_role("button", name="schrecklich").click()
+    expect(shown.get_by_text("does not know “schrecklich”")).to_be_visible()
     write(page, "🙂")
     expect(shown).to_contain_text("no words")
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_rnn.errors import InputError
-from hf_rnn.runtime.texts import batches_by_length
+from hf_rnn.models.batching import batches_by_length
 from hf_rnn.tasks.examples import Example, warn_of_overlap
 from hf_rnn.tasks.single_label.reading import label_names, with_known_labels
 from hf_rnn.tasks.single_label.splitting import stratified_split

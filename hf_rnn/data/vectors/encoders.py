@@ -17,8 +17,8 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.utils import cached_file
 
 from ...errors import InputError, first_line
+from ...models.batching import batches_by_length
 from ...predictors.pretrained import pretrained
-from ...runtime.texts import batches_by_length
 from .picking import Vectors, pick
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from datasets import Dataset, Features, List, Value
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ...data.vectors.encoders import cache_key, load_pretrained
+from ...models.batching import batches_by_length
 from ...models.word_reader import SEP
-from ...runtime.texts import batches_by_length
 from ...training.devices import processes
 from ..corpus import cached_rows, frequent_count
 

@@ -10,11 +10,11 @@ from datasets import Dataset
 from ...data.benchmarks import word_pairs
 from ...metrics.reconstruction import inventory_usage, reconstruction
 from ...metrics.scws import rank_correlation
+from ...models.batching import batches_by_length
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
 from ...models.word_reader import SPECIAL_TOKENS
 from ...predictors.batches import evaluating, pad
-from ...runtime.texts import batches_by_length
 from ...training.recipes import SenseTraining
 from ...training.trainer import RecipeTrainer
 from ..scoring import mixes_of, similarities, uses_of

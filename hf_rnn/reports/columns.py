@@ -1,0 +1,56 @@
+"""Results as the columns that `--out` adds to the rows of its input."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from ..files.tables import Row
+from ..results.explanation import Explanation, Prediction
+from .highlights import Highlight, by_label, sides, signed
+
+
+def with_columns(row: Row, added: Row) -> Row:
+    """Where names would clash, the added ones start with `predicted_`."""
+    taken = {str(column).casefold() for column in row}
+    while any(key.casefold() in taken for key in added):
+        added = {f"predicted_{key}": value for key, value in added.items()}
+    return row | added
+
+
+def prediction_columns(result: Prediction, is_flat: bool, is_multi_label: bool) -> Row:
+    """`is_flat` is for a format whose cells cannot hold lists and objects."""
+    scores: Row = {f"score_{label}": score for label, score in result.scores.items()}
+    return {
+        "label": result.label,
+        **({"labels": result.labels} if is_multi_label else {}),
+        "score": result.score,
+        **(scores if is_flat else {"scores": result.scores}),
+        "truncated": result.truncated,
+    }
+
+
+def explanation_columns(result: Explanation, is_flat: bool) -> Row:
+    """A phrase stands among the top words as one entry, and again in `phrases` with its effect."""
+
+    def listed(parts: Sequence[Highlight]) -> str | list[Row]:
+        if is_flat:
+            return "; ".join(f"{part.text} ({signed(part.score, '-')})" for part in parts)
+        return [{"text": p.text, "start": p.start, "end": p.end, "score": p.score} for p in parts]
+
+    above, *below = (side.strongest for side in sides(result))
+    phrases = (f"{phrase.text} (effect {signed(phrase.effect, '-')})" for phrase in result.phrases)
+    columns: Row = {
+        "label": result.label,
+        "score": result.score,
+        "target": result.target,
+        "against": result.against,
+        "words_for": listed(above),
+        "words_against": listed(below[0] if below else []),
+        "phrases": "; ".join(phrases) if is_flat else list(map(asdict, result.phrases)),
+        "truncated": result.truncated,
+    }
+    if result.per_label is not None:
+        applying = (each for each in by_label(result) if each.target in result.labels)
+        words = {each.target: listed(sides(each)[0].strongest) for each in applying}
+        flat = " | ".join(f"{label}: {own}" for label, own in words.items())
+        columns |= {"labels": result.labels, "words_by_label": flat if is_flat else words}
+    return columns
