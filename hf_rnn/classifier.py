@@ -3,8 +3,12 @@
 import copy
 import threading
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
+from .data.copies import are_seen
 from .explainers import method_named
 from .explainers.running import explain_every_label
 from .files.columns import Columns, LabelColumn, TextColumn
@@ -35,6 +39,8 @@ class Classifier:
     and so follows their training, their edits and their device.
     """
 
+    # The fingerprints of its training texts, where its folder kept them.
+    seen_texts = np.empty(0, np.uint64)
     _checkpoint: Checkpoint
     _runtime: RuntimePredictor | None = None
     _whole: Any = None  # The predictor that has the model itself.
@@ -57,7 +63,7 @@ class Classifier:
     def _on_runtime(cls, checkpoint: Checkpoint) -> Self:
         classifier = cls.__new__(cls)
         classifier._checkpoint = checkpoint
-        classifier._runtime = RuntimePredictor(checkpoint, checkpoint.reader())
+        classifier._runtime = RuntimePredictor(checkpoint, checkpoint.reader)
         return classifier
 
     @property
@@ -145,10 +151,10 @@ class Classifier:
         predictor = self._with_labels(label_map)._predictor()
         labels, task = predictor.labels, task_of(predictor.labels)
         columns = Columns(text_column, label_column, encoding, sheet, subset)
-        examples, truth = Source(data, columns, task, labels.names).scorable(split)
-        texts = predictor.split([example.text for example in examples])
-        logits = predictor.logits([text.forms for text in texts])
-        return task.score(labels.probabilities(logits), truth, labels)
+        examples = Source(data, columns, task, labels.names).scorable(split)
+        forms = [text.forms for text in predictor.split([example.text for example in examples])]
+        found = task.evaluate(labels.probabilities(predictor.logits(forms)), examples, labels)
+        return replace(found, seen_in_training=int(are_seen(forms, self.seen_texts).sum()))
 
     def _with_labels(self, label_map: Mapping[str, str] | None) -> Self:
         """The same model, with some of its labels under other names."""

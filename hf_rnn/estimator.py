@@ -17,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from .errors import InputError
+from .loading import load_classifier
 from .models.normalization import clean_label
 from .progress import without_progress
 from .results.explanation import Explanation
@@ -30,7 +31,7 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: The labels, in the order of `predict_proba`; for an indicator matrix, the numbers
-            of its columns.
+            of its columns, or for one of two columns, the two values of each.
         classifier_: The fitted `Classifier`, whose labels are strings.
     """
 
@@ -80,14 +81,19 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
             check_classification_targets(y := column_or_1d(y, warn=True))
             (classes, indices), flag_type = np.unique(y, return_inverse=True), None
             names = _names(classes)
-            labels = names[indices].tolist()
+            labels = names[indices, None].tolist()  # In a list, a name is taken as it stands.
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, _unnoticed():
-            self.classifier_ = train(
+            train(
                 Dataset.from_dict({"text": texts, "label": labels}),
                 out=out,
                 multi_label=is_several,
                 **{name: getattr(self, name) for name in SklearnClassifier._get_param_names()},
             )
+            # On the CPU wherever it was trained, so that a pickle opens on any machine.
+            self.classifier_ = load_classifier(out)
+        if is_several and len(classes) == 2:
+            # scikit-learn would take two numbers for the two classes of a single label.
+            classes = np.array([[0, 1], [0, 1]])
         self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
         self._sparse_type = type(y) if sparse.issparse(y) else None
         return self
@@ -106,7 +112,9 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         """`(texts, classes)`. A label that no training text had gets 0."""
         check_is_fitted(self)
         results = self.classifier_.predict(_texts(X))
-        rows = [[result.scores.get(name, 0.0) for name in self._names] for result in results]
+        absent = {} if self._flag_type is None else dict.fromkeys(self._names, 0.0)
+        scores = (absent | result.scores for result in results)
+        rows = [[own[name] for name in self._names] for own in scores]
         return np.array(rows).reshape(-1, len(self._names))
 
     def explain(
@@ -116,6 +124,18 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         texts = [X] if isinstance(X, str) else _texts(X)
         return self.classifier_.explain(texts, method=method, target=target, against=against)
+
+    def set_params(self, **params: Any) -> Self:
+        """`set__epochs=3` changes one key of `set`, so a search can range over settings."""
+        keys = {
+            name.removeprefix("set__"): params.pop(name)
+            for name in list(params)
+            if name.startswith("set__")
+        }
+        super().set_params(**params)
+        if keys:
+            self.set = {**(self.set or {}), **keys}
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         """By default, the parameter `from_` would pass for something fitted."""

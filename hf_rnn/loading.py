@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, overload
 
 from .classifier import Classifier
+from .data.copies import seen_texts
 from .errors import InputError, first_line, listing
+from .files.model_folders import current_model
+from .models.checksums import CONFIG_FILE, check_seal
 from .models.word_reader import WordReader
-from .runtime.checkpoint import CONFIG_FILE, Checkpoint, NotServedError
+from .runtime.checkpoint import Checkpoint, NotServedError
 
 if TYPE_CHECKING:
     from .senses.tagger import SenseTagger
@@ -19,7 +22,16 @@ Name = str | os.PathLike[str]
 
 STARTERS = Path(__file__).parent / "starters"
 # No code and no pickle is ever fetched.
-_DOWNLOADED = ["*.json", "*.txt", "*.safetensors", "*.model", "*.toml", "*.md", "training.png"]
+_DOWNLOADED = [
+    "*.json",
+    "*.txt",
+    "*.safetensors",
+    "*.model",
+    "*.codes",
+    "*.toml",
+    "*.md",
+    "training.png",
+]
 
 
 @overload
@@ -34,7 +46,7 @@ def load(model: Name, *, device: str | None = None) -> "Classifier | SenseTagger
     """Load a folder, a bundled starter or a Hub model, looked for in that order.
 
     It may be one of ours, or any Hugging Face sequence classifier with safetensors weights. No
-    code that it carries is run.
+    code that it carries is run. A Hub id may end in `@REVISION`: a branch, a tag or a commit.
 
     Args:
         device: Where to run it, such as `cuda` or `mps`. By default the CPU.
@@ -42,22 +54,28 @@ def load(model: Name, *, device: str | None = None) -> "Classifier | SenseTagger
     Returns:
         A `Classifier`, or a `SenseTagger` for a sense model that has no classifier on top.
     """
-    folder = locate(str(model))
+    loaded = _open(folder := locate(str(model)), str(model), device)
+    if isinstance(loaded, Classifier):
+        loaded.seen_texts = seen_texts(folder)
+    return loaded
+
+
+def _open(folder: Path, model: str, device: str | None) -> "Classifier | SenseTagger":
     if device in (None, "cpu"):
         # If NumPy cannot run it, transformers either opens it or finds out what is wrong with it.
         with suppress(NotServedError):
             classifier = Classifier._on_runtime(Checkpoint.read(folder))
-            _check_splitter(classifier._predictor().reader, str(model))
+            _check_splitter(classifier._predictor().reader, model)
             return classifier
     from .predictors.torch_loading import checked_device, foreign_classifier, from_folder
     from .senses.tagger import SenseTagger
 
     place = checked_device(device or "cpu")
     if _is_foreign_classifier(folder / CONFIG_FILE):
-        network, tokenizer = foreign_classifier(folder, str(model))
+        network, tokenizer = foreign_classifier(folder, model)
         return Classifier(network.to(place), tokenizer)
-    network, tokenizer = from_folder(folder, str(model))
-    _check_splitter(tokenizer.reader, str(model))
+    network, tokenizer = from_folder(folder, model)
+    _check_splitter(tokenizer.reader, model)
     kind = Classifier if hasattr(network, "classifier") else SenseTagger
     return kind(network.to(place), tokenizer)
 
@@ -86,7 +104,7 @@ def _is_foreign_classifier(config_file: Path) -> bool:
         config = json.loads(config_file.read_bytes())
         names = [] if "format_version" in config else config["architectures"]
         return any(name.endswith("ForSequenceClassification") for name in names)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return False
 
 
@@ -106,8 +124,17 @@ def load_tagger(model: Name, device: str | None = None) -> "SenseTagger":
 
 
 def locate(model: str) -> Path:
-    """A model's folder, which for a Hub id is its copy in the cache."""
-    path = Path(model).expanduser()
+    """A model's folder, which for a Hub id is its copy in the cache, once its files are checked."""
+    folder = _folder_of(model)
+    try:
+        check_seal(folder)
+    except ValueError as error:
+        raise InputError(f"Could not load {model}. {error}") from error
+    return folder
+
+
+def _folder_of(model: str) -> Path:
+    path = current_model(Path(model).expanduser())
     starters = sorted(folder.name for folder in STARTERS.glob("*/"))
     if (path / CONFIG_FILE).is_file():
         return path
@@ -117,21 +144,34 @@ def locate(model: str) -> Path:
         raise InputError(
             f"{model} is not a model: it has no config.json. Name a folder that `train` wrote."
         )
-    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not path.parent.exists():
-        return _downloaded(model)
+    hub_id = re.fullmatch(r"((\w[\w.-]*)/\w[\w.-]*)(?:@(\S+))?", model)
+    if hub_id and not os.path.exists(hub_id[2]):
+        return _downloaded(hub_id[1], hub_id[3])
     raise InputError(
         f"There is no model {model}. Name a folder, a Hub id or a starter ({listing(starters)})."
     )
 
 
-def _downloaded(repo_id: str) -> Path:
+def _downloaded(repo_id: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import GatedRepoError
 
     try:
         # A model that is no classifier may be huge, and its config is enough to refuse it.
-        config = Path(hf_hub_download(repo_id, CONFIG_FILE))
+        config = Path(hf_hub_download(repo_id, CONFIG_FILE, revision=revision))
         if "format_version" in json.loads(config.read_bytes()) or _is_foreign_classifier(config):
-            snapshot_download(repo_id, allow_patterns=_DOWNLOADED, ignore_patterns="*/*")
+            try:
+                snapshot_download(
+                    repo_id, revision=revision, allow_patterns=_DOWNLOADED, ignore_patterns="*/*"
+                )
+            except OSError:  # Offline, a cache that transformers filled lacks what it did not need.
+                if not any(config.parent.glob("*.safetensors")):
+                    raise
         return config.parent
+    except GatedRepoError as error:
+        raise InputError(
+            f"{repo_id} is gated. Ask for access on its page on the Hub, and log in with "
+            "`hf auth login`."
+        ) from error
     except (OSError, ValueError) as error:
         raise InputError(f"Could not load {repo_id}: {first_line(error)}") from error

@@ -1,6 +1,7 @@
 """Progress on standard error, with the time that is left."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,3 +44,9 @@ def tracked(parts: Sequence[T], costs: Sequence[float], job: str) -> Iterator[T]
                 logger.info(
                     f"{job}: {done / total:.0%} done, about {tqdm.format_interval(left)} left."
                 )
+
+
+def is_main_process() -> bool:
+    """Whether no launcher, torch's or MPI's, has made this a process other than the first."""
+    names = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK")
+    return next((os.environ[name] for name in names if name in os.environ), "0") == "0"

@@ -9,16 +9,19 @@ docs/benchmarks.md. What the results file has is skipped.
 import argparse
 import json
 import logging
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from measuring import behaviour, peers
+import pandas
+from measuring import peers, typos
 from measuring.cases import Case, columns, load_case
 from measuring.records import Results, amount, publish, share, with_interval
 from pretrained import MINILM
 
+import hf_rnn
 from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import estimate
 
@@ -59,10 +62,11 @@ def score(case: Case, answers: Sequence[str]) -> float:
 def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     folder = case.default_model(teacher)
     classifier, tfidf = load_classifier(folder), peers.answers("tfidf", case)
-    ours = [result.labels[0] for result in classifier.predict(columns(case.test)[0])]
+    ours = [str(result.label) for result in classifier.predict(columns(case.test)[0])]
     return {
         "rows": len(case.labelled),
         "score": score(case, ours),
+        "with_typos": typos.accuracy_with_typos(classifier, case.test) if case.is_short else None,
         "lead": estimate(
             lambda counts: scores(case, ours, counts) - scores(case, tfidf, counts), len(ours)
         ),
@@ -71,10 +75,12 @@ def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     }
 
 
-def measure_behaviour(case: Case) -> dict[str, Any]:
-    classifier = load_classifier(case.default_model())
-    with_typos = behaviour.accuracy_with_typos(classifier, case.test) if case.is_short else None
-    return {"with_typos": with_typos, **behaviour.faithfulness(classifier, case)}
+def measure_unguarded(case: Case) -> float:
+    """The score of a model that stores every word and pair of its training texts."""
+    train, valid = (pandas.DataFrame(part) for part in (case.train, case.valid))
+    with tempfile.TemporaryDirectory() as out:
+        classifier = hf_rnn.train(train, valid=valid, out=out, set={"min_texts": 1})
+    return score(case, [str(result.label) for result in classifier.predict(columns(case.test)[0])])
 
 
 def measure_peer(case: Case, peer: str) -> float:
@@ -92,18 +98,14 @@ def accuracy_table(results: dict[str, Any]) -> list[list[str]]:
     return rows
 
 
-def behaviour_table(results: dict[str, Any]) -> list[list[str]]:
-    heads = ["r with leave-one-out", "comprehensiveness", "that of integrated gradients"]
-    rows, short = [["data", "training rows", *heads, "accuracy lost to a typo"]], []
+def costs_table(results: dict[str, Any]) -> list[list[str]]:
+    rows, losses = [["data", "training rows", "lost to a typo", "lost to the privacy rule"]], []
     for case, title in CASES.items():
-        if found := results.get(f"{case}/behaviour"):
-            ours, with_typos = results[f"{case}/ours"], found["with_typos"]
-            figures = [found[key] for key in ("r_loo", "contribution", "integrated_gradients")]
-            figures.append(with_typos and ours["score"] - with_typos)
-            short += [figures] if with_typos else []
-            rows.append([title, f"{ours['rows']:,}", *map(share, figures)])
-    means = map(share, np.mean(short, 0)) if short else []
-    return [*rows, ["**mean of the short-text sets**", "", *means]]
+        if unguarded := results.get(f"{case}/unguarded"):
+            ours = results[f"{case}/ours"]
+            losses.append([ours["score"] - ours["with_typos"], unguarded - ours["score"]])
+            rows.append([title, f"{ours['rows']:,}", *map(share, losses[-1])])
+    return [*rows, ["**mean**", "", *(map(share, np.mean(losses, 0)) if losses else "––")]]
 
 
 def main() -> None:
@@ -111,18 +113,18 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parts = ["ours", "behaviour", *peers.PEERS, "distilled"]
+    parts = ["ours", "unguarded", *peers.PEERS, "distilled"]
     parser.add_argument("--only", action="append", choices=parts, help="Measure only these.")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_rnn").setLevel(logging.INFO)
     results = Results("accuracy")
     for case in map(load_case, arguments.cases or CASES):
-        jobs: dict[str, Any] = {"ours": measure_ours, "behaviour": measure_behaviour} | {
+        jobs: dict[str, Any] = {"ours": measure_ours, "unguarded": measure_unguarded} | {
             peer: partial(measure_peer, peer=peer) for peer in peers.PEERS
         }
         if not case.is_short:  # A CPU would take hours.
-            del jobs["fine_tuned"]
+            del jobs["fine_tuned"], jobs["unguarded"]
         if case.name == DISTILLED:
             jobs["distilled"] = partial(measure_ours, teacher=MINILM)
         for part in arguments.only or parts:
@@ -130,7 +132,7 @@ def main() -> None:
                 results.fill(f"{case.name}/{part}", jobs[part], case)
     entries = Results("accuracy").entries
     publish("benchmarks.md", "accuracy", accuracy_table(entries))
-    publish("benchmarks.md", "behaviour", behaviour_table(entries))
+    publish("benchmarks.md", "costs", costs_table(entries))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import argparse
 import logging
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,14 +19,16 @@ from typing import Any
 
 import numpy as np
 from measuring.cases import Case, load_case
-from measuring.records import Results, publish, share
+from measuring.records import Results, publish, share, with_interval
 
 import hf_rnn
 from hf_rnn.auditing.audited import audited_texts
 from hf_rnn.auditing.sampled_shapley import sampled_shapley
 from hf_rnn.auditing.top_words import WordIndex, find_shortcut, top_words
 from hf_rnn.loading import load_classifier
+from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
+from hf_rnn.reports.highlights import highlights
 from hf_rnn.tasks.examples import Example
 
 METHODS = ("shapley", "contribution")
@@ -74,14 +77,20 @@ def agreement(model: str, data: str) -> dict[str, Any]:
             pairs = zip(scores_of(classifier, [t.text for t in own], method), truth, strict=True)
             each_r = [np.corrcoef(*pair)[0, 1] for pair in pairs]
             found[kind][method] = {"mean": np.mean(each_r), "lowest": min(each_r)}
+    drops = {}
     for method in METHODS:
-        drops = deletion_of_texts(
+        drops[method] = deletion_of_texts(
             [text.forms for text in texts],
             scores_of(classifier, [text.text for text in texts], method),
             lambda parts: predictor.labels.probabilities(predictor.logits(parts)),
-        )
-        found[method] = drops[:, 0].mean()
-    return found | {"texts": len(texts)}
+        )[:, 0]
+        found[method] = drops[method].mean()
+    gap = mean_estimate(drops["shapley"] - drops["contribution"])
+    return found | {"texts": len(texts), "gap": gap}
+
+
+def is_empty(word: str) -> bool:
+    return word in FUNCTION_WORDS.split() or not word[-1].isalpha()
 
 
 def negations(model: str) -> dict[str, int]:
@@ -91,14 +100,18 @@ def negations(model: str) -> dict[str, int]:
     for method in METHODS:
         results = classifier.explain(texts, method=method)
         tops = (max(each.words, key=lambda word: word.score).text.lower() for each in results)
-        found[method] = sum(top in FUNCTION_WORDS.split() or not top[-1].isalpha() for top in tops)
+        found[method] = sum(map(is_empty, tops))
     # The two brackets of the negator come before its word.
     marks = [(line.index("["), line.rindex("[") - 2) for line in lines]
+    listed = (
+        max(highlights(each), key=lambda part: part.score) for each in classifier.explain(texts)
+    )
     return found | {
+        "listed_first": sum(is_empty(part.text.lower()) for part in listed),
         "in_phrase": sum(
             any(phrase.start <= negator and word < phrase.end for phrase in each.phrases)
             for each, (negator, word) in zip(classifier.explain(texts), marks, strict=True)
-        )
+        ),
     }
 
 
@@ -122,14 +135,14 @@ def shortcuts(name: str) -> dict[str, Any]:
     classifier, found = load_classifier(case.default_model()), {}
     predictor = classifier._predictor()
     for size, count in SAMPLES.items():
-        named = []
+        named = Counter[str]()
         for seed in range(count):
             order = np.random.default_rng(seed).permutation(len(case.test))[:size].tolist()
             texts = audited_texts(predictor, case.test, order)[0]
             explained, index = texts[:1000], WordIndex(predictor, texts)
             scores = scores_of(classifier, [each.text.text for each in explained], "shapley")
             shortcut = find_shortcut(index, top_words(index, explained, scores)[0], explained)
-            named += [shortcut.text] if shortcut else []
+            named.update([shortcut.text] if shortcut else [])
         found[str(size or "all")] = {"samples": count, "named": named}
     return found
 
@@ -157,14 +170,25 @@ def agreement_table(results: dict[str, Any]) -> Iterator[list[str]]:
 
 
 def deletion_table(results: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["model", "texts", "`shapley`", "`contribution`"]
+    yield ["model", "texts", "`shapley`", "`contribution`", "the gap"]
     for model, data in PAIRS:
         own = results[f"agreement/{model}/{data}"]
-        yield [title(model), f"{own['texts']:,}, `{data}`", *(share(own[name]) for name in METHODS)]
+        yield [
+            title(model),
+            f"{own['texts']:,}, `{data}`",
+            *(share(own[name]) for name in METHODS),
+            with_interval(own["gap"]),
+        ]
 
 
 def negation_table(results: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["model", "an empty word on top: `shapley`", "`contribution`", "the phrase is found"]
+    yield [
+        "model",
+        "an empty word scores highest: `shapley`",
+        "`contribution`",
+        "one is listed first",
+        "the phrase is found",
+    ]
     for model in MODELS:
         yield [title(model), *map(str, results[f"negations/{model}"].values())]
 
@@ -174,7 +198,7 @@ def shortcut_table(results: dict[str, Any]) -> Iterator[list[str]]:
     for name in SHORTCUT_DATA:
         own = results[f"shortcuts/{name}"].values()
         words = sorted({word for each in own for word in each["named"]})
-        counts = (f"{len(each['named'])} of {each['samples']}" for each in own)
+        counts = (f"{sum(each['named'].values())} of {each['samples']}" for each in own)
         yield [f"`{name}`", *counts, ", ".join(words) or "none"]
 
 

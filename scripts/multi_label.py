@@ -29,9 +29,15 @@ from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import estimate
 from hf_rnn.tasks import MULTI_LABEL
 from hf_rnn.tasks.examples import Example
+from hf_rnn.tasks.splitting import grouped_split
 
 JOINER = " and also "
 EXPLAINED_TEXTS = 300
+
+
+def held_apart(examples: list[Example]) -> tuple[list[Example], list[Example]]:
+    groups = {example.text: index for index, example in enumerate(examples)}
+    return grouped_split(examples, groups, 0.1, 0)
 
 
 def read(data: str, split: str) -> list[Example]:
@@ -42,7 +48,7 @@ def read(data: str, split: str) -> list[Example]:
 def emotions(rows: int | None) -> Case:
     train, valid, test = (read("go_emotions", split) for split in ("train", "valid", "test"))
     if rows:
-        return Case(f"go_emotions@{rows}", *MULTI_LABEL.split(train[:rows], 0.1, 0), test, False)
+        return Case(f"go_emotions@{rows}", *held_apart(train[:rows]), test, False)
     return Case("go_emotions", train, valid, test, own_validation=True)
 
 
@@ -61,7 +67,7 @@ def joined(queries: list[Example]) -> list[Example]:
 
 def intents() -> Case:
     train, test = joined(read("clinc150", "train"))[:3000], joined(read("clinc150", "test"))
-    return Case("clinc150-joined", *MULTI_LABEL.split(train, 0.1, 0), test, own_validation=False)
+    return Case("clinc150-joined", *held_apart(train), test, own_validation=False)
 
 
 CASES: dict[str, tuple[str, Callable[[], Case]]] = {

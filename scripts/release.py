@@ -111,7 +111,9 @@ def main(arguments: list[str] | None = None) -> None:
             print(
                 folder
                 if options.dry_run
-                else upload(folder, repo_id, "space" if sdk else "model", space_sdk=sdk)
+                else upload(
+                    folder, repo_id, "space" if sdk else "model", space_sdk=sdk, private=False
+                )
             )
     except InputError as error:
         parser.exit(2, f"Error: {error.message}\n")

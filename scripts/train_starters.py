@@ -28,7 +28,9 @@ from hf_rnn.data import vectors
 from hf_rnn.data.sources import Source
 from hf_rnn.data.vectors.space import VectorSpace
 from hf_rnn.files.columns import Columns
+from hf_rnn.files.model_folders import SEEN_FILE
 from hf_rnn.hub.cards import without_path
+from hf_rnn.models.checksums import seal
 from hf_rnn.models.word_reader import SPECIAL_TOKENS
 from hf_rnn.senses.training.space import plain_table
 
@@ -116,7 +118,9 @@ def pack(run: Path, starter: Path) -> None:
     """Copy a checkpoint without its code. The config still says float32, and so it loads."""
     shutil.rmtree(starter, ignore_errors=True)
     shutil.copytree(
-        run, starter, ignore=shutil.ignore_patterns("*.py", "*.safetensors", "*.md", "*.png")
+        run,
+        starter,
+        ignore=shutil.ignore_patterns("*.py", "*.safetensors", "*.md", "*.png", SEEN_FILE),
     )
     weights = load_file(run / "model.safetensors")
     halved = {
@@ -131,6 +135,7 @@ def pack(run: Path, starter: Path) -> None:
             settings["vector_source"] = without_path(settings["vector_source"])
         settings.pop("custom_pipelines", None)
         path.write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
+    seal(starter)
     size = sum(file.stat().st_size for file in starter.iterdir())
     if size > MAX_BYTES:
         raise SystemExit(f"{starter} takes {size:,} bytes, over the limit of {MAX_BYTES:,}.")

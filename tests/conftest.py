@@ -78,7 +78,7 @@ def trained(tmp_path_factory, reviews_csv):
         if family == "senses":
             # The words around a cue are random here, so they should count for little.
             settings = QUICK_SENSES | {"context_strength": 0.2}
-            hf_rnn.train_senses(reviews_csv, out=out, vectors="random", set=settings)
+            hf_rnn.train_senses(reviews_csv, out=out, vectors="random", set=settings, seed=1)
         elif family == "sense-autoencoder":
             hf_rnn.train(
                 reviews_csv, out=out, from_=folder("senses"), set=QUICK | {"min_steps": 200}

@@ -75,16 +75,16 @@ def test_truncation_is_marked_and_reported(caplog):
 
 
 @pytest.mark.parametrize("model", ["sentiment", "sentiment-iram", "function"])
-def test_a_text_with_no_words_keeps_its_place_and_is_reported(model, caplog):
+def test_a_text_with_no_words_keeps_its_place_and_gets_no_label(model):
     classifier = (
         hf_rnn.wrap(lambda texts: [[0.4, 0.6]] * len(texts), labels=["no", "yes"])
         if model == "function"
         else hf_rnn.load(model)
     )
-    classifier.explain("good")
-    assert not caplog.text
-    assert [result.text for result in classifier.predict(["", "good", " "])] == ["", "good", " "]
-    assert "no words to read in 2 of 3 texts" in caplog.text
+    found = [
+        (result.text, result.label is None) for result in classifier.predict(["", "good", " "])
+    ]
+    assert found == [("", True), ("good", False), (" ", True)]
 
 
 def test_a_huge_word_is_read_in_slices_and_a_huge_text_is_cut():
@@ -138,7 +138,7 @@ class TestLoading:
             ("model.safetensors", lambda content: content[:-20], "cut short"),
             (
                 "config.json",
-                lambda content: content.replace(b'_version": 2', b'_version": 3'),
+                lambda content: content.replace(b'_version": 3', b'_version": 4'),
                 "Upgrade hf_rnn",
             ),
             ("config.json", lambda _: b'{"model_type": "bert"}', "not an hf_rnn model"),

@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import fbeta_score, make_scorer
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from transformers import (
     AutoModelForSequenceClassification,
     GPT2Config,
     GPT2Tokenizer,
+    XLNetConfig,
     pipeline,
 )
 
@@ -184,3 +187,77 @@ def test_deleting_a_word_never_joins_its_neighbours():
         "well made 日本語",
         "well-made 日語",
     ]
+
+
+def test_a_models_own_names_keep_their_meaning_in_any_order():
+    model = hf_rnn.load("sentiment")
+    own = (["positive", "negative"], {"positive", "negative"}, {"positive": 1, "negative": 0})
+    renamed = (
+        {0: "bad", 1: "good"},
+        {"good": 1, "bad": 0},
+        {"positive": "good", "negative": "bad"},
+    )
+    for labels in (*own, *renamed):
+        label = hf_rnn.wrap(model, labels).predict("A wonderful film")[0].label
+        assert label == ("good" if labels in renamed else "positive")
+    for labels in ({"bad", "good"}, ["positive", "other"]):
+        with pytest.raises(ValueError, match="labels"):
+            hf_rnn.wrap(model, labels)
+
+
+@pytest.mark.parametrize(
+    "options", [{"function_to_apply": "sigmoid"}, {"truncation": True, "max_length": 4}]
+)
+def test_a_pipelines_settings_are_kept(options, bert):
+    run, text = (
+        pipeline("text-classification", str(bert), device="cpu", **options),
+        "the film was very good",
+    )
+    assert hf_rnn.wrap(run).predict(text)[0].score == pytest.approx(run(text)[0]["score"], abs=1e-5)
+
+
+@pytest.mark.parametrize("pos_label", ["negative", "positive"])
+def test_an_estimators_own_threshold_decides(pos_label):
+    steps = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    fixed = FixedThresholdClassifier(steps, threshold=0.62, pos_label=pos_label)
+    scoring = make_scorer(fbeta_score, beta=0.01, pos_label=pos_label)
+    for model in (fixed, TunedThresholdClassifierCV(steps, scoring=scoring, cv=2)):
+        theirs = model.fit(list(DATA.text), DATA.label).predict(list(DATA.text))
+        wrapped = hf_rnn.wrap(model)
+        assert [result.label for result in wrapped.predict(DATA)] == list(theirs)
+        assert [result.target for result in wrapped.explain(DATA[:8])] == list(theirs[:8])
+        assert wrapped.evaluate(DATA).accuracy == (theirs == DATA.label).mean()
+    assert hf_rnn.wrap(fixed).evaluate(DATA).accuracy < 1
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        GPT2Config(
+            n_embd=8, n_layer=1, n_head=1, vocab_size=40, pad_token_id=4, initializer_range=0.5
+        ),
+        XLNetConfig(
+            d_model=8,
+            n_layer=1,
+            n_head=1,
+            d_inner=8,
+            vocab_size=40,
+            pad_token_id=0,
+            initializer_range=0.5,
+        ),
+    ],
+)
+def test_a_batch_does_not_change_a_model_that_reads_its_last_position(config, tmp_path):
+    _, tokenizer = tiny_encoder(tmp_path, PIECES)
+    model = hf_rnn.Classifier(
+        AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+    )
+    texts = ["good", "the film was very bad"]
+    alone = [model.predict(text)[0].score for text in texts]
+    assert [result.score for result in model.predict(texts)] == pytest.approx(alone, abs=1e-5)
+
+
+@pytest.mark.parametrize("text", ["หนังเรื่องนี้ดีมาก", "ຮູບເງົາດີຫຼາຍ", "ភាពយន្តល្អណាស់", "ရုပ်ရှင်ကောင်းတယ်"])
+def test_a_sentence_without_spaces_is_not_one_word(text):
+    words = TypedReader().words(text, len(text))
+    assert (len(words) > 3, text_of(words)) == (True, text)

@@ -3,19 +3,22 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..data.copies import are_seen
 from ..data.lexicon import load_lexicon
 from ..data.sources import Data, Source
 from ..errors import InputError
 from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
+from ..metrics.proportions import interval
 from ..predictors.protocol import Ability, Predictor
-from ..results.audit import AuditContext, AuditReport, WordProbabilities
+from ..results.audit import AuditContext, AuditReport, Estimate, WordProbabilities
 from ..tasks import task_of
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts
@@ -57,7 +60,8 @@ def audit(
         lexicon: A folder with `positive-words.txt` and `negative-words.txt`, or
             `opinion_lexicon` for the lists of Hu and Liu.
     """
-    predictor_for = wrap(classifier)._with_labels(label_map)._predictor
+    wrapped = wrap(classifier)._with_labels(label_map)
+    predictor_for = wrapped._predictor
     predictor, whole = predictor_for(Ability.OUTPUTS), predictor_for(Ability.STATES)
     asked, labels, task = asked_methods(whole, methods), predictor.labels, task_of(predictor.labels)
     if limit is not None and limit < 1:
@@ -66,7 +70,7 @@ def audit(
     source = Source(
         data, Columns(text_column, label_column, encoding, sheet, subset), task, labels.names
     )
-    examples, truth = source.scorable(split)
+    examples = source.scorable(split)
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()
     logger.info("Scoring %d texts.", len(order))
@@ -77,7 +81,7 @@ def audit(
             f"{source.name} has no words to explain. Choose another column with --text-column."
         )
     left_out = _left_out(whole, polar is not None)
-    states, plots = _state_tests(whole, texts, explained, probabilities, truth[order])
+    states, plots = _state_tests(whole, texts, explained)
     deletion_test = DeletionTest(predictor_for, explained, asked)
     results, rows = deletion_test.run()
 
@@ -88,11 +92,17 @@ def audit(
     left_out |= dict.fromkeys(too_long, "the texts are too long for it")
     scores, index = deletion_test.scored(default).scores, WordIndex(predictor, texts)
     leaned_on, word_rows = top_words(index, [explained[i] for i in scores], list(scores.values()))
-    performance = task.score(probabilities, truth[order], labels)
+    seen = are_seen([each.text.forms for each in texts], wrapped.seen_texts)
+    unseen = [each for each, is_seen in zip(texts, seen, strict=True) if not is_seen]
+    performance = task.evaluate(probabilities, [each.example for each in texts], labels)
+    if not unseen:
+        left_out |= dict.fromkeys(
+            ("coverage", "thresholds"), "it was trained on all of these texts"
+        )
     mistakes, wrong = confident_mistakes(predictor, texts)
-    scored = [] if "coverage" in left_out else texts
+    scored = [] if "coverage" in left_out else [each for each in unseen if each.text.forms]
     return AuditReport(
-        performance=performance,
+        performance=replace(performance, seen_in_training=len(texts) - len(unseen)),
         **states,
         lexicon_mass=opinion_mass(predictor, [each.text for each in texts], polar)
         if polar and "lexicon_mass" not in left_out
@@ -107,6 +117,8 @@ def audit(
         thresholds=thresholds(scored),
         left_out=left_out,
         worst_explanations=deletion_test.worst(judged),
+        accuracy=_accuracy(unseen),
+        sampled_from=len(examples) if len(texts) < len(examples) else None,
         per_text=rows,
         shown=AuditContext(
             data=Path(source.name).name,
@@ -121,6 +133,11 @@ def audit(
             word_probabilities=plots,
         ),
     )
+
+
+def _accuracy(texts: Sequence[AuditedText]) -> Estimate | None:
+    right, total = sum(each.is_right for each in texts), len(texts)
+    return Estimate(right / total, *interval(right, total), total) if total else None
 
 
 def _left_out(predictor: Predictor, has_lexicon: bool) -> dict[str, str]:
@@ -142,8 +159,6 @@ def _state_tests(
     predictor: Any,
     texts: Sequence[AuditedText],
     explained: Sequence[AuditedText],
-    probabilities: np.ndarray,
-    truth: np.ndarray,
 ) -> tuple[dict[str, Any], list[WordProbabilities]]:
     """The report's fields, and the page's plots of single words."""
     if Ability.STATES in predictor.lacks:
@@ -151,6 +166,12 @@ def _state_tests(
     from .states import audit_states, word_probabilities
 
     logger.info("Testing the model's states.")
+    labels, task = predictor.labels, task_of(predictor.labels)
+    texts = [each for each in texts if set(each.truth) <= set(labels.names)]
+    if not texts:
+        return {"uniform": None, "permuted": None, "mutual_information": {}}, []
+    truth = task.truth_of([each.example for each in texts], labels.names)
+    probabilities = np.array([each.probabilities for each in texts])
     states = audit_states(predictor, [each.text.forms for each in texts], probabilities, truth)
     has_plots = Ability.ATTENTION_OVERRIDE not in predictor.lacks
     return vars(states), word_probabilities(predictor, explained) if has_plots else []

@@ -32,8 +32,7 @@ class AuditedText:
 
     @property
     def truth(self) -> list[str]:
-        label = self.example.label
-        return [label] if isinstance(label, str) else list(label)
+        return list(self.example.labels)
 
     @property
     def is_right(self) -> bool:
@@ -51,9 +50,10 @@ def audited_texts(
     logits = predictor.logits([text.forms for text in texts])
     results = to_predictions(predictor.labels, texts, logits)
     probabilities = predictor.labels.probabilities(logits)
+    targets = [predictor.labels.names[best] for best in predictor.labels.ranking(logits).argmax(1)]
     return [
-        AuditedText(
-            index, examples[index], text, str(result.label), result.score, result.labels, row
+        AuditedText(index, examples[index], text, target, result.score, result.labels, row)
+        for index, text, target, result, row in zip(
+            order, texts, targets, results, probabilities, strict=True
         )
-        for index, text, result, row in zip(order, texts, results, probabilities, strict=True)
     ], probabilities

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..metrics.proportions import lower_bound
 from ..results.audit import Coverage
 from .audited import AuditedText
 
 ACCURACIES = (0.9, 0.95, 0.99)
-_FEWEST_KEPT = 20  # A handful of right answers says nothing of an accuracy of 99%.
+_FEWEST_KEPT = 20
 _POINTS, _DIGITS = 20, 10**4
 
 
@@ -20,22 +21,33 @@ def coverage_curve(texts: Sequence[AuditedText]) -> list[Coverage]:
 
 
 def thresholds(texts: Sequence[AuditedText]) -> dict[str, Coverage | None]:
-    """For each accuracy, the lowest `min_score` that reaches it, if one does."""
+    """For each accuracy, the lowest `min_score` whose lower confidence bound reaches it, if any."""
     points = _every_threshold(texts)
     return {
-        str(wanted): next((point for point in points if point.accuracy >= wanted), None)
+        str(wanted): next((point for point in points if point.at_least >= wanted), None)
         for wanted in (ACCURACIES if texts else ())
     }
 
 
 def _every_threshold(texts: Sequence[AuditedText]) -> list[Coverage]:
     """In ascending order. Each is rounded down, so that it can be typed as it is printed."""
+    if not texts:
+        return []
     ordered = sorted(texts, key=lambda each: each.score)
     scores = np.array([each.score for each in ordered])
     right_from = np.cumsum([each.is_right for each in reversed(ordered)])[::-1]
     cuts = np.unique(np.floor(scores * _DIGITS) / _DIGITS)
+    cuts = cuts[cuts <= scores[-1]]  # The product may have been rounded up.
+    firsts = scores.searchsorted(cuts)
+    kept, right = len(texts) - firsts, right_from[firsts]
     return [
-        Coverage(cut, 1 - first / len(texts), float(right_from[first] / (len(texts) - first)))
-        for cut, first in zip(cuts.tolist(), scores.searchsorted(cuts).tolist(), strict=True)
-        if len(texts) - first >= min(_FEWEST_KEPT, len(texts))
+        Coverage(cut, count / len(texts), correct / count, bound)
+        for cut, count, correct, bound in zip(
+            cuts.tolist(),
+            kept.tolist(),
+            right.tolist(),
+            lower_bound(right, kept).tolist(),
+            strict=True,
+        )
+        if count >= min(_FEWEST_KEPT, len(texts))
     ]

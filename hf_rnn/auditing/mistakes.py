@@ -39,7 +39,9 @@ def confusions(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Confu
         by_pair.items(), key=lambda item: (-len(item[1]), item[0])
     ):
         explained = {each.index: each.text for each in own if each.index in affordable}
-        question = Question(labels, predicted, true if labels.compete else None)
+        question = Question(
+            labels, predicted, true if labels.compete and true in labels.names else None
+        )
         results = (
             explain_texts(predictor, list(explained.values()), None, question) if explained else []
         )

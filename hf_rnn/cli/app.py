@@ -12,6 +12,7 @@ from wrapt import register_post_import_hook
 
 from .. import __version__
 from ..errors import InputError
+from ..progress import is_main_process
 from ..reports.safe_text import printable
 from . import predicting, publishing, scoring, senses, training
 
@@ -68,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with its message and status 2."""
     logger, handler = logging.getLogger("hf_rnn"), _Messages()
     # Under `accelerate launch`, only the main process prints messages.
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
     logger.addHandler(handler)
     register_post_import_hook(_silence_transformers, "transformers")
     if hasattr(sys.stdout, "reconfigure"):  # Redirected on Windows, it has only 256 characters.

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..explainers import METHODS
 from ..files.columns import Columns
-from ..files.tables import Row
+from ..files.grids import Row
 from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
@@ -44,7 +44,6 @@ def predict(
     ] = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     sheet: options.Sheet = None,
     subset: options.Subset = None,
@@ -101,7 +100,6 @@ def explain(
     ] = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     sheet: options.Sheet = None,
     subset: options.Subset = None,

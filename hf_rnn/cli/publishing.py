@@ -14,12 +14,17 @@ def push(
     repo_id: Annotated[
         str, Argument(metavar="REPO_ID", help="USER/NAME on the Hub. It is created if need be.")
     ],
-    private: Annotated[bool, Option("--private", help="Keep the repository private.")] = False,
+    private: Annotated[
+        bool, Option("--private", help="Refuse a repository that is public.")
+    ] = False,
+    public: Annotated[
+        bool, Option("--public", help="Make a new repository public. By default it is private.")
+    ] = False,
 ) -> None:
     """Upload a model, its code and its card to the Hugging Face Hub."""
     from ..hub import pushing
 
-    print(pushing.push(model, repo_id, private=private or None))
+    print(pushing.push(model, repo_id, private=private or None, public=public))
 
 
 def export(

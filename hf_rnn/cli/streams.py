@@ -4,6 +4,7 @@ import dataclasses
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from rich.console import Console, RenderableType
 from ..data.sources import Source, check_parts
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
-from ..files.tables import Row, is_table
+from ..files.grids import Row
+from ..files.headers import HEADER_LINES
+from ..files.tables import format_of, format_of_lines
 from ..files.text import read_lines
 
 # A chunk is large enough to fill batches of similar length, and small enough to keep memory flat.
@@ -26,7 +29,8 @@ def input_rows(
     if bool(texts) == (file is not None):
         raise InputError("Give either texts in quotes or a file with --input.")
     # A name that is no file's may be a benchmark's or a Hub dataset's.
-    if file and (is_table(file) or not (file.suffix or file.exists() or str(file) == "-")):
+    is_name = file and not (file.suffix or file.exists() or str(file) == "-")
+    if file and (is_name or format_of(file, columns.encoding, columns.names)):
         source = Source(file.as_posix(), columns)
         table = source.table(source.test_split())
         text_of = text_reader(table, columns.text)
@@ -34,8 +38,20 @@ def input_rows(
     if columns.text:
         raise InputError("--text-column needs a table as --input, such as a .csv file.")
     check_parts(str(file or "The input"), columns)
-    lines = texts or read_lines(file or Path(), columns.encoding)
+    lines = texts or _plain_lines(file or Path(), columns)
     return ((text, {"text": text}) for text in lines)
+
+
+def _plain_lines(file: Path, columns: Columns) -> Iterator[str]:
+    lines, name = read_lines(file, columns.encoding), "Standard input" if str(file) == "-" else file
+    if not (first := list(islice(lines, HEADER_LINES))):
+        raise InputError(f"{name} is empty, so there are no texts to read.")
+    if format_of_lines(first, columns.names):
+        raise InputError(
+            f"{name} holds a table or labelled lines, which a pipe cannot bring. Save it as a "
+            "file, and name that with --input."
+        )
+    return chain(first, lines)
 
 
 def in_chunks(

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError, listing
-from ..files.columns import Columns, label_cell, label_columns
+from ..files.columns import Columns, label_columns
+from ..files.folders import folder_splits
 from ..files.frames import has_splits, table_of
-from ..files.tables import WORKBOOK, Table, is_table, read_table
+from ..files.tables import WORKBOOK, Table, is_named_as_table, read_table
 from ..tasks import SINGLE_LABEL, Task
-from ..tasks.examples import Example
+from ..tasks.examples import Example, matched
+from ..tasks.label_cells import label_cell
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import hub_dataset
 
@@ -47,6 +47,8 @@ class Source:
         self.name = str(data) if is_named else f"The {type(data).__name__}"
         self.content = _resolve(str(data), columns.subset) if is_named else data
         self.splits = list(self.content) if has_splits(self.content) else []
+        if isinstance(self.content, Path) and self.content.is_dir():
+            self.splits = folder_splits(self.content)
         if not is_extra:
             check_parts(self.name, columns)
 
@@ -85,12 +87,11 @@ class Source:
             return False
         table = self.table(split)
         column = label_columns(table, self.columns.label)[0]
-        return all(label_cell(table, row, column) in ("", "-1") for row in table.rows)
+        return all(label_cell(table, row[column], column, ()) in ("", "-1") for row in table.rows)
 
-    def scorable(self, split: str | None) -> tuple[list[Example], np.ndarray]:
-        """The held-out examples that the model can be scored on, and their truth."""
-        examples = self.task.with_known_labels(self.held_out(split), self.labels, self.name)
-        return examples, self.task.truth_of(examples, self.labels)
+    def scorable(self, split: str | None) -> list[Example]:
+        """The held-out examples, with their labels as the model spells them."""
+        return matched(self.held_out(split), self.labels, self.name)
 
     def _first_of(self, *names: str) -> str | None:
         return next((name for name in names if name in self.splits), None)
@@ -103,9 +104,10 @@ class Source:
             raise InputError(
                 f'{self.name} has no split "{split}". Its splits are: {listing(self.splits)}.'
             )
+        if isinstance(self.content, Path):
+            columns = self.columns
+            return read_table(self.content, columns.encoding, columns.sheet, columns.names, split)
         content = self.content if split is None else self.content[split]
-        if isinstance(content, Path):
-            return read_table(content, self.columns.encoding, self.columns.sheet)
         if (table := table_of(content, self.name)) is None:
             raise InputError(
                 f"{self.name} is not a path, a name, a Dataset, a DatasetDict or a DataFrame."
@@ -124,7 +126,7 @@ def check_parts(name: str, columns: Columns) -> None:
 def _is_hub_id(name: str) -> bool:
     path = Path(name)
     is_shaped = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)
-    return bool(is_shaped) and not is_table(path) and not path.parent.exists()
+    return bool(is_shaped) and not is_named_as_table(path) and not path.parent.exists()
 
 
 def _resolve(name: str, subset: str | None) -> Any:

@@ -3,14 +3,19 @@
 import logging
 from collections import Counter
 from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from typing import Protocol
 
 from ..errors import InputError, first_line
+from ..models.placeholders import DIGIT
 from ..models.splitting_rules import spacy_tokenizer
 from ..models.word_splitting import is_number
 from . import vectors
 from .vectors.picking import Vectors
 
 logger = logging.getLogger(__name__)
+
+_MOST_DIGITS, _LONGEST_WORD = 3, 40
 
 
 def check_language(language: str) -> None:
@@ -21,44 +26,66 @@ def check_language(language: str) -> None:
         raise InputError(f'--language "{language}" cannot be used: {first_line(error)}') from error
 
 
+@dataclass(frozen=True)
+class WordCounts:
+    """Each word's uses, and the distinct texts that hold it, with near-copies as one."""
+
+    uses: Counter[str]
+    texts: Counter[str]
+
+
+class Limits(Protocol):
+    @property
+    def vocab_size(self) -> int: ...
+
+    @property
+    def min_texts(self) -> int: ...
+
+    @property
+    def min_number_count(self) -> int: ...
+
+
 def gather(
-    counts: Counter[str], source: str, size: int, min_number_count: int, top_up: bool = True
+    counts: WordCounts, source: str, limits: Limits, size: int = 0, top_up: bool = True
 ) -> tuple[list[str], Vectors]:
-    """The frequent words, then the source's common ones if there is room, and their vectors."""
-    wanted = candidates(counts, size, min_number_count)
+    """The frequent words, the source's common ones if there is room, and their vectors.
+
+    They stand in the source's order, and then the alphabet's, which tells nothing of the data.
+    """
+    size = size or limits.vocab_size
+    wanted = candidates(counts, limits, size)
     if source == vectors.RANDOM:
         return choose(wanted, counts, ()), {}
     found = vectors.fetch(source, wanted, size - len(wanted) if top_up else 0)
-    share = sum(counts[word] for word in found) / counts.total()
+    share = sum(counts.uses[word] for word in found) / counts.uses.total()
     advice = "Choose --vectors and --language to match the texts."
-    if share == 0 or len(found) < 2:
+    if (share == 0 and wanted) or len(found) < 2:
         raise InputError(f"{source} has no vectors for the training words. {advice}")
     if share < 0.5:
         logger.warning(
             "%s has vectors for only %.0f%% of the training text. %s", source, 100 * share, advice
         )
-    return choose(dict.fromkeys([*wanted, *found]), counts, found), found
+    return choose(dict.fromkeys([*found, *wanted]), counts, found), found
 
 
-def with_vectors(
-    counts: Counter[str], source: str, size: int, min_number_count: int
-) -> tuple[list[str], Vectors]:
-    """As `gather`, but with the next most frequent words in place of those without a vector."""
-    _, found = gather(counts, source, 2 * size, min_number_count)
-    words = sorted(found, key=lambda word: -counts[word])[:size]
-    return words, {word: found[word] for word in words}
+def candidates(counts: WordCounts, limits: Limits, size: int = 0) -> list[str]:
+    """The most frequent words that may be stored, in the alphabet's order.
 
-
-def candidates(counts: Counter[str], size: int, min_number_count: int) -> list[str]:
-    """The `size` most frequent words. Rare numbers are left to `<DIGIT>`; with 0, all are."""
+    Rare numbers are left to `<DIGIT>`, and so are all that could be part of a card or phone number.
+    """
 
     def is_kept(word: str) -> bool:
-        return not is_number(word) or 0 < min_number_count <= counts[word]
+        if is_number(word):
+            is_short = sum(map(str.isdigit, word)) <= _MOST_DIGITS
+            return is_short and 0 < limits.min_number_count <= counts.uses[word]
+        return word != DIGIT and len(word) <= _LONGEST_WORD
 
-    return [word for word, _ in counts.most_common() if is_kept(word)][:size]
+    allowed = (word for word, count in counts.texts.items() if count >= limits.min_texts)
+    ranked = sorted(filter(is_kept, allowed), key=lambda word: (-counts.uses[word], word))
+    return sorted(ranked[: size or limits.vocab_size])
 
 
-def choose(words: Iterable[str], counts: Counter[str], has_vector: Container[str]) -> list[str]:
+def choose(words: Iterable[str], counts: WordCounts, has_vector: Container[str]) -> list[str]:
     """Drop the words seen once that have no vector: nothing can be learnt about them, and as
     `<UNK>` they teach the model to cope with unknown words."""
-    return [word for word in words if word in has_vector or counts[word] > 1]
+    return [word for word in words if word in has_vector or counts.uses[word] > 1]

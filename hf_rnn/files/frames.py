@@ -6,7 +6,8 @@ from typing import Any
 
 from ..errors import InputError, listing
 from .columns import TextColumn, text_reader
-from .tables import Table, class_names, name_classes
+from .records import class_names, name_classes
+from .tables import Table
 
 
 def has_splits(content: Any) -> bool:

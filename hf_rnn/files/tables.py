@@ -1,18 +1,19 @@
 """The one reader of users' tables. Cells come back as they were typed, row by row."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError, listing
-from .grids import read_delimited, read_sheet
-from .text import DEFAULT_ENCODING, naming_faults, open_text, read_text
+from .folders import read_folder
+from .grids import Row, read_delimited, read_sheet
+from .headers import HEADER_LINES, best_separator, cells_of
+from .records import FASTTEXT_LABEL, read_fasttext, read_json, read_json_lines, read_parquet
+from .text import DEFAULT_ENCODING, open_text
 
-Row = dict[str, Any]
 WORKBOOK = ".xlsx"
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", WORKBOOK)
 
 
 @dataclass
@@ -25,137 +26,73 @@ class Table:
     hint: str = ""
 
 
-def is_table(path: Path) -> bool:
-    return path.is_dir() or _format(path) in (*_READERS, WORKBOOK)
+def is_named_as_table(path: Path) -> bool:
+    return path.is_dir() or _suffix(path) in _SUFFIXES
 
 
-def read_table(path: Path, encoding: str = DEFAULT_ENCODING, sheet: str | None = None) -> Table:
-    """Open a table file, or a folder that has one sub-folder of text files per label."""
+def format_of(path: Path, encoding: str, names: Collection[str]) -> str | None:
+    """A table's format, by the file's name or else by its first lines; None for plain text.
+
+    Args:
+        names: Those that the wanted columns may have.
+    """
+    if is_named_as_table(path):
+        return "folder" if path.is_dir() else _suffix(path)
+    if not path.is_file():  # A pipe can be read only once.
+        return None
+    with open_text(path, encoding, "replace") as lines:
+        return format_of_lines(list(islice(lines, HEADER_LINES)), names)
+
+
+def format_of_lines(first: Sequence[str], names: Collection[str]) -> str | None:
+    lines = [line.strip() for line in first if line.strip()]
+    if lines and FASTTEXT_LABEL.search(lines[0]):
+        return "fastText"
+    if lines and all(line.startswith('{"') and line.endswith("}") for line in lines):
+        return ".jsonl"
+    separator, header = best_separator(lines, "\t,;|", names)
+    below = lines[1 - header.height :][:1]
+    fits = all(len(cells_of(line, separator)) >= header.width for line in below)
+    is_tabbed = len(lines) > 1 and all("\t" in line for line in lines)
+    return ".csv" if is_tabbed or (header.matches > 0 and header.is_wide and fits) else None
+
+
+def read_table(
+    path: Path,
+    encoding: str = DEFAULT_ENCODING,
+    sheet: str | None = None,
+    names: Collection[str] = (),
+    split: str | None = None,
+) -> Table:
+    """Open a table's file, or a folder or one of its splits. `names` is as for `format_of`."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    if not is_table(path):
-        formats = listing([*_READERS, WORKBOOK])
-        raise InputError(f"Cannot tell the format of {path} from its name. Use one of: {formats}.")
-    if _format(path) == WORKBOOK:
-        rows, hint = read_sheet(path, sheet)
-    else:
-        rows, hint = (
-            (_read_folder if path.is_dir() else _READERS[_format(path)])(path, encoding),
-            "",
-        )
+    hint = ""
+    match format_of(path, encoding, names):
+        case "folder":
+            rows = read_folder(path, encoding, split)
+        case "fastText":
+            rows = read_fasttext(path, encoding)
+        case ".csv" | ".tsv":
+            rows = read_delimited(path, encoding, names)
+        case ".jsonl" | ".ndjson":
+            rows = read_json_lines(path, encoding)
+        case ".json":
+            rows = read_json(path, encoding)
+        case ".parquet":
+            rows = read_parquet(path)
+        case ".xlsx":
+            rows, hint = read_sheet(path, sheet, names)
+        case _:
+            raise InputError(
+                f"Cannot tell the format of {path} from its name, and found no header in it that "
+                f"names a column of texts. Save it as one of: {listing(_SUFFIXES)}."
+            )
     first = next(rows, None)
     if first is None:
         raise InputError(f"{path} has no rows of data.{hint}")
     return Table(str(path), list(first), chain([first], rows), hint)
 
 
-def _format(path: Path) -> str:
+def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _parse_json(text: str, path: Path, first_line_number: int) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line = first_line_number + error.lineno - 1
-        raise InputError(f"{path}, line {line}, is not valid JSON: {error.msg}.") from error
-
-
-def _as_rows(path: Path, records: Callable[[], Iterator[Any]]) -> Iterator[Row]:
-    """JSON objects as rows. A first pass finds the columns, since any object may omit some."""
-    columns: Row = {}
-    for record in records():
-        if not isinstance(record, dict):
-            raise InputError(
-                f'{path} must hold one object per row, like {{"text": "…", "label": "…"}}.'
-            )
-        columns.update(dict.fromkeys(record))
-    return (columns | record for record in records())
-
-
-def _read_json_lines(path: Path, encoding: str) -> Iterator[Row]:
-    def records() -> Iterator[Any]:
-        with open_text(path, encoding) as file:
-            for number, line in enumerate(file, start=1):
-                if line.lstrip().startswith("["):
-                    raise InputError(
-                        f"{path}, line {number}, starts a JSON array, where JSON Lines has one "
-                        "object a line. If the whole file is one array, end its name with .json."
-                    )
-                if line.strip():
-                    yield _parse_json(line.rstrip("\n"), path, number)
-
-    return _as_rows(path, records)
-
-
-def _read_json(path: Path, encoding: str) -> Iterator[Row]:
-    text = read_text(path, encoding)
-    if not text.lstrip().startswith("["):  # `Dataset.to_json` writes JSON Lines under this name.
-        return _read_json_lines(path, encoding)
-    records = _parse_json(text, path, 1)
-    return _as_rows(path, lambda: iter(records))
-
-
-def _read_parquet(path: Path, encoding: str) -> Iterator[Row]:
-    import pyarrow
-    import pyarrow.parquet
-
-    with naming_faults(path, pyarrow.ArrowException), path.open("rb") as raw:
-        file = pyarrow.parquet.ParquetFile(raw)
-        # `datasets` stores class labels as numbers, and their names in the file's metadata.
-        stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-        features = stored.get("info", {}).get("features", {})
-        names = class_names(features)
-        for batch in file.iter_batches(1024):
-            yield from (name_classes(row, names) for row in batch.to_pylist())
-
-
-def class_names(features: dict[str, Any]) -> dict[str, list[str]]:
-    """The names in each column of `ClassLabel`s or of lists of them, from `Features.to_dict`."""
-    found = {}
-    for column, kind in features.items():
-        kind = kind[0] if isinstance(kind, list) else kind
-        kind = kind["feature"] if kind.get("_type") in ("List", "LargeList", "Sequence") else kind
-        if isinstance(kind, dict) and kind.get("_type") == "ClassLabel":
-            found[column] = kind["names"]
-    return found
-
-
-def name_classes(row: Row, names: dict[str, list[str]]) -> Row:
-    """Replace class numbers by their names. `datasets` marks an unlabelled row with -1."""
-
-    def named(value: Any, choices: list[str]) -> Any:
-        if isinstance(value, list):
-            return [named(item, choices) for item in value]
-        return None if value in (None, -1) else choices[value]
-
-    return row | {key: named(row[key], names[key]) for key in names.keys() & row.keys()}
-
-
-def _read_folder(path: Path, encoding: str) -> Iterator[Row]:
-    def is_shown(entry: Path) -> bool:
-        return not entry.name.startswith((".", "__")) and entry.name not in (
-            "Thumbs.db",
-            "desktop.ini",
-        )
-
-    folders = sorted(entry for entry in path.iterdir() if entry.is_dir() and is_shown(entry))
-    if not folders:
-        raise InputError(
-            f"{path} is a folder without sub-folders. Give it one per label, or name a file."
-        )
-    for folder in folders:
-        for file in sorted(
-            entry for entry in folder.iterdir() if entry.is_file() and is_shown(entry)
-        ):
-            yield {"text": read_text(file, encoding), "label": folder.name}
-
-
-_READERS: dict[str, Callable[[Path, str], Iterator[Row]]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": _read_json_lines,
-    ".ndjson": _read_json_lines,
-    ".json": _read_json,
-    ".parquet": _read_parquet,
-}

@@ -7,28 +7,33 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line
 
 DEFAULT_ENCODING = "utf-8"
+# Of a line or a cell. A few hundred kilobytes of gzip can unpack to far more.
+MAX_CELL_CHARACTERS = 16_000_000
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[Iterator[str]]:
+def open_text(
+    path: Path, encoding: str, errors: str = "strict", longest: int = MAX_CELL_CHARACTERS
+) -> Iterator[Iterator[str]]:
     """The lines of a file, gzipped or not, whose faults come out as `InputError`."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with (
         naming_faults(path),
         opener(path, "rb") as raw,
-        decoding(raw, str(path), encoding, errors) as lines,
+        decoding(raw, str(path), encoding, errors, longest) as lines,
     ):
         yield lines
 
 
-def read_text(path: Path, encoding: str) -> str:
-    with open_text(path, encoding) as lines:
+def read_text(path: Path, encoding: str, longest: int = MAX_CELL_CHARACTERS) -> str:
+    with open_text(path, encoding, longest=longest) as lines:
         return "".join(lines)
 
 
@@ -43,14 +48,26 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 @contextmanager
-def decoding(raw: Any, name: str, encoding: str, errors: str = "strict") -> Iterator[Iterator[str]]:
+def decoding(
+    raw: Any, name: str, encoding: str, errors: str = "strict", longest: int = MAX_CELL_CHARACTERS
+) -> Iterator[Iterator[str]]:
     try:
         codec = codecs.lookup(encoding).name
         text = io.TextIOWrapper(raw, "utf-8-sig" if codec == "utf-8" else codec, errors, "\n")
     except LookupError as error:
         raise InputError(f'--encoding "{encoding}" is not known. Try utf-8 or cp1252.') from error
+
+    def within_limit() -> Iterator[str]:
+        for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), start=1):
+            if len(line) > longest:
+                raise InputError(
+                    f"{name}, line {number}, has over {longest:,} characters, which is the limit. "
+                    "Put each row on a line of its own, and shorten any such text."
+                )
+            yield line
+
     try:
-        yield _lines(text)
+        yield _lines(within_limit())
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {encoding} text. Name its encoding with --encoding (such as cp1252 "

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import re
+import shutil
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,8 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line, listing
-from .grids import FORMULA
-from .tables import Row
+from .grids import FORMULA, Row
 
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
 _XLSX_DIGITS = 15  # Excel rounds a number to this many.
@@ -35,22 +36,34 @@ def check_destination(
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
     if not os.access(path.parent, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in {path.parent}. Name a file in another folder.")
-    if (
-        source is not None
-        and path.exists()
-        and Path(str(source)).exists()
-        and path.samefile(str(source))
-    ):
+    if source is not None and path.exists() and _is_same_file(path, str(source)):
         raise InputError(f"{path} is also the input. Name another file to write.")
+
+
+def _is_same_file(path: Path, source: str) -> bool:
+    try:
+        return os.path.samestat(
+            path.stat(), os.stat(sys.stdin.fileno() if source == "-" else source)
+        )
+    except (OSError, ValueError):  # The source is a name, or a stream that is no file.
+        return False
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only if the block succeeds."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    """A draft to write, which takes the place of `path` only if the block succeeds.
+
+    It gets the old file's permissions, and a link is followed, not replaced.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
     try:
+        if target.exists():
+            draft.touch(0o600)
         yield draft
-        draft.replace(path)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or first_line(error)}.") from error
     finally:
@@ -86,7 +99,8 @@ def _write_delimited(separator: str, path: Path, rows: Iterator[Row]) -> None:
         is_formula = isinstance(cell, str) and FORMULA.match(cell)
         return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
 
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+    # Without a byte-order mark, Excel on Windows shows "café" as "cafÃ©".
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(
             map(as_text, cells) for cells in _grid(rows)
         )

@@ -16,6 +16,8 @@ AUDIT_FILE = "audit.json"
 
 _AUDIT_SECTION = re.compile(r"<!-- audit -->.*<!-- /audit -->", re.DOTALL)
 _MODEL_ID = re.compile(r'^model_id = ".*"$', re.MULTILINE)
+# The cards of format 2 list them.
+_IGNORED_LIST = re.compile(r"^- It leaves these words out of every text: .*$", re.MULTILINE)
 _METRICS = {
     "accuracy": "Accuracy",
     "micro_f1": "Micro-F1",
@@ -51,7 +53,11 @@ def model_card(
     )
     classifies = config["architectures"][0].endswith("Classification")
     task = "text-classification" if classifies else "feature-extraction"
-    own = {(run["data"] or "unnamed", "validation"): run["validation"]} if run else {}
+    own = (
+        {(run["data"] or "unnamed", "validation"): run["validation"]}
+        if run.get("validation")
+        else {}
+    )
     results = [
         EvalResult(
             task,
@@ -97,6 +103,7 @@ def card_for_hub(folder: Path, repo_id: str) -> str:
     """The folder's card, edits and all, with the new id and any audit of these weights."""
     readme, saved = folder / "README.md", folder / AUDIT_FILE
     text = readme.read_text("utf-8-sig") if readme.exists() else str(model_card(folder, repo_id))
+    text = _IGNORED_LIST.sub("- It leaves some words out of every text.", text)
     is_current = (
         saved.exists() and saved.stat().st_mtime >= (folder / "model.safetensors").stat().st_mtime
     )

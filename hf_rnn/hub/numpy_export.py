@@ -8,8 +8,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..loading import load_classifier, locate
+from ..models.checksums import CONFIG_FILE, TOKENIZER_FILE
 from ..models.word_reader import RULES_FILE
-from ..runtime.checkpoint import CONFIG_FILE, Checkpoint, NotServedError
+from ..runtime.checkpoint import Checkpoint, NotServedError
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +20,9 @@ _MODULES = [
     "errors.py",
     "models/__init__.py",
     "models/batching.py",
+    "models/checksums.py",
     "models/normalization.py",
+    "models/placeholders.py",
     "models/phrases.py",
     "models/shapley.py",
     "models/settings.py",
@@ -57,6 +60,13 @@ def write(model: str, folder: Path) -> None:
     for key in ("auto_map", "custom_pipelines", "vector_source"):
         config.pop(key, None)
     checkpoint.texts[CONFIG_FILE] = json.dumps(config, indent=2) + "\n"
+    # An older checkpoint spells out its ignored words, and may name a local path.
+    saved = json.loads(checkpoint.texts[TOKENIZER_FILE])
+    saved = {
+        key: value for key, value in saved.items() if key not in ("ignored_words", "name_or_path")
+    }
+    saved["ignored_digests"] = checkpoint.reader.ignored_digests
+    checkpoint.texts[TOKENIZER_FILE] = json.dumps(saved, indent=2) + "\n"
     for module in (file for pattern in _MODULES for file in _PACKAGE.glob(pattern)):
         copy = folder / module.relative_to(_PACKAGE)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -76,7 +86,7 @@ def _servable(model: str) -> Checkpoint:
     """The checkpoint, with its splitting rules even if it is too old to have saved them."""
     try:
         checkpoint = Checkpoint.read(locate(model))
-        reader = checkpoint.reader()
+        reader = checkpoint.reader
         if reader.splitter.rules is None:
             raise NotServedError(f'"{reader.language}" needs one of spaCy\'s word segmenters')
     except NotServedError as error:

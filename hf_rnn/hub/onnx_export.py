@@ -1,6 +1,5 @@
 """ONNX for the two classifiers."""
 
-import importlib.util
 import io
 import warnings
 from functools import partial
@@ -24,10 +23,6 @@ def write(model: str, folder: Path) -> None:
     The graph takes the tokenizer's outputs for any batch size and any length from 1. It gives
     `logits` and, where the model has them, `contributions` and `base`.
     """
-    if importlib.util.find_spec("onnx") is None:
-        raise InputError(
-            'Export needs the onnx extra. In the hf_rnn checkout, run: pip install ".[onnx]"'
-        )
     classifier = load_classifier(model)
     config = classifier.model.config
     family = FAMILIES[config.model_type]

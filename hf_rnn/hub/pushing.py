@@ -12,24 +12,36 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
 from ..errors import InputError, first_line
+from ..files.model_folders import DATA_FILES
 from ..loading import load, locate_own
+from ..models.checksums import seal
 from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
 
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."
 
 
-def push(model: str | os.PathLike[str], repo_id: str, *, private: bool | None = None) -> str:
+def push(
+    model: str | os.PathLike[str],
+    repo_id: str,
+    *,
+    private: bool | None = None,
+    public: bool = False,
+) -> str:
     """Upload a model's weights, config, tokenizer, code and card, and return its address.
 
     If the folder has an `audit.json` from `hf-rnn audit --json`, its figures go into the card.
 
     Args:
-        private: By default, a new repository is whatever is usual for its owner.
+        private: Refuse a repository that is already public. False is the same as `public`.
+        public: Make a new repository public. By default it is private.
     """
+    if private and public:
+        raise InputError("Choose one of --private and --public.")
     check_upload(repo_id)
     with tempfile.TemporaryDirectory() as scratch:
         stage(model, Path(scratch), repo_id)
-        return upload(Path(scratch), repo_id, private=private)
+        is_public = public or private is False
+        return upload(Path(scratch), repo_id, must_be_private=bool(private), private=not is_public)
 
 
 def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
@@ -47,6 +59,7 @@ def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
     for name in ("model.safetensors", "training.json", "training.png"):
         if (source / name).exists():
             shutil.copyfile(source / name, folder / name)
+    seal(folder)
     if (source / "recipe.toml").exists():
         (folder / "recipe.toml").write_text(
             public_recipe((source / "recipe.toml").read_text("utf-8")), "utf-8"
@@ -69,14 +82,17 @@ def check_upload(repo_id: str) -> None:
         raise InputError(f"There is no Hugging Face token. {_LOG_IN}")
 
 
-def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any) -> str:
+def upload(
+    folder: Path,
+    repo_id: str,
+    repo_type: str = "model",
+    must_be_private: bool = False,
+    **creation: Any,
+) -> str:
     api = HfApi()
     try:
         address = api.create_repo(repo_id, repo_type=repo_type, exist_ok=True, **creation)
-        if (
-            creation.get("private")
-            and not api.repo_info(address.repo_id, repo_type=repo_type).private
-        ):
+        if must_be_private and not api.repo_info(address.repo_id, repo_type=repo_type).private:
             raise InputError(
                 f"{repo_id} exists and is public. Make it private on the Hub, or choose "
                 "another name."
@@ -85,7 +101,8 @@ def upload(folder: Path, repo_id: str, repo_type: str = "model", **creation: Any
             folder_path=folder,
             repo_id=address.repo_id,
             repo_type=repo_type,
-            delete_patterns="*.whl" if repo_type == "space" else None,  # An earlier release's.
+            # What an earlier upload had and this one lacks must not stay beside it.
+            delete_patterns=["*.whl"] if repo_type == "space" else list(DATA_FILES),
             commit_message="Upload with hf_rnn",
         )
     except InputError:

@@ -5,9 +5,18 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
+from .checksums import CHECKSUMS
 from .settings import FORMAT_VERSION, Count, Positive, Share, check_settings
 
 _STOCK_FIELDS = frozenset(field.name for field in dataclasses.fields(PreTrainedConfig))
+
+
+class OptionalPipelines(dict[str, Any]):
+    """Given no task, `transformers.pipeline` takes the one key of a config's `custom_pipelines`.
+    Ours are there to be asked for by name, so it is told of classification instead."""
+
+    def keys(self) -> Any:
+        return ["text-classification"]
 
 
 class WordModelConfig(PreTrainedConfig):
@@ -49,6 +58,9 @@ class WordModelConfig(PreTrainedConfig):
     thresholds: dict[str, float] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
+        kwargs.pop(CHECKSUMS, None)
+        if tasks := kwargs.get("custom_pipelines"):
+            kwargs["custom_pipelines"] = OptionalPipelines(tasks)
         super().__post_init__(**kwargs)
         self.check()
 

@@ -1,12 +1,15 @@
 """What all model families share: the word vectors, and saving and loading them safely."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, initialization
 
+from .checksums import WEIGHTS_FILE, check_seal, seal
 from .configuration_base import WordModelConfig
+from .word_reader import SPECIAL_TOKENS, UNK
 
 if TYPE_CHECKING:
     # Saving copies every file that is imported like this, and importing pipelines takes seconds.
@@ -59,12 +62,14 @@ class WordPreTrainedModel(PreTrainedModel):
         return self.base_model.input_vectors(input_ids, **inputs)
 
     @classmethod
-    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        loaded = super().from_pretrained(*args, **kwargs)
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        folder = Path(str(pretrained_model_name_or_path), kwargs.get("subfolder") or "")
+        check_seal(folder, [WEIGHTS_FILE])
+        loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         (loaded[0] if isinstance(loaded, tuple) else loaded).freeze_embeddings()
         return loaded
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> Any:
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> Any:
         module = type(self).__module__.rpartition(".")[2]
         self.config.auto_map = {
             auto: f"{module}.{name}" for auto, name in self.auto_classes.items()
@@ -74,7 +79,10 @@ class WordPreTrainedModel(PreTrainedModel):
             self.config.custom_pipelines = {
                 "explain": {"impl": "pipeline_explain.ExplainPipeline", "pt": [self._auto_class]}
             }
-        return super().save_pretrained(*args, **kwargs)
+        super().save_pretrained(save_directory, *args, **kwargs)
+        folder = Path(save_directory)
+        if kwargs.get("is_main_process", True) and (folder / WEIGHTS_FILE).exists():
+            seal(folder, [WEIGHTS_FILE])
 
 
 class WordEncoder(WordPreTrainedModel):
@@ -100,15 +108,29 @@ class WordEncoder(WordPreTrainedModel):
         self.embeddings = value
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+        vectors = self.with_stand_ins(
+            self._own_vectors(input_ids), input_ids, inputs.get("stand_in_ids")
+        )
+        return {"inputs_embeds": vectors}
+
+    def _own_vectors(self, input_ids: Tensor) -> Tensor:
         # A batch of empty texts arrives as floats.
         vectors = self.embeddings(input_ids.long())
         if self.training and self.config.freeze_embeddings and self.config.trainable_words:
             trains = input_ids >= self.config.vocab_size - self.config.trainable_words
             vectors = torch.where(trains.unsqueeze(-1), vectors, vectors.detach())
-        return {"inputs_embeds": self.with_stand_ins(vectors, inputs.get("stand_in_ids"))}
+        return vectors
 
-    def with_stand_ins(self, vectors: Tensor, stand_in_ids: Tensor | None) -> Tensor:
+    def with_stand_ins(
+        self, vectors: Tensor, input_ids: Tensor | None, stand_in_ids: Tensor | None
+    ) -> Tensor:
         """Add to each unknown word's vector, which is zero, the mean of its stand-ins' vectors."""
+        is_needed = stand_in_ids is None and input_ids is not None and self.config.stand_ins
+        if is_needed and (input_ids == SPECIAL_TOKENS.index(UNK)).any():  # type: ignore[union-attr]
+            raise ValueError(
+                "A text has a word that this model reads through its stand_in_ids, and none were "
+                "passed. Pass all of the tokenizer's outputs, as in model(**tokenizer(...))."
+            )
         if stand_in_ids is None or not stand_in_ids.numel():
             return vectors
         # From the weights, since a hook on the embeddings expects to see only the words themselves.
@@ -124,7 +146,7 @@ class WordEncoder(WordPreTrainedModel):
         """The word vectors and a boolean mask, from whichever inputs the caller gave."""
         mask = self.word_mask(input_ids, inputs_embeds, attention_mask)
         if input_ids is not None:
-            inputs_embeds = self.input_vectors(input_ids)["inputs_embeds"]
+            inputs_embeds = self._own_vectors(input_ids)
         assert inputs_embeds is not None
         return inputs_embeds, mask
 

@@ -83,7 +83,17 @@ class IRAMModel(WordEncoder):
             stand_in_ids: As for `RegularizedRNNModel`.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        vectors = self.with_stand_ins(vectors, stand_in_ids)
+        vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
+        if (
+            self.config.ngram_size
+            and input_ids is not None
+            and char_ids is None
+            and char_embeds is None
+        ):
+            raise ValueError(
+                "This model reads each word's spelling through its char_ids, and none were passed. "
+                "Pass all of the tokenizer's outputs, as in model(**tokenizer(...))."
+            )
         shared_ids = input_ids if char_embeds is None else None
         words = distinct_words(self, shared_ids, char_ids, stand_in_ids)
         if words:  # Before the first LSTM, each distinct word needs to be computed only once.

@@ -126,11 +126,11 @@ class RegularizedRNNModel(WordEncoder):
         Args:
             attention_override: Weights to use in place of α, `(batch, words)`. They are taken
                 as given, except that padding gets none.
-            stand_in_ids: The tokenizer's, `(batch, words, stand-ins)`. Without them, an unknown
-                word's vector is zero.
+            stand_in_ids: The tokenizer's, `(batch, words, stand-ins)`. A text with an unknown
+                word needs them.
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        vectors = self.with_stand_ins(vectors, stand_in_ids)
+        vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
         hidden, anchors = self.encode(vectors, mask, input_ids, stand_in_ids)
         attention, scale = self.attend(hidden[-1], mask, attention_override)
         weights = scale * attention
@@ -173,7 +173,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         vectors = super().input_vectors(input_ids, **inputs)
         if self.votes is not None:
             mask = self.model.word_mask(input_ids, None, inputs.get("attention_mask"))
-            vectors["vote_embeds"] = self.votes(inputs.get("vote_ids", input_ids), mask)
+            vectors["vote_embeds"] = self.votes(
+                inputs.get("vote_ids", _corrected(input_ids, inputs.get("stand_in_ids"))), mask
+            )
         return vectors
 
     def word_logits(self, states: Tensor) -> Tensor:
@@ -211,7 +213,8 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             attention_override: Weights to use in place of α, `(batch, words)`.
             output_contributions: Whether to return `contributions` and `base`.
             stand_in_ids: As for `RegularizedRNNModel`.
-            vote_ids: The tokenizer's, `(batch, words)`. By default `input_ids`.
+            vote_ids: The tokenizer's, `(batch, words)`. By default they are worked out from
+                `input_ids` and `stand_in_ids`.
             vote_embeds: Each word's votes, to use instead, `(batch, words, labels)`.
         """
         config, perturbs = (
@@ -244,7 +247,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         states, weights = encoded.last_hidden_state[whole], encoded.weights[whole]
         logits = self._pooled_logits(weights, states, drops=True)
         if vote_embeds is None:
-            vote_embeds = self._votes(input_ids if vote_ids is None else vote_ids, mask)
+            if vote_ids is None and input_ids is not None:
+                vote_ids = _corrected(input_ids, stand_in_ids)
+            vote_embeds = self._votes(vote_ids, mask)
         if vote_embeds is not None:
             vote_embeds = vote_embeds * mask.unsqueeze(-1)
             logits = logits + vote_embeds.sum(1)
@@ -309,3 +314,11 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             logits.float(), input_ids[chosen].long(), reduction="sum"
         )
         return total / chosen.sum().clamp(min=1)
+
+
+def _corrected(input_ids: Tensor, stand_in_ids: Tensor | None) -> Tensor:
+    """The tokenizer's `vote_ids`: an unknown word with just one stand-in is a misspelling of it."""
+    if stand_in_ids is None or not stand_in_ids.numel():
+        return input_ids
+    is_correction = (stand_in_ids[..., 0] != 0) & (stand_in_ids[..., 1] == 0)
+    return torch.where(is_correction, stand_in_ids[..., 0], input_ids)

@@ -188,7 +188,7 @@ class SenseAutoencoderModel(WordEncoder):
         **kwargs: Any,
     ) -> SenseOutput:
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        vectors = self.with_stand_ins(vectors, stand_in_ids)
+        vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
         states = self.encode(vectors, mask)
         selection = self.choose(vectors, states, mask)
         return self.describe(
@@ -235,7 +235,7 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
                 `(batch, words, embedding_size)`, with zeros where there is none.
         """
         vectors, mask = self.model.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
-        vectors = self.model.with_stand_ins(vectors, stand_in_ids)
+        vectors = self.model.with_stand_ins(vectors, input_ids, stand_in_ids)
         words = input_ids if labels is None else labels
         decodes = (
             words is not None
@@ -334,11 +334,10 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
     ) -> ClassifierOutput:
         """Takes the regularized RNN's arguments, or ready mixes as `sense_embeds`."""
         if sense_embeds is None:
-            vectors, attention_mask = self.model.vectors_and_mask(
-                input_ids, inputs_embeds, attention_mask
-            )
+            attention_mask = self.model.word_mask(input_ids, inputs_embeds, attention_mask)
             sense_embeds = self.model(
-                inputs_embeds=vectors,
+                input_ids=input_ids,
+                inputs_embeds=inputs_embeds,
                 attention_mask=attention_mask,
                 stand_in_ids=stand_in_ids,
                 return_dict=True,

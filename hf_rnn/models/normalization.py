@@ -10,6 +10,7 @@ _REFERENCE = re.compile(r"&(?:amp;){0,2}(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\
 _CHARACTER = re.compile(rf"{_REFERENCE.pattern}|.", re.DOTALL)
 _BACKTICK = re.compile(r"`(?=[A-Za-z])")
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
+_TURKIC = str.maketrans("Iİ", "ıi")
 _APOSTROPHES = "\u00b4\u02bc\u2032"  # The acute accent, the modifier letter and the prime.
 # Variation selectors and skin tones change only how the character before them is drawn.
 _STYLING = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]")
@@ -22,9 +23,11 @@ class Normalizer(dict[int, str]):
     Args:
         vocabulary: Characters in these entries are left alone. Only a format 1 vocabulary holds
             any that would be replaced, and its model was trained on them as they are.
+        is_turkic: Whether I is the capital of ı, and İ that of i.
     """
 
-    def __init__(self, vocabulary: Iterable[str] = ()) -> None:
+    def __init__(self, vocabulary: Iterable[str] = (), is_turkic: bool = False) -> None:
+        self.is_turkic = is_turkic
         super().__init__({ord(character): character for character in set("".join(vocabulary))})
 
     def __missing__(self, code: int) -> str:
@@ -36,6 +39,8 @@ class Normalizer(dict[int, str]):
 
     def form(self, word: str) -> str:
         """Plain characters in lower case, with composed accents and straight quotes."""
+        if self.is_turkic:
+            word = unicodedata.normalize("NFC", word).translate(_TURKIC)
         if is_plain(word):
             return word.lower()
         plain = self.plain(word).strip()

@@ -117,11 +117,12 @@ class ExplainPipeline(Pipeline):
             (spans[first][0], spans[stop - 1][1], sum(scores[first:stop]), effect)
             for first, stop, effect in _own(outputs["phrases"])
         ]
+        labels = applying_labels(label_probabilities, config) if spans else []
         return {
             "text": text,
-            "label": config.id2label[int(label_probabilities.argmax())],
+            "label": labels[0] if labels else None,
             "score": label_probabilities.max().item(),
-            "labels": applying_labels(label_probabilities, config),
+            "labels": labels,
             "method": _own(outputs["method"]),
             "target": config.id2label[target],
             "margin": margins(outputs["logits"][0], config)[target].item(),

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
 NGRAM_KEY_BASE = 2**21 - 1
 

@@ -11,10 +11,12 @@ near it:
 3. Where the terms vary too much to trust those means, double the number of patterns.
 4. Share the rest of the margin equally. It is mostly the 1 / √(words + 4) by which every word
    dilutes the others.
+5. If a text is short and its words interact strongly, compute its values exactly.
 
 docs/explanations.md has the measured agreement with sampled orders.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,6 +47,7 @@ _ALONE, _IN_WHOLE_TEXT = 0.15, 0.05
 # patterns cannot tell far words from near ones.
 _REACH = 0.65
 _UNEXPLAINED = 0.7
+_EXACT_WORDS = 8  # A text this short that needs the last round is read in all of its parts too.
 PAIR_DISTANCE = 4
 
 
@@ -103,6 +106,8 @@ def shapley_values(read: PartReader, lengths: np.ndarray, totals: np.ndarray) ->
         values[words] += trust.repeat(sizes) * (found - values[words])
         strengths[words] = np.sqrt(squares[words] / patterns)
 
+        if patterns == ROUNDS[-1]:
+            break
         error = np.add.reduceat(squares[words] / patterns - own**2, firsts) / (patterns - 1)
         spread = np.add.reduceat(found**2, firsts) - np.add.reduceat(found, firsts) ** 2 / sizes
         trust *= np.clip((error / (_TOLERANCE * spread + 1e-6) - 1) / _FADE, 0, 1)
@@ -111,7 +116,25 @@ def shapley_values(read: PartReader, lengths: np.ndarray, totals: np.ndarray) ->
             break
     scores = values * scale.repeat(lengths)
     scores += ((totals - np.add.reduceat(scores, starts)) / lengths).repeat(lengths)
+    for length in range(2, _EXACT_WORDS + 1):
+        if (is_short := lengths[texts] == length).any():
+            words = starts[texts[is_short], None] + np.arange(length)
+            scores[words] += trust[is_short, None] * (_exact(read, words) - scores[words])
     return Estimate(scores, strengths, interactions)
+
+
+def _exact(read: PartReader, words: np.ndarray) -> np.ndarray:
+    """The values of `(texts, length)` words, from every part of each text."""
+    texts, length = words.shape
+    kept = (np.arange(1, 2**length)[:, None] >> np.arange(length)) % 2 == 1
+    sizes = np.tile(kept.sum(1), texts)
+    margins = np.add.reduceat(
+        read(words[:, kept.nonzero()[1]].ravel(), sizes), sizes.cumsum() - sizes
+    )
+    # The chance that a random order adds a word just after so many others.
+    chances = np.array([1 / (length * math.comb(length - 1, others)) for others in range(length)])
+    weights = np.where(kept, 1, -1) * chances[kept.sum(1, keepdims=True) - kept]
+    return margins.reshape(texts, -1) @ weights
 
 
 @lru_cache(1024)

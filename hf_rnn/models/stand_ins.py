@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from itertools import filterfalse, islice, takewhile
 from typing import NamedTuple
 
+from .placeholders import PLACEHOLDERS
+
 MAX_STAND_INS = 4
 
 _LONGEST_WORD, _REMEMBERED_WORDS = 30, 50_000
@@ -25,7 +27,8 @@ Reading = tuple[float, tuple[str, ...]]
 class StandIns:
     """Finds the likeliest reading of a word: as an entry with one typo ("pascode"), with letters
     stretched ("goooood") or accents added, or as several entries run together ("neverending").
-    A symbol, such as a rare emoji, is read as the words of its Unicode name.
+    A symbol, such as a rare emoji, is read as the words of its Unicode name, and a placeholder as
+    its own name.
 
     Args:
         ids: Each entry's id. Lower ids are taken to be more frequent.
@@ -37,7 +40,7 @@ class StandIns:
 
     def of(self, form: str) -> list[int]:
         """Up to `MAX_STAND_INS` ids. There are none if no part of the word is an entry."""
-        form = form[:_LONGEST_WORD]
+        form = form[1:-1].lower() if form in PLACEHOLDERS else form[:_LONGEST_WORD]
         if (found := self._remembered.get(form)) is None:
             if len(self._remembered) >= _REMEMBERED_WORDS:
                 self._remembered.clear()

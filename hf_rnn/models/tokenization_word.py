@@ -52,6 +52,9 @@ class WordTokenizer(PreTrainedTokenizer):
             of `<UNK>`.
         rules_file: The saved splitting rules. Without them, spaCy is imported on first use.
         ignored_words: Words or phrases that are left out of every text, in any letter case.
+        ignored_digests: The hashes under which those are saved.
+        reading_version: From 2, an address, a long number or a key is read as a placeholder, and
+            Turkish has its own lower case. Training uses the newest.
     """
 
     _auto_class = "AutoTokenizer"
@@ -72,6 +75,8 @@ class WordTokenizer(PreTrainedTokenizer):
         votes: bool = False,
         rules_file: str | None = None,
         ignored_words: Sequence[str] = (),
+        ignored_digests: Sequence[str] = (),
+        reading_version: int = 1,
         **kwargs: Any,
     ) -> None:
         settings: dict[str, Any] = {
@@ -80,7 +85,7 @@ class WordTokenizer(PreTrainedTokenizer):
             "spell": spell,
             "stand_ins": stand_ins,
             "votes": votes,
-            "ignored_words": list(ignored_words),
+            "reading_version": reading_version,
         }
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
         entries, rules = list(dict.fromkeys([*SPECIAL_TOKENS, *words])), None
@@ -88,7 +93,14 @@ class WordTokenizer(PreTrainedTokenizer):
             entries = entries_in(Path(vocab_file).read_text("utf-8"))
         if rules_file:
             rules = SplittingRules.from_json(Path(rules_file).read_text("utf-8"))
-        self._reader = WordReader(entries, rules=rules, **settings)
+        self._reader = WordReader(
+            entries,
+            rules=rules,
+            ignored_words=ignored_words,
+            ignored_digests=ignored_digests,
+            **settings,
+        )
+        settings["ignored_digests"] = self._reader.ignored_digests
         defaults = {"pad_token": PAD, "unk_token": UNK, "mask_token": MASK, "sep_token": SEP}
         optional = {"char_ids": spell, "stand_in_ids": stand_ins, "vote_ids": votes}
         kwargs["model_input_names"] = ["input_ids", "attention_mask"]
@@ -117,6 +129,7 @@ class WordTokenizer(PreTrainedTokenizer):
         if rules := self._reader.splitter.rules:
             contents[RULES_FILE] = rules.to_json()
         prefix = f"{filename_prefix}-" if filename_prefix else ""
+        Path(save_directory, prefix + RULES_FILE).unlink(missing_ok=True)  # Another language's.
         for name, content in contents.items():
             Path(save_directory, prefix + name).write_text(content, encoding="utf-8")
         return tuple(str(Path(save_directory, prefix + name)) for name in contents)

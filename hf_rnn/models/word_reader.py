@@ -1,18 +1,22 @@
 """From a text to a model's inputs, on NumPy alone. The tokenizer and the runtime both use this."""
 
-import functools
+import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .normalization import Normalizer, is_plain
+from .placeholders import DIGIT, PLACEHOLDERS
 from .splitting_rules import SplittingRules
 from .stand_ins import MAX_STAND_INS, StandIns
 from .word_splitting import Span, WordSplitter, blanked, is_number
 
-PAD, UNK, DIGIT, MASK, SEP = SPECIAL_TOKENS = ("<PAD>", "<UNK>", "<DIGIT>", "<MASK>", "<SEP>")
+PAD, UNK, MASK, SEP = "<PAD>", "<UNK>", "<MASK>", "<SEP>"
+SPECIAL_TOKENS = (PAD, UNK, DIGIT, MASK, SEP)
 VOCAB_FILE, RULES_FILE = "vocab.txt", "splitting_rules.json"
+# A model goes on reading text as it did in training. Version 2 adds the placeholders and Turkic I.
+READING_VERSION = 2
 
 MAX_TEXT_CHARACTERS = 1_000_000
 _SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last word that is read.
@@ -45,19 +49,26 @@ class WordReader:
         stand_ins: bool = False,
         votes: bool = False,
         ignored_words: Sequence[str] = (),
+        ignored_digests: Sequence[str] = (),
+        reading_version: int = 1,
         max_words: float = math.inf,
     ) -> None:
         self.entries, self.language, self.max_words = entries, language, max_words
         self.keep_punctuation, self.spell, self.votes = keep_punctuation, spell, votes
-        self.ignored_words, self._keeps_all = ignored_words, keep_punctuation and not ignored_words
+        self.reading_version, is_recent = reading_version, reading_version >= 2
         self.ids = dict(zip(entries, range(len(entries)), strict=True))
         self.unknown_id = self.ids[UNK]
-        self.splitter = WordSplitter(language, Normalizer(entries), rules)
+        normalizer = Normalizer(entries, is_turkic=is_recent and language in ("tr", "az"))
+        self.splitter = WordSplitter(language, normalizer, rules, has_placeholders=is_recent)
+        self.ignored_digests = sorted({*ignored_digests, *self._digests_of(ignored_words)})
+        self._ignored = set(self.ignored_digests)
+        self._ignored_sizes = {int(digest.partition(":")[0]) for digest in self._ignored}
+        self._keeps_all = keep_punctuation and not self._ignored
         self._stand_ins = StandIns(self.ids) if stand_ins else None
 
     def form(self, word: str) -> str:
         """What is looked up for a word as typed."""
-        return self.splitter.normalizer.form(word)
+        return self.splitter.form(word)
 
     def id_of(self, form: str) -> int:
         index = self.ids.get(form)
@@ -65,7 +76,7 @@ class WordReader:
 
     def known(self, forms: Sequence[str]) -> list[bool]:
         listed = self.ids
-        return [form in listed or is_number(form) for form in forms]
+        return [form in listed or form in PLACEHOLDERS or is_number(form) for form in forms]
 
     def fingerprint(self, forms: Sequence[str]) -> bytes:
         """What seeds the random numbers that are drawn for a text."""
@@ -92,7 +103,8 @@ class WordReader:
 
     def spans_of(self, text: str, forms: Sequence[str]) -> list[Span]:
         """The places of the forms that `forms_within_limits` gave for a text."""
-        if not (self._keeps_all and is_plain(text)):
+        is_as_typed = PLACEHOLDERS.isdisjoint(forms) and not self.splitter.normalizer.is_turkic
+        if not (self._keeps_all and is_plain(text) and is_as_typed):
             return self.spans_within_limits(text)[0]
         find, end = blanked(text[:MAX_TEXT_CHARACTERS]).lower().find, 0
         return [(start := find(form, end), end := start + len(form)) for form in forms]
@@ -110,21 +122,18 @@ class WordReader:
     def ignored(self, forms: Sequence[str]) -> list[bool]:
         """Whether each of a text's words is, or is part of, one of `ignored_words`."""
         folded, flags = tuple(form.casefold() for form in forms), [False] * len(forms)
-        for size, phrases in self._ignored_phrases.items():
-            for start in range(len(forms)):
-                if folded[start : start + size] in phrases:
+        for size in self._ignored_sizes:
+            for start in range(len(forms) - size + 1):
+                if _digest(folded[start : start + size]) in self._ignored:
                     flags[start : start + size] = [True] * size
         return flags
 
-    @functools.cached_property
-    def _ignored_phrases(self) -> dict[int, set[tuple[str, ...]]]:
-        """By their number of words, since "e-mail" is three. Letter case can change that."""
-        phrases: dict[int, set[tuple[str, ...]]] = {}
-        for word in self.ignored_words:
+    def _digests_of(self, ignored_words: Sequence[str]) -> Iterator[str]:
+        """Of each in several letter cases, which can change how it is split."""
+        for word in ignored_words:
             for typed in (word, word.lower(), word.upper(), word.title()):
-                forms = tuple(form.casefold() for form in self.splitter.forms(typed))
-                phrases.setdefault(len(forms), set()).add(forms)
-        return phrases
+                forms = [word] if word in PLACEHOLDERS else self.splitter.forms(typed)
+                yield _digest([form.casefold() for form in forms])
 
     def word_inputs(self, words: Sequence[str]) -> WordInputs:
         """The model's inputs for words as typed."""
@@ -149,6 +158,12 @@ class WordReader:
             is_correction = (stand_ins[:, 0] != 0) & (stand_ins[:, 1] == 0)
             np.copyto(inputs["vote_ids"], stand_ins[:, 0], where=is_correction)
         return inputs
+
+
+def _digest(forms: Sequence[str]) -> str:
+    """A phrase's number of words and its hash, so that a checkpoint does not spell it out."""
+    phrase = " ".join(forms).encode(errors="replace")
+    return f"{len(forms)}:{hashlib.blake2b(phrase, digest_size=8, person=b'hf_rnn').hexdigest()}"
 
 
 def entries_in(vocab_file_content: str) -> list[str]:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .normalization import Normalizer
+from .normalization import Normalizer, is_plain
+from .placeholders import SHORTEST_LETTER_KEY, placeholder_of, private_spans
 from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
 
 Span = tuple[int, int]
@@ -33,18 +34,29 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     Args:
         saved_rules: A checkpoint's rules. Without them, spaCy is asked on first use.
+        has_placeholders: Whether an address, a long number or a key is one word, its placeholder.
     """
 
     def __init__(
-        self, language: str, normalizer: Normalizer, saved_rules: SplittingRules | None = None
+        self,
+        language: str,
+        normalizer: Normalizer,
+        saved_rules: SplittingRules | None = None,
+        has_placeholders: bool = False,
     ) -> None:
+        self.has_placeholders = has_placeholders
         self.language, self.normalizer, self._saved_rules = language, normalizer, saved_rules
         self._characters = 0
         self._forms = _Forms(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts with nothing remembered."""
-        return type(self), (self.language, self.normalizer, self._saved_rules)
+        return type(self), (
+            self.language,
+            self.normalizer,
+            self._saved_rules,
+            self.has_placeholders,
+        )
 
     @functools.cached_property
     def rules(self) -> SplittingRules | None:
@@ -67,6 +79,14 @@ class WordSplitter(dict[str, list[Span] | None]):
             position += size + 1
         return spans
 
+    def form(self, word: str) -> str:
+        """What is looked up for a word as typed."""
+        if self.has_placeholders:
+            plain = word if is_plain(word) else self.normalizer.plain(word).strip()
+            if placeholder := placeholder_of(plain):
+                return placeholder
+        return self.normalizer.form(word)
+
     def forms(self, text: str) -> list[str]:
         """The normal form of each word, with no Python step for a run that has been met."""
         runs = blanked(text).split(" ")
@@ -88,7 +108,12 @@ class WordSplitter(dict[str, list[Span] | None]):
     def plain_words(self, run: str) -> tuple[str, ...] | None:
         """Apart from its special cases, English leaves plain letters whole and splits one mark off
         their end. That spares most uses of the patterns. For any other run, this is None."""
-        if self.language == "en" and self.rules and (plain := _PLAIN.fullmatch(run)):
+        if (
+            self.language == "en"
+            and self.rules
+            and len(run) < SHORTEST_LETTER_KEY
+            and (plain := _PLAIN.fullmatch(run))
+        ):
             special, letters = self.rules.special_cases, plain[1]
             if run not in special and letters not in special and letters.lower() not in special:
                 return plain.groups() if plain[2] else (letters,)
@@ -109,13 +134,20 @@ class WordSplitter(dict[str, list[Span] | None]):
     def _spans_in_normalized(self, text: str) -> Iterator[Span]:
         """It may hold spaces again, from `&nbsp;` and the like."""
         for run in _RUN.finditer(blanked(text)):
-            if self.rules is None:
-                for token in spacy_tokenizer(self.language)(run[0]):
-                    yield run.start() + token.idx, run.start() + token.idx + len(token)
-            else:
-                words = self.rules.split(_with_contractions(run[0], self.rules))
-                edges = itertools.accumulate(map(len, words), initial=run.start())
-                yield from itertools.pairwise(edges)
+            position, offset = run.start(), run.start()
+            for start, end, _ in private_spans(run[0]) if self.has_placeholders else ():
+                yield from self._by_rules(text[position : offset + start], position)
+                yield offset + start, offset + end
+                position = offset + end
+            yield from self._by_rules(text[position : run.end()], position)
+
+    def _by_rules(self, run: str, offset: int) -> Iterator[Span]:
+        if self.rules is None:
+            for token in spacy_tokenizer(self.language)(run):
+                yield offset + token.idx, offset + token.idx + len(token)
+        elif run:
+            words = self.rules.split(_with_contractions(run, self.rules))
+            yield from itertools.pairwise(itertools.accumulate(map(len, words), initial=offset))
 
     def _in_slices(self, run: str) -> Iterator[Span]:
         for offset in range(0, len(run), MAX_WORD_CHARACTERS):
@@ -137,7 +169,7 @@ class _Forms(dict[str, tuple[str, ...]]):
         return forms
 
     def _by_spans(self, run: str) -> tuple[str, ...]:
-        form = self._splitter.normalizer.form
+        form = self._splitter.form
         return tuple([form(run[start:end]) for start, end in self._splitter.spans(run)])
 
 

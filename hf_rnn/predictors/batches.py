@@ -1,5 +1,6 @@
 """From texts to padded tensors, and from a torch model's outputs back to the texts' order."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -10,6 +11,10 @@ from torch import Tensor, nn
 
 from ..models.batching import batches_by_length
 from ..models.word_reader import WordInputs
+
+# A forked process lacks the threads of its parent's pool, and torch would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 T = TypeVar("T")
 Batch = dict[str, Tensor]

@@ -9,7 +9,7 @@ from ..models.word_reader import MAX_TEXT_CHARACTERS
 from ..progress import tracked
 from ..runtime.labels import Labels, Question
 from ..runtime.results import Inspection
-from ..runtime.texts import Forms, SplitText, checked_texts, warn_of_unread_text
+from ..runtime.texts import Forms, SplitText, checked_texts, warn_of_truncation
 from .protocol import Ability
 from .typed_words import TypedReader, text_of
 
@@ -41,7 +41,8 @@ class ForeignPredictor:
             limit = self.characters_read(text[:MAX_TEXT_CHARACTERS])
             words = self.reader.words(text, limit)
             split.append(SplitText(text, words, limit < len(text), self.reader))
-        warn_of_unread_text("the start, which is all that the model takes,", split)
+        cut = sum(text.truncated for text in split)
+        warn_of_truncation("the start, which is all that the model takes,", cut, len(split))
         return split
 
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:

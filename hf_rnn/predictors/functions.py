@@ -29,11 +29,12 @@ class FunctionPredictor(ForeignPredictor):
         labels: Sequence[str] | None,
         name: str = "wrapped",
         word_budget: int = SLOW_WORD_BUDGET,
+        thresholds: list[float] | None = None,
     ) -> None:
         self.model, self.name, self.word_budget = function, name, word_budget
         if labels is None:
             labels = [f"LABEL_{i}" for i in range(self._probabilities(["text"]).shape[1])]
-        self.labels = Labels(list(labels), None)
+        self.labels = Labels(list(labels), None, thresholds)
 
     def batch_logits(self, texts: list[str]) -> np.ndarray:
         probabilities = self._probabilities(texts)

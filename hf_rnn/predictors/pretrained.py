@@ -53,7 +53,7 @@ def sequence_classifier(source: str, dtype: str) -> tuple[PreTrainedModel, PreTr
 
 def piece_limit(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> int:
     # Some models keep two of their positions for themselves.
-    positions = getattr(config, "max_position_embeddings", 0) or 10**9
+    positions = max(getattr(config, "max_position_embeddings", 0) or 0, 0) or 10**9  # XLNet has −1.
     return tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
 
 
@@ -72,11 +72,22 @@ def pieces_of(
 
 
 def sorted_batches(
-    model: nn.Module, tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]
+    model: nn.Module, tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], **options: Any
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Run a classifier on batches of like length, and give each one's indices and logits."""
-    encoded, device = pieces_of(texts, model.config, tokenizer), next(model.parameters()).device
-    pads = None not in (tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None))
+    encoded, device = (
+        pieces_of(texts, model.config, tokenizer, **options),
+        next(model.parameters()).device,
+    )
+    # A decoder finds a text's end by its config's padding, and XLNet reads the last position.
+    pad_id, side = getattr(model.config, "pad_token_id", None), tokenizer.padding_side
+    reads_last = getattr(model.config, "summary_type", None) == "last"
+    pads = (
+        pad_id is not None
+        and pad_id == tokenizer.pad_token_id
+        and side == "right"
+        and not reads_last
+    )
     for batch in batches_by_length(list(map(len, encoded["input_ids"])), 256 if pads else 1, 1024):
         rows = {name: [column[index] for index in batch] for name, column in encoded.items()}
         inputs = tokenizer.pad(rows, padding=pads, padding_side="right", return_tensors="pt")

@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from transformers import AutoModel, AutoModelForSequenceClassification, PreTrainedConfig
 
 from ..errors import InputError, first_line, listing
+from ..models.checksums import TOKENIZER_FILE
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..runtime.checkpoint import Checkpoint
@@ -32,6 +33,8 @@ def from_folder(folder: Path, name: str) -> tuple[WordPreTrainedModel, WordToken
                 f"{name} is not an hf_rnn model or a sequence classifier. Train one with: "
                 "hf-rnn train DATA --out DIR"
             )
+        if not (folder / TOKENIZER_FILE).is_file():
+            raise InputError(f"{name} is not a whole model: it lacks {TOKENIZER_FILE}.")
         config = FAMILIES[model_type].config.from_dict(settings)
         classifies = any(each.endswith("Classification") for each in config.architectures or ())
         is_tagger = model_type == SENSES and not classifies
@@ -82,7 +85,7 @@ def _naming_faults(name: str) -> Iterator[None]:
         raise InputError(
             f"The weights of {name} are cut short or damaged. Copy or download it again."
         ) from error
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"Could not load {name}: {first_line(error)}") from error
 
 
@@ -98,7 +101,7 @@ def _check_whole(report: dict[str, Any], name: str) -> None:
 def from_checkpoint(checkpoint: Checkpoint) -> tuple[WordPreTrainedModel, WordTokenizer]:
     """The model that the runtime has been running, even if its folder has changed since."""
     if checkpoint.is_still_on_disk():
-        return from_folder(checkpoint.folder, str(checkpoint.folder))
+        return from_folder(Path(checkpoint.folder), checkpoint.folder)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         checkpoint.write(Path(scratch))
         model, tokenizer = from_folder(Path(scratch), str(checkpoint.folder))

@@ -26,7 +26,15 @@ _LACKS = {
 
 
 class TransformerPredictor(ForeignPredictor):
-    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+    """`max_length` is the most word pieces to read of a text, if fewer than the model can."""
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        max_length: int | None = None,
+    ) -> None:
+        self._max_length = max_length
         self.model, self.tokenizer, self.name = model, tokenizer, model.config.model_type
         self.labels, self.word_budget = Labels.from_config(vars(model.config)), SLOW_WORD_BUDGET
         self._has_offsets = getattr(tokenizer, "is_fast", False)
@@ -36,12 +44,19 @@ class TransformerPredictor(ForeignPredictor):
     def batch_logits(self, texts: list[str]) -> np.ndarray:
         logits = np.empty((len(texts), len(self.labels.names)))
         with evaluating(self.model):
-            for batch, rows in sorted_batches(self.model, self.tokenizer, texts):
+            for batch, rows in sorted_batches(
+                self.model, self.tokenizer, texts, max_length=self._limit
+            ):
                 logits[batch] = rows
         return logits
 
+    @property
+    def _limit(self) -> int:
+        most = piece_limit(self.model.config, self.tokenizer)
+        return min(most, self._max_length or most)
+
     def characters_read(self, text: str) -> int:
-        limit = piece_limit(self.model.config, self.tokenizer)
+        limit = self._limit
         if len(self._pieces(text, max_length=limit + 1)["input_ids"][0]) <= limit:
             return len(text)
         if not self._has_offsets:
@@ -50,7 +65,9 @@ class TransformerPredictor(ForeignPredictor):
         return min(max(end for _, end in offsets), len(text) - 1)
 
     def _pieces(self, text: str, **options: Any) -> Any:
-        return pieces_of([text], self.model.config, self.tokenizer, **options)
+        return pieces_of(
+            [text], self.model.config, self.tokenizer, **{"max_length": self._limit} | options
+        )
 
     def on_vectors(self, words: Forms) -> tuple[nn.Module, Tensor, np.ndarray]:
         """For one text: the model as a function of its pieces' vectors, those vectors,

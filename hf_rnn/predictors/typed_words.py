@@ -9,7 +9,8 @@ import regex
 from ..models.normalization import normal_form
 from ..models.word_splitting import Span, blanked
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+# Scripts that put no spaces between words. Each character, with its marks, counts as a word.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTERS = rf"(?:(?!{_UNSPACED})\w)+"
 _WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_LETTERS}(?:['’]{_LETTERS})*|(?=\S)\X")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ..files.tables import Row
+from ..files.grids import Row
 from ..results.explanation import Explanation, Prediction
 from .highlights import Highlight, by_label, sides, signed
 

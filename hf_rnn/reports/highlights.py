@@ -195,13 +195,15 @@ def standing(explanation: Explanation) -> str:
     if len(scores) == 1 or not all(0 <= score <= 1 for score in scores.values()):
         return f"{scores[target]:.4g}"
     found = f"{scores[target]:.1%}"
+    if not explanation.words:
+        return f"{found}, but the text has no words, so it gets no label"
     if explanation.per_label is not None:
         return found if target in explanation.labels else f"{found}, so it does not apply"
     if rival is not None and len(scores) > 2:
         found += f", set against {rival} {scores[rival]:.1%}"
     if target == explanation.label:
         return found
-    return f"{found} (the predicted label is {explanation.label or 'none'})"
+    return f"{found} (the predicted label is {explanation.label})"
 
 
 def has_runner_up(explanation: Explanation) -> bool:

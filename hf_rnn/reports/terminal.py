@@ -29,6 +29,7 @@ from .highlights import (
     sum_sentence,
 )
 from .safe_text import abridged, one_line, printable
+from .wording import cautions, class_figures
 
 _GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
@@ -88,10 +89,11 @@ def evaluation(result: Evaluation, is_multi_label: bool) -> Group:
         f"macro-F1 {result.macro_f1:.4f}, Brier {result.brier:.4f}, "
         f"calibration error {result.calibration_error:.4f}"
     )
+    for sentence in cautions(result):
+        summary.append(f"\n{one_line(sentence)}")
     classes = table("label", "precision", "recall", "F1", "texts")
     for label, scores in result.per_class.items():
-        figures = (f"{value:.3f}" for value in (scores.precision, scores.recall, scores.f1))
-        classes.add_row(cell(label), *figures, f"{scores.support:,}")
+        classes.add_row(cell(label), *class_figures(scores), f"{scores.support:,}")
     if is_multi_label or len(result.confusion) > _MATRIX_LABELS:
         return Group(summary, classes)
     matrix = table("true \\ predicted", *result.confusion)

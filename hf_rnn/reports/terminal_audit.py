@@ -81,7 +81,7 @@ def _findings(result: AuditReport) -> Iterator[str]:
     for point in dict.fromkeys(filter(None, result.thresholds.values())):
         yield (
             f"--min-score {point.min_score:g} keeps {point.coverage:.1%} of the texts, "
-            f"{point.accuracy:.1%} right"
+            f"{point.accuracy:.1%} right here and at least {point.at_least:.1%} on new ones"
         )
     for kind, harm in (("uniform", result.uniform), ("permuted", result.permuted)):
         if harm:

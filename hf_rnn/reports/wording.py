@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from ..errors import listing
 from ..results.audit import (
     DRAW,
     LOWEST_R_LOO,
@@ -14,6 +15,7 @@ from ..results.audit import (
     MethodAudit,
     Verdict,
 )
+from ..results.evaluation import ClassScores, Evaluation
 
 VERDICTS = {
     "faithful": "faithful",
@@ -108,17 +110,45 @@ def loses_to_guessing(audit: AuditReport) -> bool:
 
 
 def how_often_right(audit: AuditReport) -> str:
-    found = audit.performance
-    texts, accuracy = f"these {found.examples:,} texts", f"{found.accuracy:.1%}"
+    found, unseen = audit.performance, audit.accuracy
+    texts = f"these {found.examples:,} texts"
+    if audit.sampled_from:
+        texts = f"a random sample of {found.examples:,} of the {audit.sampled_from:,} texts"
     if audit.context.is_multi_label:
-        return (
-            f"The model gives exactly the right labels to {accuracy} of {texts}. Label by label, "
-            f"its F1 is {found.micro_f1:.2f}, where 1 is perfect."
+        sentences = [
+            f"The model gives exactly the right labels to {found.accuracy:.1%} of {texts}.",
+            f"Label by label, its F1 is {found.micro_f1:.2f}, where 1 is perfect.",
+        ]
+    else:
+        sentences = [
+            f"The model is right on {found.accuracy:.1%} of {texts}.",
+            "Always guessing the commonest label would be right on "
+            f"{guessing_accuracy(audit):.1%}.",
+        ]
+    sentences += cautions(found)
+    if unseen:
+        sentences.append(
+            f"On new texts like these, expect {unseen.low:.0%} to {unseen.high:.0%} (a 95% interval"
+            f"{f', from the other {unseen.n:,} texts' if found.seen_in_training else ''})."
         )
-    return (
-        f"The model is right on {accuracy} of {texts}. Always guessing the commonest label would "
-        f"be right on {guessing_accuracy(audit):.1%}."
-    )
+    return " ".join(sentences)
+
+
+def cautions(found: Evaluation) -> list[str]:
+    """What a reader must know of an evaluation's figures."""
+    sentences = []
+    if unknown := found.unknown_labels:
+        counts = listing(f"{label} ({counted(count, 'text')})" for label, count in unknown.items())
+        sentences.append(f"Labels that the model lacks count as wrong: {counts}.")
+    if seen := found.seen_in_training:
+        sentences.append(f"It was trained on {seen:,} of the texts, so they flatter it.")
+    return sentences
+
+
+def class_figures(scores: ClassScores) -> list[str]:
+    """Precision, recall and F1, which say nothing of a label that has no texts."""
+    figures = (scores.precision, scores.recall, scores.f1)
+    return [f"{value:.3f}" if scores.support else "–" for value in figures]
 
 
 def commonest_confusion(audit: AuditReport) -> Confusion | None:
@@ -175,8 +205,8 @@ def next_steps(audit: AuditReport) -> list[Step]:
     }
     for wanted in [key for key in higher if key >= accuracy + 0.02][:1] or list(higher)[-1:]:
         advice = (
-            f"For {wanted:.0%} accuracy, keep the {higher[wanted].coverage:.0%} of texts that it "
-            "is surest of, and pass the rest to a person."
+            f"For at least {wanted:.0%} accuracy, keep the {higher[wanted].coverage:.0%} of texts "
+            "that it is surest of, and pass the rest to a person."
         )
         command = f"hf-rnn predict MODEL --input FILE --min-score {higher[wanted].min_score:g}"
         steps.append(Step(advice, command))

@@ -155,11 +155,16 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Coverage:
-    """The share of texts that keep their label at a `min_score`, and the accuracy on those."""
+    """The share of texts that keep their label at a `min_score`, and the accuracy on those.
+
+    Attributes:
+        at_least: The lower end of that accuracy's 95% interval.
+    """
 
     min_score: float
     coverage: float
     accuracy: float
+    at_least: float
 
 
 @dataclass(frozen=True)
@@ -217,8 +222,10 @@ class AuditReport:
         lexicon_mass: The share of attention on `positive`, `negative` and `neutral` words.
         top_words: For each label, the words that the model leans on most.
         mistakes: The most confident ones.
-        thresholds: For the accuracies "0.9", "0.95" and "0.99", the lowest `min_score` that
-            reaches each, or None.
+        thresholds: For the accuracies "0.9", "0.95" and "0.99", the lowest `min_score` whose
+            `at_least` reaches each, or None. Texts that the model was trained on take no part.
+        accuracy: With its interval, on the audited texts that the model was not trained on.
+        sampled_from: The number of texts in the data, if only a sample was audited.
         left_out: The methods and fields that this model cannot support, each with the reason.
         worst_explanations: The judged method's, by their agreement with sampled Shapley values.
         rows: One dict per text and method, with the word scores and every per-text figure.
@@ -239,6 +246,8 @@ class AuditReport:
     thresholds: dict[str, Coverage | None]
     left_out: dict[str, str]
     worst_explanations: list[Disagreement]
+    accuracy: Estimate | None
+    sampled_from: int | None
     per_text: InitVar[list[dict[str, Any]]]
     shown: InitVar[AuditContext]
 

@@ -1,6 +1,5 @@
 """How well a classifier does on labelled data."""
 
-import math
 from dataclasses import dataclass
 
 
@@ -25,6 +24,8 @@ class Evaluation:
         confusion: True label → predicted label → count. For a multi-label model, two labels are
             confused where the first is missed and the second is wrongly given.
         micro_f1: The F1 of all decisions together. For a single-label model, its accuracy.
+        unknown_labels: The texts of each label that the model lacks. They count as wrong.
+        seen_in_training: How many of the texts the model is known to have been trained on.
     """
 
     examples: int
@@ -34,4 +35,6 @@ class Evaluation:
     calibration_error: float
     per_class: dict[str, ClassScores]
     confusion: dict[str, dict[str, int]]
-    micro_f1: float = math.nan
+    micro_f1: float
+    unknown_labels: dict[str, int]
+    seen_in_training: int

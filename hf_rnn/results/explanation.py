@@ -1,14 +1,15 @@
 """A prediction, and its explanation."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Prediction:
     """
     Attributes:
-        label: The most probable label; None if it is below `min_score`.
-        score: Its probability.
+        label: The first of `labels`. It is None if no label applies, if the label is below
+            `min_score`, or if the text has no words.
+        score: Its probability, or without a label, the highest one.
         scores: Every label's probability.
         truncated: Whether the text had more words than the model reads.
         labels: Every label that applies, the most probable first.
@@ -19,7 +20,7 @@ class Prediction:
     score: float
     scores: dict[str, float]
     truncated: bool
-    labels: list[str] = field(default_factory=list, kw_only=True)
+    labels: list[str]
 
 
 @dataclass(slots=True)  # Freezing would make each of the many words four times as slow to build.
@@ -96,9 +97,9 @@ class Explanation(Prediction):
     base: float | None
     words: list[Word]
     steps: list[Step] | None
-    against: str | None = None
-    per_label: dict[str, LabelScores] | None = None
-    phrases: list[Phrase] = field(kw_only=True)
+    against: str | None
+    per_label: dict[str, LabelScores] | None
+    phrases: list[Phrase]
 
     def _repr_html_(self) -> str:
         from ..reports.highlights import Card

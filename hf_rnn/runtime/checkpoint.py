@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,11 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from ..models.checksums import CONFIG_FILE, READER_SETTINGS, TOKENIZER_FILE, WEIGHTS_FILE, seal
 from ..models.settings import FORMAT_VERSION
 from ..models.splitting_rules import SplittingRules
 from ..models.word_reader import RULES_FILE, VOCAB_FILE, WordReader, entries_in
 from .labels import Labels
-
-CONFIG_FILE, TOKENIZER_FILE = "config.json", "tokenizer_config.json"
-WEIGHTS_FILE = "model.safetensors"
-_READER_SETTINGS = ("keep_punctuation", "spell", "stand_ins", "votes", "ignored_words")
 
 # The values that the runtime can run, for each setting that changes the forward pass.
 _SERVED = {
@@ -47,11 +45,12 @@ class Checkpoint:
     """All that the model needs is in memory, so the folder may change or go after `read`.
 
     Attributes:
+        folder: A string, since a `Path` that is pickled on Linux does not open on Windows.
         texts: The content of each file but the weights, by name.
         stamps: The name, size and date of each file in the folder, when it was read.
     """
 
-    folder: Path
+    folder: str
     config: dict[str, Any]
     texts: dict[str, str]
     weights: dict[str, np.ndarray]
@@ -67,31 +66,33 @@ class Checkpoint:
             for setting, served in _SERVED.items():
                 if config.get(setting) not in served:
                     raise NotServedError(f"its {setting} is {config.get(setting)}")
-            checkpoint = cls(folder, config, texts, load_file(folder / WEIGHTS_FILE), stamps)
+            checkpoint = cls(str(folder), config, texts, load_file(folder / WEIGHTS_FILE), stamps)
             checkpoint._check_shapes()
-        except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
+            checkpoint.reader  # noqa: B018  (It is built here, so that its faults are named.)
+        except (OSError, ValueError, TypeError, KeyError, RecursionError, SafetensorError) as error:
             raise NotServedError(f"NumPy cannot read its files ({error})") from error
         return checkpoint
 
     def is_still_on_disk(self) -> bool:
-        return _stamps(self.folder) == self.stamps
+        return _stamps(Path(self.folder)) == self.stamps
 
     def write(self, folder: Path) -> None:
         for name, content in self.texts.items():
             (folder / name).write_text(content, "utf-8")
         save_file(self.weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})
+        seal(folder)
 
     def labels(self) -> Labels:
         return Labels.from_config(self.config)
 
+    @cached_property
     def reader(self) -> WordReader:
         settings, rules = json.loads(self.texts[TOKENIZER_FILE]), self.texts.get(RULES_FILE)
         return WordReader(
             entries_in(self.texts[VOCAB_FILE]),
-            language=settings["language"],
             rules=SplittingRules.from_json(rules) if rules else None,
             max_words=settings.get("model_max_length", math.inf),
-            **{name: settings[name] for name in _READER_SETTINGS if name in settings},
+            **{name: settings[name] for name in READER_SETTINGS if name in settings},
         )
 
     def _check_shapes(self) -> None:

@@ -42,7 +42,8 @@ class Labels:
         ordered = [str(names[key]) for key in sorted(names, key=int)]
         saved = config.get("thresholds")
         thresholds = [saved.get(name, 0.5) for name in ordered] if isinstance(saved, dict) else None
-        return cls(ordered, config.get("problem_type"), thresholds)
+        kind = config.get("problem_type")
+        return cls(ordered, kind, thresholds if kind == MULTI_LABEL_TYPE else None)
 
     @property
     def is_multi_label(self) -> bool:
@@ -66,7 +67,13 @@ class Labels:
         """Whether each label applies, `(texts, labels)`: from its threshold up, or as the best."""
         if self.is_multi_label:
             return probabilities >= np.array(self.thresholds or 0.5)
-        return probabilities.argmax(1)[:, None] == np.arange(len(self.names))
+        best = (probabilities / np.array(self.thresholds or 1)).argmax(1)
+        return best[:, None] == np.arange(len(self.names))
+
+    def ranking(self, logits: np.ndarray) -> np.ndarray:
+        """Scores whose highest is the predicted label's. Labels that compete have thresholds only
+        in a wrapped model, and the best is then the one that is furthest above its own."""
+        return logits - np.log(self.thresholds) if self.thresholds and self.compete else logits
 
     def margins(self, logits: np.ndarray) -> np.ndarray:
         """Each logit minus the mean of the others, or the logit itself where labels stand alone.
@@ -121,7 +128,7 @@ class Question:
             raise InputError(f'"{target}" cannot be explained against itself. Name another label.')
 
     def comparison(self, logits: np.ndarray) -> Comparison:
-        texts, count = logits.shape
+        (texts, count), logits = logits.shape, self._labels.ranking(logits)
         targets = _chosen(logits, self._target, self._rival)
         contrasts = np.zeros((texts, count), np.float32)
         contrasts[np.arange(texts), targets] = 1

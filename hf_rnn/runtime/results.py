@@ -49,20 +49,24 @@ class Inspection(NamedTuple):
 def to_predictions(
     labels: Labels, texts: Sequence[SplitText], logits: np.ndarray, min_score: float | None = None
 ) -> list[Prediction]:
-    found = _prediction_fields(labels, texts, logits)
-    results = [Prediction(*fields, labels=applying) for fields, applying in found]
-    if min_score is None:
-        return results
-    if not 0 <= min_score <= 1:
+    """A text with no words gets no label, since the model's answer would be only its bias."""
+    if min_score is not None and not 0 <= min_score <= 1:
         raise InputError(f"--min-score is a probability, from 0 to 1, and not {min_score}.")
-    return [
-        replace(
-            result,
-            label=result.label if result.score >= min_score else None,
-            labels=[label for label in result.labels if result.scores[label] >= min_score],
-        )
-        for result in results
-    ]
+    names, probabilities = labels.names, labels.probabilities(logits)
+    bests = labels.ranking(logits).argmax(-1).tolist()
+    applying = [[best] for best in bests]
+    if labels.is_multi_label:
+        applying = [
+            sorted(flags.nonzero()[0].tolist(), key=(-row).__getitem__)
+            for flags, row in zip(labels.applying(probabilities), logits, strict=True)
+        ]
+    results, least = [], -np.inf if min_score is None else min_score
+    for text, row, best, own in zip(texts, probabilities.tolist(), bests, applying, strict=True):
+        given = [names[index] for index in own if row[index] >= least] if text.forms else []
+        label, score = (given[0], row[own[0]]) if given else (None, row[best])
+        scores = dict(zip(names, row, strict=True))
+        results.append(Prediction(text.text, label, score, scores, text.truncated, given))
+    return results
 
 
 def to_explanations(
@@ -73,44 +77,31 @@ def to_explanations(
     method: str,
     attribution: Attribution,
 ) -> list[Explanation]:
-    names, logits, nothing = labels.names, inspection.logits, [None] * len(texts)
+    names, logits = labels.names, inspection.logits
     targets, rivals, contrasts = question.comparison(logits)
+    margins = (labels.margins(logits) * contrasts).sum(-1).tolist()
     scores, weights = iter(attribution.scores.tolist()), inspection.attention
     attention = repeat(None) if weights is None else iter(weights.tolist())
-    columns: Iterator[Any] = zip(
-        _prediction_fields(labels, texts, logits),
-        [names[target] for target in targets.tolist()],
-        (labels.margins(logits) * contrasts).sum(-1).tolist(),
-        nothing if attribution.base is None else attribution.base.tolist(),
-        (_words(text, scores, attention) for text in texts),
-        attribution.phrases or [()] * len(texts),
-        inspection.steps or nothing,
-        nothing if rivals is None else [names[rival] for rival in rivals.tolist()],
-        strict=True,
-    )
+    results = []
     with garbage_collection_paused():
-        return [
-            Explanation(
-                text,
-                label,
-                score,
-                probabilities,
-                truncated,
-                method,
-                target,
-                margin,
-                base,
-                words,
-                steps,
-                rival,
-                labels=applying,
-                phrases=[_phrase(text, words, run) for run in phrases],
+        for index, prediction in enumerate(to_predictions(labels, texts, logits)):
+            words = _words(texts[index], scores, attention)
+            runs = attribution.phrases[index] if attribution.phrases else ()
+            results.append(
+                Explanation(
+                    **vars(prediction),
+                    method=method,
+                    target=names[targets[index]],
+                    margin=margins[index],
+                    base=None if attribution.base is None else float(attribution.base[index]),
+                    words=words,
+                    steps=inspection.steps[index] if inspection.steps else None,
+                    against=None if rivals is None else names[rivals[index]],
+                    per_label=None,
+                    phrases=[_phrase(prediction.text, words, run) for run in runs],
+                )
             )
-            for (
-                (text, label, score, probabilities, truncated),
-                applying,
-            ), target, margin, base, words, phrases, steps, rival in columns
-        ]
+    return results
 
 
 def with_every_label(
@@ -148,23 +139,6 @@ def _phrase(text: str, words: Sequence[Word], run: Run) -> Phrase:
     return Phrase(text[start:end], start, end, score, run.effect)
 
 
-def _prediction_fields(
-    labels: Labels, texts: Sequence[SplitText], logits: np.ndarray
-) -> Iterator[tuple[tuple[Any, ...], list[str]]]:
-    """Each text's positional fields, and the labels that apply to it."""
-    names, probabilities = labels.names, labels.probabilities(logits)
-    bests = logits.argmax(-1).tolist()
-    applying = [[names[best]] for best in bests]
-    if labels.is_multi_label:
-        applying = [
-            [names[index] for index in sorted(flags.nonzero()[0], key=(-row).__getitem__)]
-            for flags, row in zip(labels.applying(probabilities), logits, strict=True)
-        ]
-    for text, row, best, own in zip(texts, probabilities.tolist(), bests, applying, strict=True):
-        scores = dict(zip(names, row, strict=True))
-        yield (text.text, names[best], row[best], scores, text.truncated), own
-
-
 def _words(text: SplitText, scores: Iterator[float], attention: Iterator[Any]) -> list[Word]:
     whole, known = text.text, text.reader.known(text.forms)
     per_word = zip(text.spans, known, islice(scores, len(known)), attention, strict=False)
@@ -177,10 +151,11 @@ def _words(text: SplitText, scores: Iterator[float], attention: Iterator[Any]) -
 @contextmanager
 def garbage_collection_paused() -> Iterator[None]:
     """Many new objects trigger full collections, which are slow once torch is loaded."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Whoever turned it off, perhaps another thread, will turn it on.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
+from ..models.checksums import check_seal
 from ..results.explanation import Explanation, Prediction
 from .checkpoint import Checkpoint
 from .labels import Question
@@ -18,8 +19,9 @@ class Classifier:
     """Every method takes one text or many, and returns one result per text, in order."""
 
     def __init__(self, folder: Path) -> None:
+        check_seal(folder)
         checkpoint = Checkpoint.read(folder)
-        self._network = Network(checkpoint, checkpoint.reader())
+        self._network = Network(checkpoint, checkpoint.reader)
 
     def predict(
         self, texts: str | Iterable[str], *, min_score: float | None = None

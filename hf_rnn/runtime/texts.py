@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from ..errors import InputError
 from ..models.word_reader import MAX_TEXT_CHARACTERS, WordReader
-from ..models.word_splitting import Span, is_number
+from ..models.word_splitting import Span
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitTex
     split = [
         SplitText(text, *reader.forms_within_limits(text), reader) for text in checked_texts(texts)
     ]
-    warn_of_unread_text(limits_of(reader), split)
+    warn_of_truncation(limits_of(reader), sum(text.truncated for text in split), len(split))
     warn_of_unknown_words(reader, [text.forms for text in split])
     return split
 
@@ -82,20 +82,11 @@ def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
         logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
 
 
-def warn_of_unread_text(limits: str, texts: Sequence[SplitText]) -> None:
-    warn_of_truncation(limits, sum(text.truncated for text in texts), len(texts))
-    if empty := sum(not text.forms for text in texts):
-        logger.warning(
-            f"Found no words to read in {empty:,} of {len(texts):,} texts. The label of such a "
-            "text is only the model's default."
-        )
-
-
 def is_mostly_unknown(
     reader: WordReader, texts: Sequence[Forms], fewest: int = _FEWEST_WORDS
 ) -> bool:
-    unlisted = filterfalse(reader.ids.__contains__, chain.from_iterable(texts))
-    unknown, total = sum(not is_number(form) for form in unlisted), sum(map(len, texts))
+    unlisted = list(filterfalse(reader.ids.__contains__, chain.from_iterable(texts)))
+    unknown, total = reader.known(unlisted).count(False), sum(map(len, texts))
     if unknown >= max(0.2 * total, 2):
         # A large vocabulary holds the commonest words of other languages too, among its rarest.
         ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +20,12 @@ _THREADED_PRODUCT = 2**19
 def in_parallel(run: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if len(items) < 2 or (threads := thread_count()) < 2:
         return list(map(run, items))
-    return list(_pool(threads, os.getpid()).map(run, items))
+    pool, futures = _pool(threads, os.getpid()), []
+    # Once the main thread has returned, a pool takes no more work, but other threads live on.
+    with suppress(RuntimeError):
+        for item in items:
+            futures.append(pool.submit(run, item))
+    return [future.result() for future in futures] + list(map(run, items[len(futures) :]))
 
 
 @functools.cache

@@ -11,18 +11,19 @@ from typing import Any
 from datasets import Dataset, Features, Value
 from datasets.exceptions import DatasetGenerationError
 
+from ..data.copies import fingerprints
 from ..data.sources import Data, Source
-from ..data.vocabulary import check_language
+from ..data.vocabulary import WordCounts, check_language
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
-from ..files.tables import is_table, read_table
+from ..files.tables import is_named_as_table, read_table
 from ..files.text import open_text
-from ..models.word_reader import SEP, SPECIAL_TOKENS, WordReader
+from ..models.word_reader import READING_VERSION, SEP, SPECIAL_TOKENS, WordReader
 from .sentences import sentences
 
 MIN_SENTENCE_WORDS = 5
 # Part of each cache key. Raise it when the packing changes.
-_PACKING_VERSION = 3
+_PACKING_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,13 @@ def cached_rows(
 
 def long_sentences(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
     """Lower-cased sentences without punctuation, and none that is shorter than five words."""
-    reader = WordReader(SPECIAL_TOKENS, language=language, rules=None, keep_punctuation=False)
+    reader = WordReader(
+        SPECIAL_TOKENS,
+        language=language,
+        rules=None,
+        keep_punctuation=False,
+        reading_version=READING_VERSION,
+    )
     for paragraph in paragraphs:
         for forms, _ in sentences(reader, paragraph):
             if len(forms) >= MIN_SENTENCE_WORDS:
@@ -106,11 +113,17 @@ def pack(lists: Iterable[list[str]], length: int) -> Iterator[list[str]]:
         yield row
 
 
-def word_counts(rows: Dataset) -> Counter[str]:
-    counts = Counter[str]()
+def word_counts(rows: Dataset) -> WordCounts:
+    """Each sentence is a text. A corpus is too large to look for near-copies in, so only sentences
+    that differ in nothing but their numbers count as one."""
+    counts, seen = WordCounts(Counter(), Counter()), set[int]()
     for batch in rows.iter(1000):
-        counts.update(" ".join(batch["words"]).split(" "))
-    del counts[SEP]
+        parts = [part.split(" ") for row in batch["words"] for part in row.split(f" {SEP} ")]
+        for words, fingerprint in zip(parts, fingerprints(parts).tolist(), strict=True):
+            counts.uses.update(words)
+            if fingerprint not in seen:
+                seen.add(fingerprint)
+                counts.texts.update(set(words))
     return counts
 
 
@@ -123,8 +136,8 @@ def frequent_count(counts: Counter[str]) -> float:
 def _from_files(files: list[Path], columns: Columns) -> Texts:
     def read() -> Iterator[str]:
         for file in files:
-            if is_table(file):
-                table = read_table(file, columns.encoding, columns.sheet)
+            if is_named_as_table(file):
+                table = read_table(file, columns.encoding, columns.sheet, columns.names)
                 yield from map(text_reader(table, columns.text), table.rows)
             else:
                 with open_text(file, columns.encoding) as lines:

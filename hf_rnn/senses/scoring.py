@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..data.benchmarks import word_pairs
-from ..files.tables import Row
+from ..files.grids import Row
 from ..metrics.bootstrap import estimate, mean_estimate
 from ..metrics.scws import scws
 from ..metrics.wic import judged_right

@@ -12,7 +12,7 @@ from typing import Any
 from ..data.sources import Source, check_parts
 from ..files.columns import Columns, text_reader
 from ..files.frames import texts_in
-from ..files.tables import is_table
+from ..files.tables import format_of
 from ..files.text import read_lines
 from ..models.normalization import is_plain
 from ..models.word_reader import MAX_TEXT_CHARACTERS, WordReader
@@ -40,7 +40,7 @@ def lines_of(corpus: Any, columns: Columns) -> Iterable[str]:
     if not isinstance(corpus, (str, os.PathLike)):
         return checked_texts(texts_in(corpus, columns.text))
     path = Path(corpus).expanduser()
-    if str(path) == "-" or (path.exists() and not is_table(path)):
+    if str(path) == "-" or (path.exists() and not format_of(path, columns.encoding, columns.names)):
         check_parts(str(path), columns)
         return read_lines(path, columns.encoding)
     source = Source(corpus, columns)

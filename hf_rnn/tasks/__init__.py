@@ -1,8 +1,9 @@
 """What depends on the kind of label: reading, splitting, loss, calibration and scores."""
 
 import importlib
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,8 +16,7 @@ from ..runtime.labels import MULTI_LABEL_TYPE, Labels
 from .examples import Example
 from .multi_label import reading as multi_reading
 from .multi_label import scores as multi_scores
-from .multi_label import splitting as multi_splitting
-from .single_label import reading, scores, splitting
+from .single_label import reading, scores
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,8 +34,7 @@ class Task:
         package: Where its loss and calibration are. Only training imports them.
         read_examples: From a table, its columns and the model's labels, if there is one already.
         label_names: The labels to train on, from the examples and the data's name.
-        with_known_labels: What a model with some labels can be scored on.
-        split: Into training and validation examples, by a share and a seed.
+        within: What a model with some labels can learn from, of some examples.
         decide: The truth that some logits claim, before any threshold is fitted.
         selection_score: What training maximises on validation data.
     """
@@ -44,12 +43,21 @@ class Task:
     problem_type: str
     read_examples: Callable[[Table, Columns, Sequence[str]], list[Example]]
     label_names: Callable[[Examples, str], list[str]]
-    with_known_labels: Callable[[Examples, Sequence[str], str], list[Example]]
-    split: Callable[[Examples, float, int], tuple[list[Example], list[Example]]]
+    within: Callable[[Examples, Sequence[str]], list[Example]]
     truth_of: Callable[[Examples, Sequence[str]], np.ndarray]
     decide: Callable[[np.ndarray], np.ndarray]
     score: Callable[[np.ndarray, np.ndarray, Labels], Evaluation]
     selection_score: str
+
+    def evaluate(self, probabilities: np.ndarray, examples: Examples, labels: Labels) -> Evaluation:
+        """A label that the model lacks counts as one that it never gives."""
+        counts = Counter(label for example in examples for label in example.labels)
+        unknown = {label: counts[label] for label in sorted(counts.keys() - set(labels.names))}
+        thresholds = labels.thresholds and [*labels.thresholds, *[1.0] * len(unknown)]
+        every = replace(labels, names=[*labels.names, *unknown], thresholds=thresholds)
+        padded = np.pad(probabilities, ((0, 0), (0, len(unknown))))
+        found = self.score(padded, self.truth_of(examples, every.names), every)
+        return replace(found, unknown_labels=unknown)
 
     @property
     def loss(self) -> "Callable[..., Callable[[Tensor, Tensor], Tensor]]":
@@ -65,8 +73,7 @@ SINGLE_LABEL = Task(
     "single_label_classification",
     reading.read_examples,
     reading.label_names,
-    reading.with_known_labels,
-    splitting.stratified_split,
+    reading.within,
     scores.label_indices,
     lambda logits: logits.argmax(1),
     scores.score,
@@ -77,8 +84,7 @@ MULTI_LABEL = Task(
     MULTI_LABEL_TYPE,
     multi_reading.read_examples,
     multi_reading.label_names,
-    multi_reading.with_known_labels,
-    multi_splitting.stratified_split,
+    multi_reading.within,
     multi_scores.label_flags,
     lambda logits: logits >= 0,
     multi_scores.score,

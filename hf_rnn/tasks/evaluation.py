@@ -30,5 +30,7 @@ def evaluation(
             label: dict(zip(labels, row, strict=True))
             for label, row in zip(labels, counts.tolist(), strict=True)
         },
+        unknown_labels={},
+        seen_in_training=0,
         **totals,
     )

@@ -5,18 +5,18 @@ import logging
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError, listing
 from ..files.columns import TextColumn, text_reader
-from ..files.tables import Row, Table
+from ..files.grids import Row
+from ..files.tables import Table
 
 logger = logging.getLogger(__name__)
 
 MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
-RENAME = "Pair the names with --label-map, or choose another column with --label-column."
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Example:
     rationale: Sequence[Sequence[int]] | None = None
     row: int = field(default=0, compare=False, repr=False)
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.label,) if isinstance(self.label, str) else self.label
+
 
 def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]) -> list[Example]:
     """The rows that have a text, and a label other than None. A warning counts the others."""
@@ -41,7 +45,9 @@ def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]
     def usable() -> Iterator[Example]:
         for number, row in enumerate(table.rows, start=1):
             text, label = text_of(row), label_of(row)
-            if text.strip() and label is not None:
+            if _is_refused(row, label):
+                skipped["an accepted answer"] += 1
+            elif text.strip() and label is not None:
                 yield Example(text, label, _rationale(row, table.name, number), number)
             else:
                 skipped["a label" if text.strip() else "a text"] += 1
@@ -51,6 +57,12 @@ def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]
     for missing, count in skipped.items():
         logger.warning("%s: left out %s without %s.", table.name, counted_rows(count), missing)
     return examples
+
+
+def _is_refused(row: Row, label: Any) -> bool:
+    """Prodigy keeps the rows whose label a person rejected or passed over."""
+    answer = row.get("answer")
+    return isinstance(answer, str) and answer in ("reject", "ignore") and answer != label
 
 
 def _rationale(row: Row, name: str, number: int) -> list[tuple[int, int]] | None:
@@ -86,26 +98,30 @@ def _natural_order(label: str) -> tuple[float, str]:
     return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else float("inf"), label)
 
 
-def label_matcher(labels: Sequence[str]) -> Callable[[str], str]:
-    """From the data's spelling of a label to the model's: "Positive" can only mean "positive"."""
+def matched(examples: Sequence[Example], labels: Sequence[str], name: str) -> list[Example]:
+    """With each label as the model spells it: "Positive" can only mean "positive"."""
     loose = {loose_label(label): label for label in labels}
-    if len(loose) < len(labels):
-        return lambda label: label
-    return lambda label: loose.get(loose_label(label), label)
-
-
-def unknown_labels(found: Iterable[str], labels: Sequence[str]) -> str:
-    unknown = listing(sorted(set(found) - set(labels)))
-    return f"labels that the model does not have ({unknown}); its labels are {listing(labels)}"
-
-
-def warn_of_overlap(train: Iterable[Example], valid: Iterable[Example]) -> None:
-    seen = {example.text for example in train}
-    if shared := sum(example.text in seen for example in valid):
-        logger.warning(
-            "The training data repeats %s of the validation data, which flatters its scores.",
-            counted_rows(shared),
+    found = {label for example in examples for label in example.labels}
+    spelt = {
+        label: loose.get(loose_label(label), label) if len(loose) == len(labels) else label
+        for label in found
+    }
+    unknown = sorted(set(spelt.values()) - set(labels))
+    if (unknown and len(unknown) == len(set(spelt.values()))) or len(unknown) > MAX_LABELS:
+        raise InputError(
+            f"{name} has {'only' if len(unknown) <= MAX_LABELS else 'many'} labels that the model "
+            f"does not have ({listing(unknown)}); its labels are {listing(labels)}. Pair the names "
+            "with --label-map, or choose another column with --label-column."
         )
+    return [
+        replace(
+            each,
+            label=spelt[each.label]
+            if isinstance(each.label, str)
+            else tuple(map(spelt.get, each.label)),
+        )
+        for each in examples
+    ]
 
 
 def loose_label(label: str) -> str:

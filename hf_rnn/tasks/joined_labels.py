@@ -1,7 +1,5 @@
-"""Several labels in one string: written as a list, or joined by a separator."""
+"""Several labels in one string, joined by a separator."""
 
-import ast
-import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
@@ -10,29 +8,6 @@ from ..models.normalization import clean_label
 SEPARATORS = {",": "commas", ";": "semicolons", "|": "bars", "#": "#", "\n": "line breaks"}
 # These occur inside many names, so they count only if splitting at them leaves fewer labels.
 WEAK_SEPARATORS = {"/": "slashes", "+": "plus signs", " ": "spaces"}
-
-_QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
-_ITEM = re.compile(rf"{_QUOTED}|-?\d+(?:\.\d*)?(?![\d.])|[Tt]rue|[Ff]alse")
-_LIST = re.compile(rf"[\[({{](?:[\s,]*+(?:{_ITEM.pattern}))*+[\s,]*+[\])}}]")
-
-
-def written_list(cell: str) -> list[str] | None:
-    """The items of a list as JSON, Python or NumPy writes it; None for any other string."""
-    if not (cell.startswith(("[", "('", "{'", "()")) and _LIST.fullmatch(cell)):
-        return None
-    items = _ITEM.findall(cell)
-    try:
-        return [clean_label(_unquoted(item)) for item in items]
-    except (SyntaxError, ValueError):
-        return None
-
-
-def _unquoted(item: str) -> str:
-    if item[0] not in "'\"":
-        return item.removesuffix(".")
-    # JSON escapes slashes, and writes an emoji as two surrogates.
-    text = ast.literal_eval(item.replace(r"\/", "/"))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16")
 
 
 def split(cell: str, separators: Iterable[str], whole: Container[str] = ()) -> list[str]:

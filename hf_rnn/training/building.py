@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,12 +14,14 @@ from ..data import vectors, vocabulary
 from ..data.vectors import bundled
 from ..data.vectors.picking import Vectors
 from ..data.vectors.space import VectorSpace, special_rows, stack, word_rows
+from ..data.vocabulary import WordCounts
 from ..errors import InputError
 from ..models.modeling_base import WordPreTrainedModel
+from ..models.placeholders import DIGIT
 from ..models.settings import FORMAT_VERSION
 from ..models.stand_ins import StandIns
 from ..models.tokenization_word import WordTokenizer
-from ..models.word_reader import DIGIT, SPECIAL_TOKENS, WordReader
+from ..models.word_reader import SPECIAL_TOKENS, WordReader
 from ..models.word_splitting import is_number
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
@@ -42,7 +43,7 @@ def build(prepared: Prepared) -> TorchPredictor:
         prepared.start,
         prepared.vector_source,
     )
-    counts, reader = prepared.corpus.counts(), prepared.corpus.reader
+    counts, reader = prepared.counts, prepared.corpus.reader
     set_seed(prepared.options.seed)
     if start is None:
         source = source or vectors.default_source(reader.language)
@@ -61,14 +62,17 @@ def build(prepared: Prepared) -> TorchPredictor:
 
 
 def new_classifier(
-    recipe: Recipe, counts: Counter[str], labels: Sequence[str], source: str, reader: WordReader
+    recipe: Recipe, counts: WordCounts, labels: Sequence[str], source: str, reader: WordReader
 ) -> TorchPredictor:
     """An untrained classifier over the training words and the source's common ones."""
-    words, found = vocabulary.gather(
-        counts, source, recipe.training.vocab_size, recipe.training.min_number_count
-    )
+    words, found = vocabulary.gather(counts, source, recipe.training)
     width = recipe.model["embedding_size"]
     pretrained = source == bundled.NAME and fits_pretrained_rnn(recipe)
+    if source == bundled.NAME and not pretrained:
+        logger.info(
+            "The RNN starts from random weights: the pretrained one has another shape than this "
+            "recipe asks for. Expect lower accuracy on small data."
+        )
     space = VectorSpace.fit(stack(found, list(found)), width) if found and not pretrained else None
     special, encoder = special_rows(width), dict[str, Any]()
     if pretrained:  # The RNN has learnt to read the vectors just as they are.
@@ -87,7 +91,7 @@ def new_classifier(
 def extended_classifier(
     start: TorchPredictor,
     recipe: Recipe,
-    counts: Counter[str],
+    counts: WordCounts,
     labels: Sequence[str],
     source: str | None,
     reader: WordReader,
@@ -98,9 +102,7 @@ def extended_classifier(
         source: Where the checkpoint's vector source is now, if it has moved.
     """
     config, old_words = start.model.config, _words_of(start.tokenizer)
-    frequent = vocabulary.candidates(
-        counts, recipe.training.vocab_size, recipe.training.min_number_count
-    )
+    frequent = vocabulary.candidates(counts, recipe.training)
     wanted = [word for word in frequent if word not in start.reader.ids]
     transform = getattr(start.model.base_model, "vector_transform", None)
     space = None if transform is None else VectorSpace(transform.mean, transform.projection)
@@ -258,7 +260,8 @@ def _tokenizer(
     return WordTokenizer(
         words=words,
         language=reader.language,
-        ignored_words=reader.ignored_words,
+        ignored_digests=reader.ignored_digests,
+        reading_version=reader.reading_version,
         keep_punctuation=recipe.training.keep_punctuation,
         spell=recipe.model.get("ngram_size", 0) > 0,
         stand_ins=stand_ins or recipe.model.get("stand_ins", False),

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
+from scipy import sparse
 
+from ..data.vocabulary import WordCounts
 from ..models.batching import batch_sizes
 from ..models.word_reader import WordInputs, WordReader
 
@@ -16,17 +18,24 @@ class Corpus:
 
     That takes four bytes a word whatever the model reads, spellings included, and lets the
     vocabulary be built after the splitting, which is the slow part.
+
+    Args:
+        groups: For each text, a number that it shares with its copies. By default it has none.
     """
 
-    def __init__(self, texts: Iterable[str], reader: WordReader) -> None:
+    def __init__(
+        self, texts: Iterable[str], reader: WordReader, groups: Sequence[int] = ()
+    ) -> None:
         self.reader, self.truncated = reader, 0
         self.lengths: list[int] = []
         self._distinct: list[str] = []
         self._flat = np.empty(0, np.intc)
         self._inputs: WordInputs = {}
         self.add(texts)
+        self._groups = np.array(groups or range(len(self)), np.int64)
 
     def add(self, texts: Iterable[str]) -> None:
+        """Texts that are added later were made from the first, so count as no distinct text."""
         distinct, flat = {form: row for row, form in enumerate(self._distinct)}, array("i")
         for text in texts:
             forms, truncated = self.reader.forms_within_limits(text)
@@ -37,8 +46,26 @@ class Corpus:
         self._flat = np.concatenate([self._flat, np.frombuffer(flat, dtype=np.intc)])
         self._starts = np.cumsum([0, *self.lengths])
 
-    def counts(self) -> Counter[str]:
-        return Counter(dict(zip(self._distinct, np.bincount(self._flat).tolist(), strict=True)))
+    def counts(self) -> WordCounts:
+        size, owners = len(self._distinct), np.arange(len(self), dtype=np.intc).repeat(self.lengths)
+        holders = sparse.csc_array(
+            (np.ones(len(owners), bool), (owners, self._flat)), (len(self), size)
+        )
+        uses, texts = np.bincount(self._flat, minlength=size), self.distinct_texts(holders)
+        return WordCounts(
+            *(
+                Counter(dict(zip(self._distinct, each.tolist(), strict=True)))
+                for each in (uses, texts)
+            )
+        )
+
+    def distinct_texts(self, holders: sparse.csc_array) -> np.ndarray:
+        """For each column of `(texts, columns)`, the groups of copies in which it is not zero."""
+        groups, places = self._groups, (self._groups, np.arange(len(self._groups)))
+        members = sparse.csr_array(
+            (np.ones(len(groups), bool), places), (groups.max() + 1, len(self))
+        )
+        return np.diff((members @ holders.astype(bool)).tocsc().indptr)
 
     def look_up(self, reader: WordReader) -> None:
         """Fix the ids. `text` works only after this."""

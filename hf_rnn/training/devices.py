@@ -1,5 +1,6 @@
 """Where a run trains, and how long its processes wait for each other."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,12 +8,14 @@ from datetime import timedelta
 
 import torch
 from accelerate import PartialState
+from accelerate.state import AcceleratorState, GradientState
 
 from ..errors import InputError
 from ..predictors.torch_loading import checked_device
 
 # One process may prepare a corpus for hours while the others wait, and NCCL gives up in minutes.
 PATIENCE = timedelta(days=1)
+LAUNCHED_PRECISION = "ACCELERATE_MIXED_PRECISION"
 
 _forces_cpu = ContextVar("forces_cpu", default=False)
 
@@ -27,9 +30,30 @@ def training_on(device: str | None) -> Iterator[None]:
         )
     token = _forces_cpu.set(bool(chosen and chosen.type == "cpu"))
     try:
-        yield
+        with _own_accelerator():
+            yield
     finally:
         _forces_cpu.reset(token)
+
+
+@contextmanager
+def _own_accelerator() -> Iterator[None]:
+    """accelerate keeps its settings in shared dicts and in the environment. A run starts without
+    those of a caller's own `Accelerator`, and then puts them back."""
+    states = [kind._shared_state for kind in (AcceleratorState, GradientState, PartialState)]
+    saved, precision = [dict(state) for state in states], os.environ.get(LAUNCHED_PRECISION)
+    for state in states[:2]:
+        state.clear()
+    try:
+        yield
+    finally:
+        for state, before in zip(states, saved, strict=True):
+            if before or state is not states[-1]:  # A group of processes outlives the run.
+                state.clear()
+                state.update(before)
+        os.environ.pop(LAUNCHED_PRECISION, None)
+        if precision is not None:
+            os.environ[LAUNCHED_PRECISION] = precision
 
 
 def uses_cuda() -> bool:

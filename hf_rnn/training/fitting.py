@@ -10,10 +10,13 @@ import torch
 from accelerate import Accelerator
 from transformers import set_seed
 
+from ..models.word_reader import SPECIAL_TOKENS
+from ..models.word_splitting import is_number
 from ..predictors.torch_models import TorchPredictor
 from ..results.evaluation import Evaluation
 from ..runtime.texts import Forms, warn_of_unknown_words
 from ..tasks.calibration import Calibration
+from ..tasks.examples import Example
 from .classifier_trainer import ClassifierTrainer
 from .corpus import Corpus
 from .distillation.targets import teacher_targets
@@ -26,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 # What the network's and the votes' logits are multiplied by, before validation data has its say.
 _USUAL_WEIGHTS = (0.7, 1.0)
+_STAND_IN_TEXTS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Fitted:
     Attributes:
         temperature: What the network's logits were divided by.
         vote_weight: What the votes were multiplied by; None without votes.
+        validation: None if no text could be held out.
         teacher: How the teacher did, and how often the student agrees with it.
     """
 
@@ -43,7 +48,7 @@ class Fitted:
     temperature: float
     vote_weight: float | None
     teacher: dict[str, Any] | None
-    validation: Evaluation
+    validation: Evaluation | None
     history: list[dict[str, float]]
     accelerator: Accelerator
 
@@ -56,9 +61,10 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
         prepared.labels,
         prepared.options.seed,
     )
-    held_out = [student.reader.forms_within_limits(each.text)[0] for each in prepared.held_out]
     task = prepared.task
-    truth = task.truth_of(prepared.held_out, labels)
+    # With nothing held out, the weights are chosen on the training texts, and get no score.
+    usable = task.within(prepared.held_out, labels) or prepared.examples[:_STAND_IN_TEXTS]
+    held_out, truth = _forms(student, usable), task.truth_of(usable, labels)
     warn_of_unknown_words(student.reader, held_out)
 
     answers, taught = {"labels": task.truth_of(prepared.examples, labels)}, None
@@ -67,6 +73,13 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
         answers = {"labels": taught.labels, "targets": taught.probabilities}
         corpus.add(taught.made_texts)
     corpus.look_up(student.reader)
+    table, texts = model.get_input_embeddings().weight, prepared.counts.texts
+    rare = [
+        row
+        for word, row in student.reader.ids.items()
+        if row >= len(SPECIAL_TOKENS) and texts[word] < prepared.recipe.training.min_texts
+    ]
+    untuned = table[rare].detach() if table.requires_grad else None
     set_seed(seed)
     trainer = ClassifierTrainer(
         student, corpus, answers, held_out, truth, prepared.recipe.training, folder.work, seed
@@ -81,22 +94,32 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
     history = trainer.fit(
         folder, [*identity, *prepared.examples, *prepared.unlabelled, *prepared.held_out]
     )
+    if untuned is not None:  # A vector that has moved would show that the data had its word.
+        table = model.get_input_embeddings().weight
+        table.data[rare] = untuned.to(table)
 
     weights = _add_votes_and_calibrate(
         student, prepared, corpus, answers["labels"], held_out, truth
     )
     round_tables(model)
-    logits = student.logits(held_out)
+    logits, validation = student.logits(held_out), None
+    if prepared.held_out:
+        every = student.labels.probabilities(student.logits(_forms(student, prepared.held_out)))
+        validation = task.evaluate(every, prepared.held_out, student.labels)
     return Fitted(
         examples=len(corpus),
         best_step=trainer.kept.best_step,
         temperature=1 / weights[0],
         vote_weight=weights[1] if len(weights) > 1 else None,
         teacher=taught.record(student.labels, logits, truth) if taught else None,
-        validation=task.score(student.labels.probabilities(logits), truth, student.labels),
+        validation=validation,
         history=history,
         accelerator=trainer.accelerator,
     )
+
+
+def _forms(student: TorchPredictor, examples: Sequence[Example]) -> list[Forms]:
+    return [student.reader.forms_within_limits(example.text)[0] for example in examples]
 
 
 @torch.no_grad()
@@ -112,7 +135,8 @@ def _add_votes_and_calibrate(
     model, settings = student.model, prepared.recipe.training
     parts, votes = [student.logits(held_out)], None
     if longest := prepared.recipe.model.get("vote_ngrams"):
-        votes = fit_votes(corpus, answers, len(prepared.labels), longest, settings)
+        numbers = np.array([row for word, row in student.reader.ids.items() if is_number(word)])
+        votes = fit_votes(corpus, answers, len(prepared.labels), longest, settings, numbers)
         parts.append(votes.logits([text["vote_ids"] for text in student.inputs(held_out)]))
     usual = _USUAL_WEIGHTS if votes else (1.0,)
     found = Calibration([1.0] * len(parts), np.zeros(len(prepared.labels)), 0.5)

@@ -16,10 +16,19 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from torch import Tensor
 
-from ..errors import InputError, first_line
+from ..errors import InputError, first_line, listing
+from ..files.model_folders import (
+    discard,
+    finish_replacing,
+    holds_own_model,
+    model_files,
+    replace_model,
+)
 from ..hub.cards import model_card
+from ..models.checksums import seal
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
+from ..progress import is_main_process
 from .recipes import Recipe
 from .weights import KEPT_FILE
 
@@ -44,6 +53,13 @@ class OutputFolder:
         """The folder, for this run alone, unless it holds something that must not be replaced."""
         with _locked(Path(path).expanduser()):
             folder = cls(path, resume=resume)
+            if is_main_process():
+                finish_replacing(folder.path)
+            if not holds_own_model(folder.path) and (theirs := model_files(folder.path)):
+                raise InputError(
+                    f"{path} holds no hf_rnn model, but has files that one would replace: "
+                    f"{listing(file.name for file in theirs)}. Name another folder with --out."
+                )
             is_empty = all(entry.name == _LOCK for entry in folder.path.glob("*"))
             if overwrite or folder._resume or is_empty:
                 yield folder
@@ -121,6 +137,7 @@ class OutputFolder:
     ) -> None:
         """Save the model, with `more` files by name, and perhaps other `weights` than its own."""
         draft = self.work / "finished"
+        shutil.rmtree(draft, ignore_errors=True)
         model.save_pretrained(draft, state_dict=weights)
         tokenizer.save_pretrained(draft)
         (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
@@ -130,12 +147,9 @@ class OutputFolder:
         )
         for name, content in (more or {}).items():
             (draft / name).write_bytes(content)
-        # safetensors writes for the owner alone, which would shut out a server's account.
-        for file in draft.glob("*.safetensors"):
-            shutil.copymode(draft / "config.json", file)
-        for file in draft.iterdir():
-            file.replace(self.path / file.name)
-        shutil.rmtree(self.work)
+        seal(draft)
+        replace_model(self.path, draft)
+        discard(self.work)
 
 
 @contextmanager
@@ -147,7 +161,7 @@ def _locked(path: Path) -> Iterator[None]:
         raise InputError(f"{nearest} is a file. Name a folder with --out.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write to {nearest}. Name another folder with --out.")
-    if os.environ.get("RANK", "0") != "0":  # Under `accelerate launch`, the main process has it.
+    if not is_main_process():  # Under `accelerate launch`, only that one takes it.
         yield
         return
     path.mkdir(parents=True, exist_ok=True)

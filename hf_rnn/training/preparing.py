@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from ..data import vectors
+from ..data.copies import copy_groups
 from ..data.sources import Data, Source
-from ..data.vocabulary import check_language
+from ..data.vocabulary import WordCounts, check_language
 from ..errors import InputError
 from ..files.columns import Columns, text_reader
-from ..files.tables import is_table
+from ..files.tables import format_of
 from ..files.text import read_lines
 from ..loading import locate_own
-from ..models.word_reader import SPECIAL_TOKENS, WordReader
+from ..models.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_loading import from_folder
 from ..predictors.torch_models import TorchPredictor
 from ..runtime.texts import limits_of, warn_of_truncation
 from ..tasks import MULTI_LABEL, SINGLE_LABEL, Task
-from ..tasks.examples import Example, warn_of_overlap
+from ..tasks.examples import Example
 from .corpus import Corpus
+from .holding_out import held_apart, labelled_data
 from .ignoring import warn_of_absent_words, without_ignored
 from .recipes import DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
@@ -38,7 +40,7 @@ _ON_SENSES = {
     "stand_ins": False,
     "vote_ngrams": 0,
 }
-# What a multi-label run changes, unless a recipe is named.
+# What a multi-label run changes in the default recipe.
 _SEVERAL_LABELS: dict[str, Any] = {
     "negative_slope": 0.1,
     "label_smoothing": 0.0,
@@ -70,7 +72,9 @@ class Prepared:
         name: The data's.
         start: The model that `--from` names.
         vector_source: What `--vectors` names, as a checkpoint records it.
+        held_out: No copy of a training text is among them. There may be none.
         corpus: The words of `examples`, and then of `unlabelled`.
+        counts: Those of the corpus, before a teacher adds to it.
     """
 
     name: str
@@ -84,6 +88,7 @@ class Prepared:
     held_out: list[Example]
     unlabelled: list[str]
     corpus: Corpus
+    counts: WordCounts
 
 
 def prepare(
@@ -97,7 +102,7 @@ def prepare(
         start = TorchPredictor(*from_folder(locate_own(options.from_, "fine-tuned"), options.from_))
     # A model that was trained for several labels goes on being so.
     if options.multi_label or (start and start.labels.thresholds):
-        task, options = MULTI_LABEL, _for_several_labels(options, start)
+        task, options = MULTI_LABEL, _for_several_labels(options)
     else:
         task = SINGLE_LABEL
     source = None if options.vectors is None else vectors.locate(options.vectors)
@@ -106,25 +111,35 @@ def prepare(
     language = _language(options.language, start)
 
     origin = Source(data, columns, task)
-    labels, examples, held_out = _examples(origin, valid, settings.valid_share, options.seed)
-    extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *held_out])
-    inherited = start.reader.ignored_words if start else ()
+    labels, examples, given = labelled_data(origin, valid)
+    extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
     reader = WordReader(
         start.reader.entries if start else SPECIAL_TOKENS,
         language=language,
         rules=start.reader.splitter.rules if start else None,
         keep_punctuation=settings.keep_punctuation,
-        ignored_words=list(dict.fromkeys([*inherited, *options.ignored_words])),
+        ignored_words=options.ignored_words,
+        ignored_digests=start.reader.ignored_digests if start else (),
+        reading_version=READING_VERSION,
         max_words=settings.max_length,
     )
     warn_of_absent_words(options.ignored_words, [example.text for example in examples])
-    if reader.ignored_words and options.teacher:
+    if reader.ignored_digests and options.teacher:
         extra = [without_ignored(reader, text) for text in extra]
-        examples, held_out = (
+        examples, given = (
             [replace(example, text=without_ignored(reader, example.text)) for example in part]
-            for part in (examples, held_out)
+            for part in (examples, given)
         )
-    corpus = Corpus([example.text for example in examples] + extra, reader)
+    texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *extra]))
+    found = copy_groups(reader.forms_within_limits(text)[0] for text in texts)
+    groups = dict(zip(texts, found.tolist(), strict=True))
+    examples, held_out = held_apart(
+        examples, given, groups, settings.valid_share, options.seed, origin.name
+    )
+    taken = {groups[example.text] for example in held_out}
+    extra = [text for text in extra if groups[text] not in taken]
+    texts = [example.text for example in examples] + extra
+    corpus = Corpus(texts, reader, [groups[text] for text in texts])
     if not any(corpus.lengths):
         raise InputError(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
@@ -133,20 +148,28 @@ def prepare(
     size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * (task is MULTI_LABEL))
     recipe = _recipe(options, start, source, size)
     return Prepared(
-        origin.name, options, task, recipe, start, source, labels, examples, held_out, extra, corpus
+        origin.name,
+        options,
+        task,
+        recipe,
+        start,
+        source,
+        labels,
+        examples,
+        held_out,
+        extra,
+        corpus,
+        corpus.counts(),
     )
 
 
-def _for_several_labels(options: Options, start: TorchPredictor | None) -> Options:
+def _for_several_labels(options: Options) -> Options:
     if options.settings.get("prior_adjustment"):
         raise InputError(
             "prior_adjustment shifts labels that compete, and with --multi-label each has a "
             "threshold instead. Leave it out."
         )
-    own = {"prior_adjustment": 0.0} | (_SEVERAL_LABELS if options.recipe is None else {})
-    if start and (start.labels.is_multi_label or start.name == "iram"):
-        own.pop("negative_slope", None)
-    return replace(options, settings=own | options.settings)
+    return replace(options, multi_label=True, settings={"prior_adjustment": 0.0} | options.settings)
 
 
 def _recipe(
@@ -154,12 +177,13 @@ def _recipe(
 ) -> Recipe:
     """A model that is fine-tuned keeps its own settings, unless they are overridden."""
     own: dict[str, Any]
+    defaults = _SEVERAL_LABELS if options.multi_label else {}
     if start is None:
         is_random = source == vectors.RANDOM
         own = {"freeze_embeddings": False, "embedding_rate": 1.0} if is_random else {}
         families = [family for family in FAMILIES if family != SENSES]
         recipe = options.recipe or "default"
-        return load_recipe(recipe, own | options.settings, families, size, not is_random)
+        return load_recipe(recipe, own | options.settings, families, size, not is_random, defaults)
     config, family = start.model.config, start.name
     if family == SENSES:
         family, width = "regularized-rnn", config.embedding_size
@@ -167,9 +191,11 @@ def _recipe(
         own |= config.classifier or {}
     else:
         own = {key: getattr(config, key) for key in model_keys(family)}
+    if not start.labels.is_multi_label:
+        own = {key: value for key, value in own.items() if key not in defaults}
     own |= {"keep_punctuation": start.reader.keep_punctuation, "max_length": start.reader.max_words}
     recipe = options.recipe or FAMILIES[family].recipe
-    return load_recipe(recipe, own | options.settings, [family], size)
+    return load_recipe(recipe, own | options.settings, [family], size, False, defaults)
 
 
 def _language(asked: str | None, start: TorchPredictor | None) -> str:
@@ -178,27 +204,6 @@ def _language(asked: str | None, start: TorchPredictor | None) -> str:
         raise InputError(f'--from names a model for "{language}". Leave out it or --language.')
     check_language(language)
     return language
-
-
-def _examples(
-    origin: Source, valid: Data, share: float, seed: int
-) -> tuple[list[str], list[Example], list[Example]]:
-    """The labels, the training examples and the validation examples."""
-    task, examples = origin.task, origin.training()
-    labels = origin.labels = task.label_names(examples, origin.name)
-    other = origin if valid is None else Source(valid, origin.columns, task, labels, is_extra=True)
-    held_out = other.validation()
-    if held_out is None and valid is not None:
-        held_out = other.held_out("validation" if other.splits else None)
-    if held_out is None:
-        examples, held_out = task.split(examples, share, seed)
-        if not held_out or not examples:
-            raise InputError(
-                f"{origin.name} has too few texts to hold any out. Add more of each "
-                "label, or use --valid."
-            )
-    warn_of_overlap(examples, held_out)
-    return labels, examples, task.with_known_labels(held_out, labels, other.name)
 
 
 def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> list[str]:
@@ -224,7 +229,7 @@ def _texts_of(data: Data, columns: Columns) -> list[str]:
         return list(data)
     if isinstance(data, (str, os.PathLike)):
         path = Path(data).expanduser()
-        if path.is_file() and not is_table(path):
+        if path.is_file() and not format_of(path, columns.encoding, columns.names):
             return list(read_lines(path, columns.encoding))
     source = Source(data, columns, is_extra=True)
     table = source.table("train" if source.splits else None)

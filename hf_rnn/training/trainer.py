@@ -20,7 +20,7 @@ from transformers.trainer_utils import rotate_checkpoints
 
 from ..errors import InputError
 from .corpus import LengthGroupedBatches
-from .devices import PATIENCE, uses_cuda
+from .devices import LAUNCHED_PRECISION, PATIENCE, uses_cuda
 from .output import OutputFolder
 from .progress import Progress
 from .recipes import Training
@@ -189,9 +189,10 @@ def check_seed(seed: int) -> None:
 
 
 def uses_bf16(precision: str) -> bool:
+    """The recipe decides, then the launcher, and then the hardware."""
     if precision != "auto":
         return precision == "bf16"
-    if (launched_with := os.environ.get("ACCELERATE_MIXED_PRECISION", "no")) != "no":
+    if launched_with := os.environ.get(LAUNCHED_PRECISION):
         return launched_with == "bf16"
     if uses_cuda():
         return torch.cuda.is_bf16_supported(including_emulation=False)
@@ -199,6 +200,8 @@ def uses_bf16(precision: str) -> bool:
 
 
 def _arguments(settings: Training, folder: Path, seed: int) -> TrainingArguments:
+    if settings.precision != "auto":  # Or Trainer would follow the launcher.
+        os.environ[LAUNCHED_PRECISION] = "bf16" if settings.precision == "bf16" else "no"
     arguments = TrainingArguments(
         output_dir=str(folder),
         seed=seed,

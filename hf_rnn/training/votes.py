@@ -43,12 +43,24 @@ class FittedVotes:
 
 
 def fit_votes(
-    corpus: Corpus, truth: np.ndarray, labels: int, longest: int, settings: ClassifierTraining
+    corpus: Corpus,
+    truth: np.ndarray,
+    labels: int,
+    longest: int,
+    settings: ClassifierTraining,
+    numbers: np.ndarray,
 ) -> FittedVotes:
+    """`numbers` holds the ids of the vocabulary's numbers."""
     keys, features = _features([corpus.text(i)["vote_ids"] for i in range(len(corpus))], longest)
     frequencies, is_word = np.diff(features.indptr), keys < NGRAM_KEY_BASE
     # The most frequent are kept. A longer n-gram must be in two texts, and counts half.
     priority = np.where(is_word, frequencies, frequencies // 2)
+    # A vote shows that the data had its n-gram, and pairs of numbers could spell out a long one.
+    priority *= corpus.distinct_texts(features) >= settings.min_texts
+    priority *= (
+        sum(np.isin(keys // NGRAM_KEY_BASE**n % NGRAM_KEY_BASE, numbers) for n in range(longest))
+        < 2
+    )
     kept = _highest(priority, _max_rows(settings.vote_megabytes, labels))
     keys, features = keys[kept], features[:, kept]
     if not len(keys):

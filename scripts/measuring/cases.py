@@ -10,15 +10,15 @@ import pandas
 
 import hf_rnn
 from hf_rnn.data.benchmarks import BENCHMARKS
+from hf_rnn.data.benchmarks.splits import stratified_split
 from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
 from hf_rnn.tasks.examples import Example
-from hf_rnn.tasks.single_label.splitting import stratified_split
 
 
 @dataclass
 class Case:
-    """Without `own_validation`, `valid` was cut from the training data as `train` cuts it."""
+    """Without `own_validation`, `valid` is a tenth of each label of the training data."""
 
     name: str
     train: list[Example]

@@ -94,7 +94,7 @@ def explaining(model: str | Path, case: Case) -> dict[str, float]:
     """Texts a second under `predict`, and how many times as long two methods of `explain` take."""
     classifier, rounds = load_classifier(model), defaultdict(list)
     for texts in fresh_samples(case):
-        runs = {
+        runs: dict[str, Callable[..., Any]] = {
             "predict": classifier.predict,
             "shapley": classifier.explain,
             "contribution": partial(classifier.explain, method="contribution"),

@@ -47,7 +47,7 @@ class Run:
                 self.data,
                 out=out,
                 recipe=self.recipe,
-                set={"precision": "auto", **self.settings},
+                set={"precision": "auto", "min_texts": 1, **self.settings},
                 seed=self.seed,
                 resume=True,
                 **({"from_": below} if below else {"vectors": self.vectors}),

@@ -19,19 +19,22 @@ def sure_by_number(texts):
 
 
 def test_thresholds_give_the_accuracy_that_they_promise():
-    numbers = range(505, 1000, 5)
+    numbers = [*range(505, 1000, 5)] * 10
     labels = ["no" if number < 700 and number % 2 else "yes" for number in numbers]
     data = pandas.DataFrame({"text": [f"{number} x" for number in numbers], "label": labels})
     model = hf_rnn.wrap(sure_by_number, ["no", "yes"])
     report = hf_rnn.audit(model, data, methods="random")
     assert (report.coverage[0].coverage, report.coverage[0].accuracy) == (1, 79 / 99)
     assert report.thresholds["0.99"].min_score == pytest.approx(0.7, abs=2e-4)
+    few = hf_rnn.audit(model, data[:99], methods="random").thresholds
+    assert (few["0.9"].accuracy > 0.95, few["0.99"]) == (True, None)
     for wanted, point in report.thresholds.items():
         given = pandas.Series(
             [r.label for r in model.predict(data.text, min_score=point.min_score)]
         )
         assert given.notna().mean() == pytest.approx(point.coverage)
-        assert (given == data.label)[given.notna()].mean() == point.accuracy >= float(wanted)
+        assert (given == data.label)[given.notna()].mean() == point.accuracy
+        assert point.accuracy > point.at_least >= float(wanted)
     hopeless = hf_rnn.audit(model, data.assign(label="no"), methods="random")
     assert set(hopeless.thresholds.values()) == {None}
 
@@ -50,7 +53,7 @@ def test_a_low_score_empties_the_label_and_keeps_the_row(cli, tmp_path):
     texts = ["wonderful", "the"]
     low, high = sorted(result.score for result in hf_rnn.load("sentiment").predict(texts))
     cli("predict", "sentiment", *texts, "--min-score", high, "--out", tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open() as file:
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["label"], float(row["score"])) for row in csv.DictReader(file)]
     assert rows == [("positive", high), ("", low)]
     assert '"labels": []' in cli("predict", "sentiment", "the", "--min-score", 1, "--json").out

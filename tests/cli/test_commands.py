@@ -63,6 +63,8 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "per_class",
         "confusion",
         "micro_f1",
+        "unknown_labels",
+        "seen_in_training",
     ]
 
 
@@ -126,7 +128,7 @@ def test_predict_out_keeps_columns_and_formulas_stay_text(suffix, cli, trained, 
     )
     expected = [list(row.values()) for row in rows]
     if suffix == ".csv":
-        header, *written = csv.reader(out.read_text().splitlines())
+        header, *written = csv.reader(out.read_text("utf-8-sig").splitlines())
         expected = [["007", "'=1+1 good", "-1"], ["'@x", "", "'+a"]]
     elif suffix == ".xlsx":
         sheet = openpyxl.load_workbook(out).active

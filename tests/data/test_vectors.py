@@ -1,6 +1,7 @@
 import gzip
 import zipfile
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -84,7 +85,7 @@ def test_an_encoders_vectors_are_its_mean_states_and_are_cached(tmp_path, monkey
     model, tokenizer = tiny_encoder(tmp_path / "bert", ["good", "film", "##s", "кот"])
     found = vectors.fetch(str(tmp_path / "bert"), ["films", "zebra"], extra=5)
     # No piece, no other script, nothing it cannot spell.
-    assert list(found) == ["films", "good", "film"]
+    assert list(found) == ["good", "film", "films"]
     expected = model(**tokenizer("films", return_tensors="pt")).last_hidden_state.mean(1)[0]
     torch.testing.assert_close(torch.from_numpy(found["films"]), expected, atol=2e-3, rtol=2e-3)
     monkeypatch.delattr(encoders, "_encode")
@@ -110,14 +111,12 @@ def test_full_whitening_evens_out_the_variance():
     torch.testing.assert_close(covariance / covariance[0, 0], torch.eye(3), atol=1e-4, rtol=0)
 
 
-def test_the_vocabulary_is_training_words_then_the_sources_common_ones(tmp_path):
+def test_the_vocabulary_is_the_sources_common_words_and_the_frequent_others(tmp_path):
     (tmp_path / "v.txt").write_text(GLOVE)
-    counts = Counter({"cat": 20, "404": 3, "jargon": 2, "17": 2, "typo": 1, "dog": 1})
-    assert vocabulary.gather(counts, str(tmp_path / "v.txt"), 6, 3)[0] == [
-        "cat",
-        "404",
-        "jargon",
-        "dog",
-        "the",
-    ]
-    assert vocabulary.gather(counts, "random", 6, 0)[0] == ["cat", "jargon"]
+    uses = Counter({"cat": 20, "404": 3, "jargon": 2, "17": 2, "2024": 9, "name": 30, "dog": 1})
+    counts = vocabulary.WordCounts(uses, uses - Counter(name=29))
+    limits = SimpleNamespace(vocab_size=6, min_texts=2, min_number_count=3)
+    words, _ = vocabulary.gather(counts, str(tmp_path / "v.txt"), limits)
+    assert words == ["the", "paris", "dog", "cat", "404", "jargon"]
+    limits.min_number_count = 0
+    assert vocabulary.gather(counts, "random", limits)[0] == ["cat", "jargon"]

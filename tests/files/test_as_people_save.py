@@ -114,14 +114,14 @@ def test_a_sheet_is_chosen_by_name_and_keeps_its_blank_rows(cli, tmp_path):
 def test_a_few_rows_that_spill_are_read_and_counted(tmp_path, caplog):
     (tmp_path / "a.csv").write_text("kind,message,,,\nham,hi,,,\nspam,win, now,,\nham,ok,,,\n")
     rows = list(read_table(tmp_path / "a.csv").rows)
-    assert [list(row.values()) for row in rows][:2] == [["ham", "hi", ""], ["spam", "win", "now"]]
+    assert [list(row.values()) for row in rows][:2] == [["ham", "hi", ""], ["spam", "win", " now"]]
     assert "1 of 3 rows spill into columns that have no name, the first on line 3" in caplog.text
 
 
 def test_our_own_output_reads_back(tmp_path):
     cells = ["-1,5", "+3", "-12.5%", "+1", "-ve", "=1+1", "'=1", "'tis", "@home"]
     write_table(tmp_path / "a.csv", [{"text": cell} for cell in cells])
-    with (tmp_path / "a.csv").open() as file:
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
         written = [row["text"] for row in csv.DictReader(file)]
     assert written == [*cells[:4], "'-ve", "'=1+1", "''=1", "'tis", "'@home"]
     assert [row["text"] for row in read_table(tmp_path / "a.csv").rows] == cells

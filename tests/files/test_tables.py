@@ -133,7 +133,6 @@ def test_rows_without_a_text_or_label_are_counted(tmp_path, caplog):
             'no column "label". Its columns are: id, review, stars.*--label-column',
         ),
         ("a.csv", "text,label\nok,1\ngood, bad,0\n", "line 3, has more cells"),
-        ("a.csv", "My export\ntext,label\nok,1\n", "no title above it"),
         ("a.csv", "nice film,1\nbad film,0\n", "add a header"),
         ("a.csv", 'text,label\nok,1\n"oops,0\nfine,1\n', "line 3, has a stray double quote"),
         ("a.csv", "text,text,label\na,b,1\n", "more than one column"),

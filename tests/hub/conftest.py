@@ -33,7 +33,7 @@ class Hub:
             None,
         )
 
-        self.is_free, self.private_by_default = False, False
+        self.is_free, self.private_by_default, self.asked = False, False, []
 
     def post(self, path, body):
         if path == "/api/validate-yaml":
@@ -75,6 +75,9 @@ class Hub:
 
     def get(self, path):
         repo, rest = re.fullmatch(r"(?:/api/\w+)?/([^/]+/[^/]+)(.*)", path).groups()
+        self.asked.append(path)
+        if repo == "user/gated":
+            return 403, {"error": "Access is restricted"}, "GatedRepo"
         if repo not in self.repos:
             return 404, {"error": "Repository not found"}, "RepoNotFound"
         files = self.repos[repo]

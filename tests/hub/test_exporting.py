@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import re
-import sys
 
 import numpy as np
 import onnxruntime
@@ -68,14 +67,12 @@ def test_the_documented_server_runs_without_torch(tmp_path):
     assert scores == pytest.approx([word.score for word in result.words], abs=1e-4)
 
 
-def test_export_refuses_what_it_cannot_do(cli, trained, tmp_path, monkeypatch):
+def test_export_refuses_what_it_cannot_do(cli, trained, tmp_path):
     assert "already exists" in cli("export", trained(), "--out", trained()).err
     assert (
         "can be exported: regularized-rnn, iram"
         in cli("export", trained("sense-autoencoder"), "--out", tmp_path).err
     )
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    assert 'pip install ".[onnx]"' in cli("export", trained(), "--out", tmp_path).err
 
 
 WITH_NUMPY_ALONE = """

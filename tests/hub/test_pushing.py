@@ -70,7 +70,7 @@ def test_pushed_models_give_the_same_scores_without_the_package(hub, cli, traine
         for plain, theirs, ours in zip(
             *results[repo], hf_rnn.load(folder).explain(TEXTS), strict=True
         ):
-            assert plain == {"label": ours.label, "score": pytest.approx(ours.score, abs=1e-5)}
+            assert plain == {"label": ours.target, "score": pytest.approx(ours.score, abs=1e-5)}
             words = theirs.pop("words")
             assert theirs.pop("labels") == ours.labels
             assert theirs.pop("phrases") == [pytest.approx(vars(p), abs=1e-3) for p in ours.phrases]
@@ -91,6 +91,39 @@ except ValueError as error:
     score, message = from_hub(hub, tmp_path, code)
     assert score == pytest.approx(hf_rnn.load(trained()).predict("good")[0].score)
     assert "Could not load user/nothing" in message
+
+
+def test_a_new_repository_is_private_unless_asked_and_a_second_push_leaves_no_stale_file(
+    hub, cli, trained
+):
+    cli("push", trained(), "user/closed")
+    cli("push", trained(), "user/open", "--public")
+    assert hub.private == {"user/closed"}
+    hub.repos["user/open"] |= {"training.png": b"an earlier run's", "handler.py": b"the owner's"}
+    assert cli("push", trained(), "user/open").status == 0
+    assert {"training.png", "handler.py"} & hub.repos["user/open"].keys() == {"handler.py"}
+
+
+def test_a_revision_a_gated_model_and_a_partial_cache_offline(hub, trained, tmp_path):
+    hf_rnn.push(trained(), "user/model")
+    hub.repos["user/model"]["bpe.codes"] = b"merges"
+    code = """
+import json, huggingface_hub, hf_rnn
+from hf_rnn.loading import locate
+folder = locate("user/model@v1")
+found = [(folder / "bpe.codes").exists()]
+try:
+    hf_rnn.load("user/gated")
+except ValueError as error:
+    found.append(str(error))
+(folder / "README.md").unlink()
+huggingface_hub.constants.HF_HUB_OFFLINE = True
+print(json.dumps([*found, hf_rnn.load("user/model@v1").predict("good")[0].label]))
+"""
+    has_codes, message, label = from_hub(hub, tmp_path, code)
+    assert (has_codes, label) == (True, "positive")
+    assert "Ask for access" in message
+    assert any("/resolve/v1/" in path for path in hub.asked)
 
 
 def test_no_training_text_optimizer_state_or_local_path_is_uploaded(hub, cli, tmp_path):
@@ -144,7 +177,7 @@ def test_no_training_text_optimizer_state_or_local_path_is_uploaded(hub, cli, tm
     )
     for part in (
         "My own note.",
-        "Audited on 9 texts",
+        "Audited on a sample of 9 texts",
         "| attention |",
         r"\<b\>negative",
         'pooling = "gates"',

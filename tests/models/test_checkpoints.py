@@ -34,7 +34,7 @@ def test_auto_classes_load_the_same_weights_without_a_prompt(family, tmp_path):
     )
     assert tokenizer(TEXTS) == original.tokenizer(TEXTS)
     assert not model.get_input_embeddings().weight.requires_grad
-    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 3
 
 
 def test_a_new_head_is_initialised_and_the_rest_is_kept(family, tmp_path):
@@ -57,7 +57,7 @@ def test_the_stock_pipeline_agrees_with_predict(family, batch_size, tmp_path):
         TEXTS, batch_size=batch_size
     )
     expected = [
-        {"label": p.label, "score": pytest.approx(p.score, abs=1e-6)}
+        {"label": max(p.scores, key=p.scores.get), "score": pytest.approx(p.score, abs=1e-6)}
         for p in classifier.predict(TEXTS)
     ]
     assert answers == expected

@@ -159,5 +159,5 @@ def test_unknown_words_are_told_apart_by_spelling(ngram_size, differ):
 
 
 def test_leaving_out_char_ids_is_not_silent():
-    with pytest.warns(UserWarning, match="char_ids"):
+    with pytest.raises(ValueError, match="char_ids"):
         tiny_model("iram")(torch.tensor([[5]]))

@@ -34,6 +34,11 @@ def test_a_saved_model_gives_the_results_that_it_gave(folder):
     is_tagger = isinstance(loaded, hf_rnn.SenseTagger)
     run = loaded.tag if is_tagger else partial(loaded.explain, method=expected[0]["method"])
     now = leaves([dataclasses.asdict(result) for result in run([e["text"] for e in expected])])
+    # Since format 3, a label is named only if it applies to some words.
+    named = (e for e in expected if "label" in e and not (e["words"] and e.get("labels", True)))
+    for result in named:
+        del result["label"]
+        result.pop("labels", None)
     then = leaves(expected)
     assert {key: now[key] for key in then} == pytest.approx(then, abs=1e-4)
 
@@ -46,6 +51,7 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
     config = config.classifier_config() if getattr(config, "classifier", None) else config
     newer = {key: getattr(config, key) for key in recipe.model.keys() - saved.keys()}
     now = tomllib.loads(recipe.to_toml())
+    newer["min_texts"] = 3  # The one exception: an old recipe must not bring back a leak.
     if hasattr(recipe.training, "attention_rate"):
         newer |= {
             "attention_rate": 1.0,

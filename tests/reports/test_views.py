@@ -104,13 +104,15 @@ def explained(text, scores, /, **changes):
         0.9,
         {"a": 0.9, "b": 0.1},
         False,
+        ["a"],
         "shapley",
         "a",
         sum(scores) + 3,
         3,
         words,
         None,
-        labels=["a"],
+        against=None,
+        per_label=None,
         phrases=[],
     )
     return dataclasses.replace(result, **changes)

@@ -26,7 +26,7 @@ def test_sentences_are_cleaned_packed_and_memory_mapped(tmp_path):
     rows = rows_of(tmp_path / "wiki.txt")
     assert (rows["words"], rows["length"]) == (ROWS, [14, 5])
     assert isinstance(rows.data, datasets.table.MemoryMappedTable)
-    assert word_counts(rows).most_common(1) == [("it", 2)]
+    assert word_counts(rows).uses.most_common(1) == [("it", 2)]
 
 
 def test_a_dataset_gives_the_same_rows():
@@ -36,7 +36,7 @@ def test_a_dataset_gives_the_same_rows():
 def test_a_changed_file_is_not_served_from_the_cache(tmp_path):
     for word in ("wet", "dry"):
         (tmp_path / "wiki.txt").write_text(TEXT.replace("wet", word))
-        assert word in word_counts(rows_of(tmp_path / "wiki.txt"))
+        assert word in word_counts(rows_of(tmp_path / "wiki.txt")).uses
 
 
 def test_a_folders_validation_file_is_set_apart(tmp_path):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from hf_rnn.errors import InputError
 from hf_rnn.models.batching import batches_by_length
-from hf_rnn.tasks.examples import Example, warn_of_overlap
-from hf_rnn.tasks.single_label.reading import label_names, with_known_labels
-from hf_rnn.tasks.single_label.splitting import stratified_split
+from hf_rnn.tasks.examples import Example, matched
+from hf_rnn.tasks.single_label.reading import label_names
+from hf_rnn.tasks.splitting import grouped_split
 
 
 def examples(labels):
@@ -34,30 +34,27 @@ def test_labels_that_cannot_be_classes_are_refused(labels, message):
         label_names(examples(labels), "data")
 
 
-def test_the_split_takes_its_share_of_each_label_and_keeps_lone_texts(caplog):
-    train, valid = stratified_split(examples("a" * 100 + "b" * 3 + "c"), 0.1, seed=0)
+def split(some, share):
+    return grouped_split(some, {each.text: hash(each.text) for each in some}, share, seed=0)
+
+
+def test_the_split_takes_its_share_of_each_label_and_keeps_lone_texts():
+    train, valid = split(examples("a" * 100 + "b" * 3 + "c"), 0.1)
     assert Counter(example.label for example in valid) == {"a": 10, "b": 1}
     assert len(train) == 93
-    assert "too few to split: c" in caplog.text
 
 
-def test_copies_of_a_text_stay_on_one_side(caplog):
-    train, valid = stratified_split(examples("ab" * 10) * 3, 0.3, seed=0)
+def test_copies_of_a_text_stay_on_one_side():
+    train, valid = split(examples("ab" * 10) * 3, 0.3)
     assert len(valid) == 18
-    warn_of_overlap(train, valid)
-    assert not caplog.text
-    warn_of_overlap(train, train[:2])
-    assert "repeats 2 rows" in caplog.text
+    assert not set(train) & set(valid)
 
 
-def test_labels_unknown_to_the_model_are_reported(caplog):
-    assert len(with_known_labels(examples("abx"), ["a", "b"], "data")) == 2
-    assert "1 row with labels that the model does not have (x)" in caplog.text
-    assert [
-        e.label for e in with_known_labels(examples(["A", "b.", "ｂ"]), ["a", "b"], "data")
-    ] == list("abb")
+def test_labels_are_spelt_as_the_model_spells_them():
+    found = matched(examples(["A", "b.", "ｂ", "x"]), ["a", "b"], "data")
+    assert [example.label for example in found] == list("abbx")
     with pytest.raises(InputError, match="its labels are a, b"):
-        with_known_labels(examples("01"), ["a", "b"], "data")
+        matched(examples("01"), ["a", "b"], "data")
 
 
 @given(st.lists(st.integers(0, 50)), st.integers(1, 8), st.integers(1, 100))

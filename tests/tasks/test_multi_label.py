@@ -15,6 +15,7 @@ from hf_rnn.runtime.labels import Labels
 from hf_rnn.tasks import MULTI_LABEL, SINGLE_LABEL
 from hf_rnn.tasks.examples import Example
 from hf_rnn.tasks.multi_label.calibration import best_threshold, calibrate
+from hf_rnn.tasks.splitting import grouped_split
 
 SETS = [["billing", "late refund"], ["billing"], [], ["late refund", "card"], ["card"]]
 TEXTS = list("abcde")
@@ -88,10 +89,10 @@ def test_without_the_flag_lists_are_refused_and_joined_labels_warned_of(caplog):
         caplog.clear()
         return SINGLE_LABEL.label_names(Source(frame(cells), Columns()).training(), "data")
 
-    for cells in (SETS, list(map(np.array, SETS))):
+    for cells in (SETS, list(map(np.array, SETS)), ['["a", "b"]', "a"]):
         with pytest.raises(ValueError, match="--multi-label"):
             names(cells)
-    for joined in ("a#b", "a,b", '["a", "b"]'):
+    for joined in ("a#b", "a,b"):
         assert joined in names([joined, "a", "b"])
         assert "--multi-label" in caplog.text
     assert names(["Food, drink", "[deleted]"]) == ["Food, drink", "[deleted]"]
@@ -104,7 +105,9 @@ def test_a_rare_label_lands_on_both_sides(seed):
     rare = [("common", f"rare{n // 2}", f"rare{n % 7 + 10}") for n in range(20)]
     sets = rare + [("common",)] * 160 + [()] * 20
     examples = [Example(str(index), own) for index, own in enumerate(sets)] * 2
-    train, valid = MULTI_LABEL.split(examples, 0.1, seed)
+    train, valid = grouped_split(
+        examples, {each.text: int(each.text) for each in examples}, 0.1, seed
+    )
     on_each_side = [{label for each in side for label in each.label} for side in (train, valid)]
     assert len(on_each_side[0]) == 18
     assert len(on_each_side[1]) >= 16

@@ -129,7 +129,7 @@ def test_the_fitted_votes_are_what_the_model_computes_and_fit_their_budget(megab
     corpus = Corpus(texts, reader)
     corpus.look_up(reader)
     settings = load_recipe("default", {"vote_megabytes": megabytes}, ["regularized-rnn"]).training
-    fitted = fit_votes(corpus, np.arange(80) % 2, 2, 3, settings)
+    fitted = fit_votes(corpus, np.arange(80) % 2, 2, 3, settings, numbers=[])
     assert len(fitted.keys) == rows or (rows is None and len(fitted.keys) > 100)
     module = Votes(len(fitted.keys) + 1, 2, 3)
     module.keys[1:], module.weight.data[1:] = map(torch.from_numpy, (fitted.keys, fitted.weight))

@@ -54,6 +54,7 @@ def test_the_weights_are_as_readable_as_any_new_file(trained, tmp_path):
 
 def test_the_folder_holds_the_settings_the_scores_and_no_pickle(trained):
     assert {file.suffix for file in trained().iterdir()} == {
+        ".bin",
         ".json",
         ".py",
         ".safetensors",
@@ -86,7 +87,7 @@ def test_the_saved_recipe_and_seed_repeat_the_run_and_another_seed_does_not(
 def test_neither_validation_nor_test_words_enter_the_vocabulary(tmp_path):
     def split(word):
         return datasets.Dataset.from_list(
-            [row | {"text": f"{row['text']} {word}"} for row in reviews()]
+            [row | {"text": f"{row['text']} {word}"} for row in reviews(seed=word)]
         )
 
     data = datasets.DatasetDict(train=split("seen"), validation=split("held"), test=split("secret"))

@@ -20,7 +20,7 @@ def test_it_gives_every_label_that_applies_and_no_other(multi_label):
     both, one, none = hf_rnn.load(multi_label).predict([BOTH, "i want a refund", "the card was"])
     assert (sorted(both.labels), one.labels, none.labels) == (["fraud", "money"], ["money"], [])
     assert both.label == both.labels[0]
-    assert none.label in TOPICS
+    assert none.label is None
 
 
 @pytest.mark.parametrize("method", ["contribution", "leave_one_out", "integrated_gradients"])

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.tables import Row, read_table
+from ...files.grids import Row
+from ...files.tables import read_table
 from ...tasks.examples import Example
-from ...tasks.single_label.splitting import stratified_split
 from ..downloads import DATA_VARIABLE
-from .splits import Splits, with_validation
+from .splits import Splits, stratified_split, with_validation
 
 # ICD-9 285.1 and 285.2x. MIMIC-III writes codes without the dot.
 _KINDS = {"2851": "acute", "2852": "chronic"}

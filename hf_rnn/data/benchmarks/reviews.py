@@ -4,9 +4,15 @@ from pathlib import Path
 
 from ...files.tables import read_table
 from ...tasks.examples import Example
-from ...tasks.single_label.splitting import stratified_split
 from ..downloads import download, local_copy
-from .splits import SENTIMENTS, Splits, parquet_rows, train_and_test, with_validation
+from .splits import (
+    SENTIMENTS,
+    Splits,
+    parquet_rows,
+    stratified_split,
+    train_and_test,
+    with_validation,
+)
 
 
 def imdb() -> Splits:

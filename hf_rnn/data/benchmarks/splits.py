@@ -1,14 +1,15 @@
 """The form in which benchmarks are put together."""
 
+import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...files.tables import Row
+from ...files.grids import Row
 from ...files.text import naming_faults
 from ...tasks.examples import Example
-from ...tasks.single_label.splitting import stratified_split
 from ..downloads import hub_dataset, local_copy
 
 if TYPE_CHECKING:
@@ -75,3 +76,21 @@ def with_validation(
     """Carve a fixed validation split out of the training split."""
     train, validation = stratified_split(examples["train"], share, seed=0)
     return Splits(labels, {"train": train, "validation": validation, "test": examples["test"]})
+
+
+def stratified_split(
+    examples: Sequence[Example], share: float, seed: int
+) -> tuple[list[Example], list[Example]]:
+    """Hold out `share` of each label, and at least one text. Copies of a text stay together.
+
+    The benchmarks' splits are defined by this, so it must not change.
+    """
+    texts_by_label: dict[str, dict[str, None]] = defaultdict(dict)
+    for example in examples:
+        texts_by_label[example.label][example.text] = None
+    generator, held_out = random.Random(seed), set()
+    for _, texts in sorted(texts_by_label.items()):
+        count = min(max(round(share * len(texts)), 1), len(texts) - 1)
+        held_out.update(generator.sample(list(texts), count))
+    kept = [example for example in examples if example.text not in held_out]
+    return kept, [example for example in examples if example.text in held_out]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...files.tables import Row, read_table
+from ...files.grids import Row
+from ...files.tables import read_table
 from ..downloads import DATA_VARIABLE, download, local_copy
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ _MAX_PIECES = 16
 def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     tokenizer = load_pretrained(AutoTokenizer, source)
     common = pick(((word, None) for word in _whole_words(tokenizer, words)), words, extra)
-    wanted = list(dict.fromkeys([*words, *common]))
+    wanted = list(dict.fromkeys([*common, *words]))
     cache = cached_assets_path("hf_rnn", "vectors") / f"{cache_key(source)}.npz"
     known: Vectors = {}
     if cache.exists():

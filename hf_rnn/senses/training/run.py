@@ -3,7 +3,6 @@
 import logging
 import os
 import time
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +16,14 @@ from ...data import vectors as vector_sources
 from ...data import vocabulary
 from ...data.sources import Data
 from ...data.vectors.picking import Vectors
+from ...data.vocabulary import WordCounts
 from ...errors import InputError
 from ...files.columns import Columns, TextColumn
 from ...files.text import DEFAULT_ENCODING
 from ...models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
-from ...models.word_reader import SPECIAL_TOKENS
+from ...models.word_reader import READING_VERSION, SPECIAL_TOKENS
 from ...predictors.families import SENSES
 from ...reports.plots import sense_training
 from ...training.devices import processes, training_on
@@ -91,8 +91,8 @@ def _run(
     with processes().local_main_process_first():
         logger.info("Splitting the corpus into sentences and words; the result is cached.")
         rows, held_out = _rows(corpus, columns, language, settings)
-        counts = word_counts(rows)
-        words, found = _vocabulary(counts, source, plan)
+        counted = word_counts(rows)
+        counts, (words, found) = counted.uses, _vocabulary(counted, source, plan)
         if settings.teacher:
             bf16 = uses_bf16(settings.precision)
             rows = with_teacher_states(
@@ -119,6 +119,7 @@ def _run(
         words=words,
         language=language,
         keep_punctuation=False,
+        reading_version=READING_VERSION,
         stand_ins=plan.model["stand_ins"],
         model_max_length=settings.max_length,
     )
@@ -176,12 +177,21 @@ def _plan(recipe: Any, overrides: dict[str, Any], source: str, language: str) ->
     return plan
 
 
-def _vocabulary(counts: Counter[str], source: str, plan: Recipe) -> tuple[list[str], Vectors]:
-    """With stand-ins, a word that has no vector is read through them, and not as a random one."""
-    limits = plan.training.vocab_size, plan.training.min_number_count
+def _vocabulary(counts: WordCounts, source: str, plan: Recipe) -> tuple[list[str], Vectors]:
+    """The most frequent first. With stand-ins, a word that has no vector is read through them, and
+    not as a random one, so the next most frequent word takes its place."""
+    size = plan.training.vocab_size
     if plan.model["stand_ins"] and source != vector_sources.RANDOM:
-        return vocabulary.with_vectors(counts, source, *limits)
-    return vocabulary.gather(counts, source, *limits, top_up=False)
+        found = vocabulary.gather(counts, source, plan.training, 2 * size)[1]
+        words = list(found)
+    else:
+        words, found = vocabulary.gather(counts, source, plan.training, top_up=False)
+    # How often the corpus has a word that is too rare to be stored must not show in the order.
+    uses = {
+        word: counts.uses[word] * (counts.texts[word] >= plan.training.min_texts) for word in words
+    }
+    words = sorted(words, key=lambda word: -uses[word])[:size]
+    return words, {word: found[word] for word in words if word in found}
 
 
 def _rows(

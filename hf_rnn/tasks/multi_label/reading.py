@@ -1,26 +1,30 @@
 """Reading several labels a text, in any of the forms that people keep them in."""
 
 import logging
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...errors import InputError, listing
-from ...files.columns import LABEL_NAMES, Columns, label_cell, label_columns
-from ...files.tables import Row, Table
+from ...files.columns import LABEL_NAMES, LIST_NAMES, Columns, label_columns
+from ...files.grids import Row
+from ...files.tables import Table
+from ...models.normalization import clean_label
 from ..examples import (
-    RENAME,
     Example,
     counted_rows,
     examples_in,
-    label_matcher,
     ordered_labels,
-    unknown_labels,
 )
-from ..joined_labels import SEPARATORS, WEAK_SEPARATORS, separators_of, split, written_list
+from ..joined_labels import SEPARATORS, WEAK_SEPARATORS, separators_of, split
+from ..label_cells import label_cell
 
 logger = logging.getLogger(__name__)
 
-_USUAL_NAMES = ("labels", *LABEL_NAMES, "tags", "categories", "topics", "intents")
+_USUAL_NAMES = ("labels", *LABEL_NAMES, *LIST_NAMES)
+# What is left of a structure that was cut at its commas, or a probability.
+_JUNK = re.compile(r"""^[\[{'"]|[{}]|^[^(]*\)$|^\([^)]*$|^[^\[]*\]$|^0\.\d+$""")
 _FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x"], True) | dict.fromkeys(
     ["0", "false", "no", "n", ""], False
 )
@@ -38,23 +42,48 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
         examples = examples_in(table, columns.text, lambda row: _flagged(table, row, names))
         form = "from a column each"
     else:
-        cells = examples_in(table, columns.text, lambda row: label_cell(table, row, names[0]))
+        column = names[0]
+        cells = examples_in(
+            table, columns.text, lambda row: label_cell(table, row[column], column, known)
+        )
         labels, form = _labels_of_cells({example.label for example in cells}, known)
-        examples = [replace(example, label=labels[example.label]) for example in cells]
+        examples = _merged([replace(example, label=labels[example.label]) for example in cells])
+    found = sorted({label for example in examples for label in example.label})
+    if junk := [label for label in found if _JUNK.search(label) and label not in known]:
+        raise InputError(
+            f'Column "{names[0]}" of {table.name} would give labels such as {listing(junk, 3)}, '
+            'which look like pieces of something else. Write each cell as a list: ["a", "b"].'
+        )
     unlabelled = sum(not example.label for example in examples)
     logger.info(
-        "%s: %s labels, %.1f a text, %s%s.",
+        "%s: %s labels, %.1f a text, %s%s. They are: %s.",
         table.name,
-        f"{len({label for example in examples for label in example.label}):,}",
+        f"{len(found):,}",
         sum(len(example.label) for example in examples) / len(examples),
         form,
         f"; {counted_rows(unlabelled)} with none" if unlabelled else "",
+        listing(found, 30),
     )
     return examples
 
 
+def _merged(examples: list[Example]) -> list[Example]:
+    """Where no row has two labels, the rows of one text hold a label each."""
+    if any(len(example.label) > 1 for example in examples):
+        return examples
+    labels: dict[str, dict[str, None]] = defaultdict(dict)
+    for example in examples:
+        labels[example.text].update(dict.fromkeys(example.label))
+    firsts = {example.text: example for example in reversed(examples)}
+    return [
+        replace(example, label=tuple(labels[example.text]))
+        for example in examples
+        if len(labels[example.text]) < 2 or example is firsts[example.text]
+    ]
+
+
 def _flagged(table: Table, row: Row, columns: Sequence[str]) -> tuple[str, ...]:
-    cells = {column: str(label_cell(table, row, column)) for column in columns}
+    cells = {column: clean_label(label_cell(table, row[column], column, ())) for column in columns}
     for column, cell in cells.items():
         if cell.lower() not in _FLAGS:
             raise InputError(
@@ -68,22 +97,25 @@ def _labels_of_cells(
     cells: set[str | tuple[str, ...]], known: Sequence[str]
 ) -> tuple[dict[object, tuple[str, ...]], str]:
     """The labels of each distinct cell, and how they were found."""
-    parsed = {cell: written_list(cell) if isinstance(cell, str) else list(cell) for cell in cells}
-    lists = {cell: items for cell, items in parsed.items() if items is not None}
-    joined = {str(cell): _without_brackets(str(cell)) for cell in cells - lists.keys()}
-    separators, form = separators_of(set(joined.values()) - {""}, known), "from lists"
-    if _are_flags(list(lists.values())):
-        width, form = len(next(iter(lists.values()))), "from lists of 0 and 1"
+    lists: dict[object, list[str]] = {cell: list(cell) for cell in cells if isinstance(cell, tuple)}
+    joined = {cell: _without_brackets(cell) for cell in cells if isinstance(cell, str)}
+    flags = lists | {cell: re.split(r"[\s,;|]+", text) for cell, text in joined.items() if text}
+    if _are_flags(list(flags.values())):
+        width = len(next(iter(flags.values())))
         names = known if len(known) == width else list(map(str, range(width)))
-        lists = {
-            cell: [name for name, flag in zip(names, flags, strict=True) if _FLAGS[flag.lower()]]
-            for cell, flags in lists.items()
-        }
-    elif separators:
+        return dict.fromkeys(cells, ()) | {
+            cell: tuple(name for name, flag in zip(names, row, strict=True) if _FLAGS[flag.lower()])
+            for cell, row in flags.items()
+        }, f"from lists of 0 and 1 in the order {listing(names)}"
+    separators, form = separators_of(set(joined.values()) - {""}, known), "from lists"
+    if separators:
         form = "split at " + " and ".join((SEPARATORS | WEAK_SEPARATORS)[s] for s in separators)
     elif not lists:
         form = "with no separator found"
-    lists |= {cell: split(text, separators, known) for cell, text in joined.items()}
+    lists |= {
+        cell: list(map(clean_label, split(text, separators, known)))
+        for cell, text in joined.items()
+    }
     return {cell: tuple(dict.fromkeys(filter(None, items))) for cell, items in lists.items()}, form
 
 
@@ -113,18 +145,6 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
     return ordered_labels(labels, name)
 
 
-def with_known_labels(
-    examples: Sequence[Example], labels: Sequence[str], name: str
-) -> list[Example]:
-    """Every example, with only the labels that the model has."""
-    match, known = label_matcher(labels), set(labels)
-    matched = [tuple(map(match, example.label)) for example in examples]
-    found = {label for own in matched for label in own}
-    if found and not found & known:
-        raise InputError(f"{name} has only {unknown_labels(found, labels)}. {RENAME}")
-    if found - known:
-        logger.warning("%s: ignoring %s.", name, unknown_labels(found, labels))
-    return [
-        replace(example, label=tuple(label for label in own if label in known))
-        for example, own in zip(examples, matched, strict=True)
-    ]
+def within(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
+    known = set(labels).__contains__
+    return [replace(example, label=tuple(filter(known, example.label))) for example in examples]

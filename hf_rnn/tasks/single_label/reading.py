@@ -2,21 +2,19 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...errors import InputError, listing
-from ...files.columns import Columns, label_cell, label_columns
-from ...files.tables import Row, Table
+from ...files.columns import Columns, label_columns
+from ...files.grids import Row
+from ...files.tables import Table
+from ...models.normalization import clean_label
 from ..examples import (
-    RENAME,
     Example,
-    counted_rows,
     examples_in,
-    label_matcher,
     ordered_labels,
-    unknown_labels,
 )
-from ..joined_labels import SEPARATORS, likeliest_separator, split, written_list
+from ..joined_labels import SEPARATORS, likeliest_separator, split
+from ..label_cells import label_cell
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +32,8 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
         raise InputError(f"One label a text needs only one --label-column. {_SEVERAL}")
 
     def label_of(row: Row) -> str | None:
-        cell = label_cell(table, row, column)
-        if isinstance(cell, str):
-            items = written_list(cell)
-            is_wrapped = items is not None and len(items) < 2 and cell not in known
-            cell = tuple(items or ()) if is_wrapped else (cell,)
+        cell = label_cell(table, row[column], column, known)
+        cell = (clean_label(cell),) if isinstance(cell, str) else cell
         if len(cell) > 1:
             raise InputError(
                 f'Column "{column}" of {table.name} holds lists of labels, such as '
@@ -68,7 +63,7 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
 
 def _warn_of_joined_labels(labels: list[str], name: str) -> None:
     mark = likeliest_separator(labels, SEPARATORS) or ""
-    if joined := [label for label in labels if len(written_list(label) or split(label, mark)) > 1]:
+    if joined := [label for label in labels if len(split(label, mark)) > 1]:
         logger.warning(
             '%s has labels that look like several joined, such as "%s". Each is taken as a class '
             "of its own. %s",
@@ -78,18 +73,6 @@ def _warn_of_joined_labels(labels: list[str], name: str) -> None:
         )
 
 
-def with_known_labels(
-    examples: Sequence[Example], labels: Sequence[str], name: str
-) -> list[Example]:
-    """The examples that a model with these labels can be scored on."""
-    match, known = label_matcher(labels), set(labels)
-    examples = [replace(example, label=match(example.label)) for example in examples]
-    kept = [example for example in examples if example.label in known]
-    if len(kept) < len(examples):
-        problem = unknown_labels((example.label for example in examples), labels)
-        if not kept:
-            raise InputError(f"{name} has only {problem}. {RENAME}")
-        logger.warning(
-            "%s: left out %s with %s.", name, counted_rows(len(examples) - len(kept)), problem
-        )
-    return kept
+def within(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
+    known = set(labels)
+    return [example for example in examples if example.label in known]

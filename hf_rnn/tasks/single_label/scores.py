@@ -18,7 +18,7 @@ def label_indices(examples: Sequence[Example], labels: Sequence[str]) -> np.ndar
 
 def score(probabilities: np.ndarray, truth: np.ndarray, labels: Labels) -> Evaluation:
     """`probabilities` is `(texts, labels)`, and `truth` holds indices into `labels`."""
-    counts = confusion(truth, probabilities.argmax(1), len(labels.names))
+    counts = confusion(truth, labels.applying(probabilities).argmax(1), len(labels.names))
     accuracy = float(counts.trace() / len(truth))
     return evaluation(
         labels.names,

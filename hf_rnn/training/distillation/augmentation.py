@@ -36,7 +36,7 @@ def made_texts(
     alike = defaultdict(list)
     for text, label in zip(texts, labels, strict=True):
         alike[label].append(text)
-    neighbours, generator = _neighbours(student, list(corpus.counts())), random.Random(seed)
+    neighbours, generator = _neighbours(student, list(corpus.counts().uses)), random.Random(seed)
 
     def made(index: int) -> tuple[str, ...]:
         words = texts[index]

@@ -80,6 +80,7 @@ class Training:
     """Every setting that is not the model's own. `default.toml` says what each one means."""
 
     vocab_size: Positive
+    min_texts: Positive
     min_number_count: Count
     max_length: Positive
     valid_share: Share
@@ -169,12 +170,14 @@ def load_recipe(
     families: Sequence[str],
     size: DataSize = DataSize(),
     new_on_vectors: bool = False,
+    task_defaults: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
         size: That of the training data, which settles the "auto" settings.
         new_on_vectors: Whether the model is a new one that starts from pretrained word vectors.
+        task_defaults: What the kind of label changes in the family's default recipe.
     """
     own = _read(recipe)
     family = own.pop("family", families[0])
@@ -204,7 +207,8 @@ def load_recipe(
             raise InputError(f'The recipe {recipe} has no setting "{key}". {hint}')
 
     settings = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
-    for changes in (own, dict(overrides)):
+    own = {} if str(recipe) == FAMILIES[family].recipe and not Path(recipe).is_file() else own
+    for changes in (dict(task_defaults or {}), own, dict(overrides)):
         settings |= _with_matching_widths(changes, settings)
     settings |= {
         key: value
@@ -266,5 +270,7 @@ def _read(recipe: str | Path) -> dict[str, Any]:
         )
     try:
         return tomllib.loads(read_text(path, DEFAULT_ENCODING))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"{recipe} is not valid TOML: {error}.") from error

@@ -1,0 +1,17 @@
+"""Confidence bounds for a share of texts, however few (Clopper and Pearson 1934)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+_TAIL = 0.025
+
+
+def lower_bound(right: ArrayLike, total: ArrayLike) -> np.ndarray:
+    """The lower end of a 95% interval."""
+    right, total = np.asarray(right), np.asarray(total)
+    return np.where(right > 0, betaincinv(np.maximum(right, 1), total - right + 1, _TAIL), 0.0)
+
+
+def interval(right: int, total: int) -> tuple[float, float]:
+    return float(lower_bound(right, total)), float(1 - lower_bound(total - right, total))

@@ -1,0 +1,80 @@
+"""The one rule for what a label cell holds, whichever program wrote it."""
+
+import ast
+import json
+import re
+from collections.abc import Container, Mapping
+from typing import Any
+
+from ..errors import InputError, listing
+from ..files.columns import cell_text
+from ..files.tables import Table
+from ..models.normalization import clean_label
+
+# How databases and spreadsheets write an empty cell. "NA" and "None" can be real labels.
+_MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>", "\\n"])
+_LONGEST_CELL = 100_000
+
+_QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
+_ITEM = re.compile(rf"{_QUOTED}|-?\d+(?:\.\d*)?(?![\d.])|[Tt]rue|[Ff]alse")
+_LIST = re.compile(rf"[\[({{](?:[\s,]*+(?:{_ITEM.pattern}))*+[\s,]*+[\])}}]")
+# NumPy 2 prints `np.str_('a')` for 'a', and `array([1, 0])` for its list.
+_SCALAR = re.compile(rf"\bnp\.\w+\(({_ITEM.pattern})\)")
+_ARRAY = re.compile(r"(?:array|tensor)\((\[.*\])(?:,\s*dtype=\S+)?\)", re.DOTALL)
+_OBJECT = re.compile(rf"\[?\s*\{{\s*{_QUOTED}\s*:")
+
+
+def label_cell(
+    table: Table, value: Any, column: str, known: Container[str]
+) -> str | tuple[str, ...]:
+    """The labels of a list or an object, also where one is written out; or else the cell's text,
+    which is "" if it has none.
+
+    Args:
+        known: The model's labels, which are taken as they stand.
+    """
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, str) and value not in known:
+        value = _parsed(value.strip())
+    if isinstance(value, Mapping):
+        value = _chosen(value, table, column)
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return tuple(clean_label(cell_text(table, item, column)) for item in value)
+    return cell_text(table, value, column).strip()
+
+
+def _parsed(cell: str) -> Any:
+    if cell.lower() in _MISSING:
+        return ""
+    if len(cell) > _LONGEST_CELL or not cell.endswith(("]", ")", "}")):
+        return cell
+    plain = _SCALAR.sub(r"\1", array[1] if (array := _ARRAY.fullmatch(cell)) else cell)
+    try:
+        if _LIST.fullmatch(plain) and not re.fullmatch(r"\(\d+\)", plain):
+            return [_unquoted(item) for item in _ITEM.findall(plain)]
+        if _OBJECT.match(plain):
+            return (json.loads if plain.lstrip("[{ ")[0] == '"' else ast.literal_eval)(plain)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        pass
+    return cell
+
+
+def _unquoted(item: str) -> str:
+    if item[0] not in "'\"":
+        return item.removesuffix(".")
+    # JSON escapes slashes, and writes an emoji as two surrogates.
+    text = ast.literal_eval(item.replace(r"\/", "/"))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def _chosen(cell: Mapping[Any, Any], table: Table, column: str) -> Any:
+    """Of Label Studio's `{"choices": [...]}`, or of spaCy's score for each label."""
+    values = list(cell.values())
+    if len(values) == 1 and isinstance(values[0], list):
+        return values[0]
+    if all(value is None or isinstance(value, (int, float)) for value in values):
+        return [label for label, value in cell.items() if (value or 0) >= 0.5]
+    raise InputError(
+        f'Column "{column}" of {table.name} holds objects, such as {listing([cell])}, whose labels '
+        "cannot be told. Write a label, or a list of labels, in each cell."
+    )
