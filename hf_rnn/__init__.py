@@ -8,8 +8,9 @@ from .registration import register_with_transformers
 if TYPE_CHECKING:
     from .auditing.audit import audit
     from .classifier import Classifier
+    from .core.results import Explanation, Prediction
     from .data.benchmarks import load_benchmark
-    from .estimator import SklearnClassifier
+    from .estimator import SklearnClassifier, SklearnRegressor
     from .hub.exporting import export
     from .hub.pushing import push
     from .loading import load
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
     )
     from .models.tokenization_word import WordTokenizer
     from .results.audit import AuditReport
-    from .results.evaluation import Evaluation
-    from .results.explanation import Explanation, Prediction
+    from .results.evaluation import Evaluation, RegressionEvaluation
     from .senses.tagger import SenseTagger
     from .senses.training.run import train_senses
     from .training.run import train
@@ -46,6 +46,7 @@ __all__ = [
     "IRAMForSequenceClassification",
     "IRAMModel",
     "Prediction",
+    "RegressionEvaluation",
     "RegularizedRNNConfig",
     "RegularizedRNNForSequenceClassification",
     "RegularizedRNNModel",
@@ -55,6 +56,7 @@ __all__ = [
     "SenseAutoencoderModel",
     "SenseTagger",
     "SklearnClassifier",
+    "SklearnRegressor",
     "WordTokenizer",
     "audit",
     "export",
@@ -71,11 +73,12 @@ _MODULES = {
     "AuditReport": ".results.audit",
     "Classifier": ".classifier",
     "Evaluation": ".results.evaluation",
-    "Explanation": ".results.explanation",
+    "Explanation": ".core.results",
     "IRAMConfig": ".models.configuration_iram",
     "IRAMForSequenceClassification": ".models.modeling_iram",
     "IRAMModel": ".models.modeling_iram",
-    "Prediction": ".results.explanation",
+    "Prediction": ".core.results",
+    "RegressionEvaluation": ".results.evaluation",
     "RegularizedRNNConfig": ".models.configuration_regularized_rnn",
     "RegularizedRNNForSequenceClassification": ".models.modeling_regularized_rnn",
     "RegularizedRNNModel": ".models.modeling_regularized_rnn",
@@ -85,6 +88,7 @@ _MODULES = {
     "SenseAutoencoderModel": ".models.modeling_sense_autoencoder",
     "SenseTagger": ".senses.tagger",
     "SklearnClassifier": ".estimator",
+    "SklearnRegressor": ".estimator",
     "WordTokenizer": ".models.tokenization_word",
     "audit": ".auditing.audit",
     "export": ".hub.exporting",

@@ -1,4 +1,4 @@
-"""`hf_rnn.SklearnClassifier`: the classifier as a scikit-learn estimator."""
+"""`hf_rnn.SklearnClassifier` and `hf_rnn.SklearnRegressor`, the scikit-learn estimators."""
 
 import os
 import random
@@ -9,32 +9,26 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from datasets import Dataset
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
-from .errors import InputError
+from .core.errors import InputError
+from .core.normalization import clean_label
+from .core.results import Explanation
 from .loading import load_classifier
-from .models.normalization import clean_label
 from .progress import without_progress
-from .results.explanation import Explanation
 from .training.run import train
 
 
-class SklearnClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of raw texts. The parameters are those of `hf_rnn.train`.
-
-    `fit` holds out a share of its texts, to choose the weights and to calibrate them.
-
-    Attributes:
-        classes_: The labels, in the order of `predict_proba`; for an indicator matrix, the numbers
-            of its columns, or for one of two columns, the two values of each.
-        classifier_: The fitted `Classifier`, whose labels are strings.
-    """
-
+class _TextEstimator(BaseEstimator):
     def __init__(
         self,
         *,
@@ -62,60 +56,12 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
         self.ignore_words = ignore_words
         self.device = device
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """
-        Args:
-            X: The texts: a list, an array, a `Series` or a table of one column.
-            y: A label for each text, or an indicator matrix, `(texts, labels)`, for several.
-        """
-        if y is None:
-            raise InputError("SklearnClassifier requires y to be passed, but the target y is None.")
-        texts, is_several = _texts(X), is_multilabel(y)
-        check_consistent_length(texts, y)
-        if is_several:
-            flags = y.toarray() if sparse.issparse(y) else np.asarray(y)
-            classes, flag_type = np.arange(flags.shape[1]), flags.dtype
-            names = _names(getattr(y, "columns", classes))
-            labels: list[Any] = [names[row > 0].tolist() for row in flags]
-        else:
-            check_classification_targets(y := column_or_1d(y, warn=True))
-            (classes, indices), flag_type = np.unique(y, return_inverse=True), None
-            names = _names(classes)
-            labels = names[indices, None].tolist()  # In a list, a name is taken as it stands.
+    def _train(self, texts: list[str], labels: list[Any], **kind: Any) -> None:
+        options = {name: getattr(self, name) for name in _TextEstimator._get_param_names()}
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, _unnoticed():
-            train(
-                Dataset.from_dict({"text": texts, "label": labels}),
-                out=out,
-                multi_label=is_several,
-                **{name: getattr(self, name) for name in SklearnClassifier._get_param_names()},
-            )
+            train({"text": texts, "label": labels}, out=out, **options | kind)
             # On the CPU wherever it was trained, so that a pickle opens on any machine.
             self.classifier_ = load_classifier(out)
-        if is_several and len(classes) == 2:
-            # scikit-learn would take two numbers for the two classes of a single label.
-            classes = np.array([[0, 1], [0, 1]])
-        self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
-        self._sparse_type = type(y) if sparse.issparse(y) else None
-        return self
-
-    def predict(self, X: Any) -> Any:
-        """A label for each text or, if fitted on one, an indicator matrix; of the type of `y`."""
-        check_is_fitted(self)
-        if self._flag_type is None:
-            return self.classes_[self.predict_proba(X).argmax(1)]
-        results = self.classifier_.predict(_texts(X))
-        rows = [[name in result.labels for name in self._names] for result in results]
-        flags = np.array(rows, self._flag_type).reshape(-1, len(self._names))
-        return self._sparse_type(flags) if self._sparse_type else flags
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """`(texts, classes)`. A label that no training text had gets 0."""
-        check_is_fitted(self)
-        results = self.classifier_.predict(_texts(X))
-        absent = {} if self._flag_type is None else dict.fromkeys(self._names, 0.0)
-        scores = (absent | result.scores for result in results)
-        rows = [[own[name] for name in self._names] for own in scores]
-        return np.array(rows).reshape(-1, len(self._names))
 
     def explain(
         self, X: Any, *, method: str | None = None, target: Any = None, against: Any = None
@@ -144,6 +90,92 @@ class SklearnClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class SklearnRegressor(RegressorMixin, _TextEstimator):
+    """Predicts a number for each raw text. The parameters are those of `hf_rnn.train`.
+
+    Attributes:
+        classifier_: The fitted `Classifier`, whose predictions have a `value`.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if y is None:
+            raise InputError("SklearnRegressor requires y to be passed, but the target y is None.")
+        texts, values = (
+            _texts(X),
+            column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True),
+        )
+        check_consistent_length(texts, values)
+        self._train(texts, values.tolist(), regression=True)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([result.score for result in self.classifier_.predict(_texts(X))], float)
+
+
+class SklearnClassifier(ClassifierMixin, _TextEstimator):
+    """A classifier of raw texts. The parameters are those of `hf_rnn.train`.
+
+    `fit` holds out a share of its texts, to choose the weights and to calibrate them.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`; for an indicator matrix, the numbers
+            of its columns, or for one of two columns, the two values of each.
+        classifier_: The fitted `Classifier`, whose labels are strings.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """
+        Args:
+            X: The texts: a list, an array, a `Series` or a table of one column.
+            y: A label for each text, or an indicator matrix, `(texts, labels)`, for several.
+        """
+        if y is None:
+            raise InputError("SklearnClassifier requires y to be passed, but the target y is None.")
+        texts, is_several = _texts(X), is_multilabel(y)
+        check_consistent_length(texts, y)
+        if is_several:
+            flags = y.toarray() if sparse.issparse(y) else np.asarray(y)
+            classes, flag_type = np.arange(flags.shape[1]), flags.dtype
+            names = _names(getattr(y, "columns", classes))
+            labels: list[Any] = [names[row > 0].tolist() for row in flags]
+        else:
+            check_classification_targets(y := column_or_1d(y, warn=True))
+            (classes, indices), flag_type = np.unique(y, return_inverse=True), None
+            names = _names(classes)
+            labels = names[indices, None].tolist()  # In a list, a name is taken as it stands.
+        self._train(texts, labels, multi_label=is_several)
+        if is_several and len(classes) == 2:
+            # scikit-learn would take two numbers for the two classes of a single label.
+            classes = np.array([[0, 1], [0, 1]])
+        self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
+        self._sparse_type = type(y) if sparse.issparse(y) else None
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """A label for each text or, if fitted on one, an indicator matrix; of the type of `y`."""
+        check_is_fitted(self)
+        if self._flag_type is None:
+            return self.classes_[self.predict_proba(X).argmax(1)]
+        results = self.classifier_.predict(_texts(X))
+        rows = [[name in result.labels for name in self._names] for result in results]
+        flags = np.array(rows, self._flag_type).reshape(-1, len(self._names))
+        return self._sparse_type(flags) if self._sparse_type else flags
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """`(texts, classes)`. A label that no training text had gets 0."""
+        check_is_fitted(self)
+        results = self.classifier_.predict(_texts(X))
+        absent = {} if self._flag_type is None else dict.fromkeys(self._names, 0.0)
+        scores = (absent | result.scores for result in results)
+        rows = [[own[name] for name in self._names] for own in scores]
+        return np.array(rows).reshape(-1, len(self._names))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
 

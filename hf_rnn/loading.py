@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, overload
 
 from .classifier import Classifier
+from .core.checkpoint import Checkpoint, NotServedError
+from .core.checksums import CONFIG_FILE, check_seal
+from .core.errors import InputError, first_line, listing
+from .core.word_reader import WordReader
 from .data.copies import seen_texts
-from .errors import InputError, first_line, listing
 from .files.model_folders import current_model
-from .models.checksums import CONFIG_FILE, check_seal
-from .models.word_reader import WordReader
-from .runtime.checkpoint import Checkpoint, NotServedError
+from .predictors.runtime import RuntimePredictor
 
 if TYPE_CHECKING:
+    from .predictors.torch_models import TorchPredictor
     from .senses.tagger import SenseTagger
 
 Name = str | os.PathLike[str]
@@ -64,8 +66,10 @@ def _open(folder: Path, model: str, device: str | None) -> "Classifier | SenseTa
     if device in (None, "cpu"):
         # If NumPy cannot run it, transformers either opens it or finds out what is wrong with it.
         with suppress(NotServedError):
-            classifier = Classifier._on_runtime(Checkpoint.read(folder))
-            _check_splitter(classifier._predictor().reader, model)
+            classifier = Classifier.from_predictor(
+                runtime := RuntimePredictor(Checkpoint.read(folder))
+            )
+            _check_splitter(runtime.reader, model)
             return classifier
     from .predictors.torch_loading import checked_device, foreign_classifier, from_folder
     from .senses.tagger import SenseTagger
@@ -97,6 +101,14 @@ def locate_own(model: str, action: str) -> Path:
             f"it, run: hf-rnn train DATA --teacher {model} --out DIR"
         )
     return folder
+
+
+def torch_predictor(model: Name) -> "TorchPredictor":
+    """One of our own models, on torch."""
+    from .predictors.torch_loading import from_folder
+    from .predictors.torch_models import TorchPredictor
+
+    return TorchPredictor(*from_folder(locate_own(str(model), "fine-tuned"), str(model)))
 
 
 def _is_foreign_classifier(config_file: Path) -> bool:

@@ -2,20 +2,19 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import replace
 from typing import Any
 
 from .classifier import Classifier
-from .errors import InputError, listing
-from .models.normalization import clean_label
+from .core.errors import InputError, listing
+from .core.labels import Labels, Number, SeparateLabels, labels_of_kind
+from .core.normalization import clean_label
+from .core.predictor import WORD_BUDGET
 from .predictors.functions import FunctionPredictor
-from .predictors.protocol import WORD_BUDGET
-from .runtime.labels import MULTI_LABEL_TYPE
 
 _PROBLEM_TYPES = {
-    "softmax": "single_label_classification",
-    "sigmoid": MULTI_LABEL_TYPE,
-    "none": "regression",
+    "softmax": Labels.problem_type,
+    "sigmoid": SeparateLabels.problem_type,
+    "none": Number.problem_type,
 }
 
 
@@ -41,9 +40,11 @@ def wrap(model: Any, labels: Iterable[object] | None = None) -> Classifier:
             )
         return _named(_from_pipeline(model), labels)
     if hasattr(model, "fit"):
-        return _named(Classifier._on(_estimator_predictor(model)), labels)
+        return _named(Classifier.from_predictor(_estimator_predictor(model)), labels)
     if callable(model) and not hasattr(model, "forward"):
-        return Classifier._on(FunctionPredictor(model, None if labels is None else _names(labels)))
+        return Classifier.from_predictor(
+            FunctionPredictor(model, None if labels is None else _names(labels))
+        )
     raise InputError(
         f"Cannot wrap a {type(model).__name__}. Pass a transformers pipeline, a fitted "
         "scikit-learn pipeline or a function from texts to probabilities. hf_rnn.load opens a "
@@ -60,7 +61,7 @@ def _from_pipeline(pipeline: Any) -> Classifier:
         tokenizer.model_max_length = _max_length(pipeline) or tokenizer.model_max_length
         classifier = Classifier(pipeline.model, tokenizer)
     else:
-        classifier = Classifier._on(
+        classifier = Classifier.from_predictor(
             TransformerPredictor(pipeline.model, pipeline.tokenizer, _max_length(pipeline))
         )
     function = pipeline._postprocess_params.get("function_to_apply")
@@ -68,8 +69,8 @@ def _from_pipeline(pipeline: Any) -> Classifier:
     if kind := _PROBLEM_TYPES.get(
         str(getattr(function, "value", function)).lower() if function else ""
     ):
-        predictor = classifier._predictor()
-        predictor.labels = replace(predictor.labels, problem_type=kind)
+        predictor = classifier.predictor
+        predictor.labels = labels_of_kind(kind, predictor.labels.names)
     return classifier
 
 
@@ -137,13 +138,13 @@ def _names(labels: Iterable[object]) -> list[str]:
 
 
 def _named(classifier: Classifier, labels: Iterable[object] | None) -> Classifier:
-    own = classifier._predictor().labels.names
+    own = classifier.predictor.labels.names
     if (
         isinstance(labels, Mapping)
         and set(map(clean_label, labels)) == set(own)
         and all(isinstance(name, str) for name in labels.values())
     ):
-        return classifier._with_labels(labels)  # From its own names to new ones.
+        return classifier.relabelled(labels)  # From its own names to new ones.
     if labels is None or (isinstance(labels, Set) and set(map(clean_label, labels)) == set(own)):
         return classifier
     names = _names(labels)
@@ -157,4 +158,4 @@ def _named(classifier: Classifier, labels: Iterable[object] | None) -> Classifie
             f"The model's labels are {listing(own)}, in that order, and labels would give the name "
             f'"{moved[0]}" to another of them. List the names in that order.'
         )
-    return classifier._with_labels(dict(zip(own, names, strict=True)))
+    return classifier.relabelled(dict(zip(own, names, strict=True)))

@@ -52,7 +52,7 @@ def default_audit(model: str) -> dict[str, Any]:
     Path("runs", f"{name}.html").write_text(audit_page(report, name), "utf-8")
     return {
         "seconds": seconds,
-        "accuracy": report.performance.accuracy,
+        "accuracy": asdict(report.performance)["accuracy"],
         "shortcut": report.shortcut and report.shortcut.text,
         "methods": asdict(report)["methods"],
     }
@@ -77,7 +77,9 @@ def ours(case: Case, **options: Any) -> hf_rnn.Classifier:
 
 
 def regression(case: Case) -> Any:
-    steps = make_pipeline(tfidf_vectorizer(case), LogisticRegression(C=10, max_iter=300))
+    steps = make_pipeline(
+        tfidf_vectorizer(columns(case.train)[0]), LogisticRegression(C=10, max_iter=300)
+    )
     return steps.fit(*columns(case.labelled))
 
 
@@ -117,7 +119,7 @@ def shortcut(fit: Callable[[Case], Any]) -> dict[str, Any]:
     return {
         "top_word": report.top_words[PLANTED_LABEL][0].text,
         "shortcut": report.shortcut and asdict(report.shortcut),
-        "clean_accuracy": model.evaluate(pandas.DataFrame(clean.test)).accuracy,
+        "clean_accuracy": asdict(model.evaluate(pandas.DataFrame(clean.test)))["accuracy"],
     }
 
 
@@ -125,7 +127,10 @@ def out_of_scope() -> dict[str, float]:
     """The share of out-of-scope queries under the score that 95% of the test queries reach."""
     case = load_case("clinc150")
     others = pandas.read_csv(Path(os.environ["HF_RNN_DATA"], "tasks/clinc150/out_of_scope.csv"))
-    classifier, vectorizer = load_classifier(case.default_model()), tfidf_vectorizer(case)
+    classifier, vectorizer = (
+        load_classifier(case.default_model()),
+        tfidf_vectorizer(columns(case.train)[0]),
+    )
     texts, labels = columns(case.labelled)
     machine = make_pipeline(vectorizer, LinearSVC(C=1, tol=1e-2, random_state=0)).fit(texts, labels)
     logistic = regression(case)

@@ -30,6 +30,7 @@ from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
 from hf_rnn.reports.highlights import highlights
 from hf_rnn.tasks.examples import Example
+from hf_rnn.tasks.task import Sides
 
 METHODS = ("shapley", "contribution")
 ORDERS, TEXTS, LONG_TEXTS, LONG_WORDS = 100, 100, 20, 150
@@ -60,7 +61,7 @@ def scores_of(classifier: hf_rnn.Classifier, texts: list[str], method: str) -> l
 def agreement(model: str, data: str) -> dict[str, Any]:
     """r with sampled Shapley values on texts with a negator and without, and comprehensiveness."""
     classifier, case = model_named(model), load_case(data)
-    predictor = classifier._predictor()
+    predictor = classifier.predictor
     texts = predictor.split([each.text for each in random.Random(0).sample(case.test, 1000)])
     texts = [text for text in texts if 2 < len(text.forms) <= LONG_WORDS]
     found: dict[str, Any] = {}
@@ -82,7 +83,7 @@ def agreement(model: str, data: str) -> dict[str, Any]:
         drops[method] = deletion_of_texts(
             [text.forms for text in texts],
             scores_of(classifier, [text.text for text in texts], method),
-            lambda parts: predictor.labels.probabilities(predictor.logits(parts)),
+            lambda parts: predictor.labels.outputs(predictor.logits(parts)),
         )[:, 0]
         found[method] = drops[method].mean()
     gap = mean_estimate(drops["shapley"] - drops["contribution"])
@@ -133,13 +134,14 @@ def shortcuts(name: str) -> dict[str, Any]:
     if name != case.name:
         case = Case(name, marked(case.train), marked(case.valid), marked(case.test), True)
     classifier, found = load_classifier(case.default_model()), {}
-    predictor = classifier._predictor()
+    predictor = classifier.predictor
+    sides = Sides(predictor.labels)
     for size, count in SAMPLES.items():
         named = Counter[str]()
         for seed in range(count):
             order = np.random.default_rng(seed).permutation(len(case.test))[:size].tolist()
-            texts = audited_texts(predictor, case.test, order)[0]
-            explained, index = texts[:1000], WordIndex(predictor, texts)
+            texts = audited_texts(predictor, sides, case.test, order)[0]
+            explained, index = texts[:1000], WordIndex(predictor, sides, texts)
             scores = scores_of(classifier, [each.text.text for each in explained], "shapley")
             shortcut = find_shortcut(index, top_words(index, explained, scores)[0], explained)
             named.update([shortcut.text] if shortcut else [])

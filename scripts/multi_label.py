@@ -60,7 +60,7 @@ def joined(queries: list[Example]) -> list[Example]:
     texts = []
     while len(queries) >= 3:
         drawn = [queries.pop() for _ in range(generator.choice([1, 2, 2, 3]))]
-        parts = {query.label[0]: query.text for query in drawn}
+        parts = {query.labels[0]: query.text for query in drawn}
         texts.append(Example(JOINER.join(parts.values()), tuple(parts)))
     return texts
 
@@ -78,8 +78,8 @@ CASES: dict[str, tuple[str, Callable[[], Case]]] = {
 
 
 def tfidf(case: Case, labels: list[str]) -> np.ndarray:
-    """A machine for each label, with C and one threshold tuned on validation data."""
-    vectorizer, cut = tfidf_vectorizer(case), len(case.train)
+    """One linear SVM per label, with C and one threshold tuned on validation data."""
+    vectorizer, cut = tfidf_vectorizer([each.text for each in case.train]), len(case.train)
     features = vectorizer.fit_transform(columns(case.train + case.valid)[0])
     truth = MULTI_LABEL.truth_of(case.train + case.valid, labels)
 
@@ -113,12 +113,12 @@ def r_with_leave_one_out(classifier: Classifier, texts: list[str]) -> float:
 def own_query_shares(classifier: Classifier, examples: list[Example]) -> dict[str, float]:
     """In texts of several queries: the share of a found label's positive scores that lies in its
     own query, and that query's share of the words."""
-    several, shares = [example for example in examples if len(example.label) > 1], []
+    several, shares = [example for example in examples if len(example.labels) > 1], []
     for example, result in zip(several, classifier.explain(columns(several)[0]), strict=True):
         queries = np.array([example.text.count(JOINER, 0, word.start) for word in result.words])
         for label, found in (result.per_label or {}).items():
-            if label in example.label:
-                is_own, scores = queries == example.label.index(label), np.maximum(found.scores, 0)
+            if label in example.labels:
+                is_own, scores = queries == example.labels.index(label), np.maximum(found.scores, 0)
                 shares.append((scores[is_own].sum() / scores.sum(), is_own.mean()))
     return dict(zip(("own_query", "own_words"), np.mean(shares, 0).tolist(), strict=True))
 
@@ -152,7 +152,12 @@ def main() -> None:
     results = Results("multi_label")
     for name in parser.parse_args().cases or CASES:
         results.fill(name, measure, CASES[name][1])
-    heads = ["our lead", "r with leave-one-out", "scores in the label's own query", "its words"]
+    heads = [
+        "our lead",
+        "r with leave-one-out",
+        "scores in the label's own query",
+        "the query's share of the words",
+    ]
     rows = [["micro-F1", "training rows", "`hf_rnn`", "TF-IDF", *heads]]
     for name, (title, _) in CASES.items():
         if found := results.entries.get(name):

@@ -15,9 +15,9 @@ from pretrained import E5
 from pretraining import encoding, network, targets, texts, words
 
 import hf_rnn
+from hf_rnn.core.placeholders import DIGIT
+from hf_rnn.core.word_reader import SPECIAL_TOKENS
 from hf_rnn.data.vectors import bundled
-from hf_rnn.models.placeholders import DIGIT
-from hf_rnn.models.word_reader import SPECIAL_TOKENS
 from hf_rnn.training.trainer import flushing_denormals
 
 _MAX_WORDS = 64

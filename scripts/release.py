@@ -18,7 +18,7 @@ from pathlib import Path
 from huggingface_hub import SpaceCardData
 
 from hf_rnn import metrics
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
 from hf_rnn.hub.cards import renamed
 from hf_rnn.hub.pushing import check_upload, stage, upload
 from hf_rnn.loading import STARTERS

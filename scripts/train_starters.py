@@ -24,14 +24,14 @@ from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
 import hf_rnn
+from hf_rnn.core.checksums import seal
+from hf_rnn.core.word_reader import SPECIAL_TOKENS
 from hf_rnn.data import vectors
 from hf_rnn.data.sources import Source
 from hf_rnn.data.vectors.space import VectorSpace
 from hf_rnn.files.columns import Columns
 from hf_rnn.files.model_folders import SEEN_FILE
 from hf_rnn.hub.cards import without_path
-from hf_rnn.models.checksums import seal
-from hf_rnn.models.word_reader import SPECIAL_TOKENS
 from hf_rnn.senses.training.space import plain_table
 
 # Light penalties leave the states room for negation and contrast, which the teacher shows them.

@@ -23,10 +23,10 @@ for wheel in HERE.glob("hf_rnn-*.whl"):
 
 import panels  # noqa: E402
 
-from hf_rnn.errors import InputError  # noqa: E402
+from hf_rnn.core.errors import InputError  # noqa: E402
+from hf_rnn.core.predictor import Ability  # noqa: E402
 from hf_rnn.explainers import supported_methods  # noqa: E402
 from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
-from hf_rnn.predictors.protocol import Ability  # noqa: E402
 
 METHODS = {
     "shapley": "What each word adds, on average over the ways of deleting the others.",
@@ -100,7 +100,7 @@ try:
     TAGGER = load_tagger(os.environ.get("HF_RNN_SENSES", "senses"))
 except InputError as error:
     sys.exit(f"Error: {error.message}")
-PREDICTORS = {name: each._predictor(Ability.GRADIENTS) for name, each in CLASSIFIERS.items()}
+PREDICTORS = {name: each.predictor_for(Ability.GRADIENTS) for name, each in CLASSIFIERS.items()}
 IRAMS = {name: CLASSIFIERS[name] for name, each in PREDICTORS.items() if each.name == "iram"}
 IRAMS = IRAMS or {"sentiment-iram": load_classifier("sentiment-iram")}
 

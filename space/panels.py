@@ -9,12 +9,12 @@ import jinja2
 from markupsafe import Markup
 
 from hf_rnn import Classifier, Explanation, SenseTagger
-from hf_rnn.models.word_reader import WordReader
+from hf_rnn.core.labels import RUNNER_UP
+from hf_rnn.core.results import Word
+from hf_rnn.core.texts import is_mostly_unknown
+from hf_rnn.core.word_reader import WordReader
 from hf_rnn.reports import highlights
 from hf_rnn.reports.html import explanation_fragment
-from hf_rnn.results.explanation import Word
-from hf_rnn.runtime.labels import RUNNER_UP
-from hf_rnn.runtime.texts import is_mostly_unknown
 
 MAX_CHARACTERS = 2000
 # A real effect differs from its score if the gap passes this share of the larger, and this size.
@@ -56,14 +56,16 @@ def deleted(name: str, classifier: Classifier, text: str, clicks: str, **questio
     after = _after_deleting(classifier, result, words)
     real = after.margin - result.margin
     predicted = -sum(word.score for word in words) if highlights.is_signed(result) else None
-    reason = None if predicted is None else _why_it_differs(result, words, predicted, real)
+    reason, slight = None, _DIFFERENT * classifier.predictor.labels.unit
+    if predicted is not None and abs(real - predicted) > slight:
+        reason = _why_it_differs(result, words, predicted, real)
     return _show.deleted(result, after, words, _movement(result, after), predicted, real, reason)
 
 
 def _why_it_differs(
     result: Explanation, words: Sequence[Word], predicted: float, real: float
 ) -> str | None:
-    if abs(real - predicted) <= max(_DIFFERENT_SHARE * max(abs(real), abs(predicted)), _DIFFERENT):
+    if abs(real - predicted) <= _DIFFERENT_SHARE * max(abs(real), abs(predicted)):
         return None
     for phrase in result.phrases:
         inside = [word for word in result.words if phrase.start <= word.start < phrase.end]
@@ -90,6 +92,8 @@ def _why_it_differs(
 def _movement(before: Explanation, after: Explanation) -> str:
     """How the target's probability changes, with as many decimals as it takes to show."""
     shares = before.scores[before.target], after.scores[before.target]
+    if before.value is not None:
+        return "goes from {} to {}".format(*map(highlights.number, shares))
     for decimals in range(5):
         first, second = (f"{share:.{decimals}%}" for share in shares)
         if first != second and not {float(first[:-1]), float(second[:-1])} & {0, 100}:
@@ -122,9 +126,13 @@ def compared(text: str, count: int, sides: Sequence[tuple[str, Classifier, str |
         words = [word for word in result.words if _has_letters(word.text)]
         if len(words) <= count:
             return _show.notice("That would leave no words. Delete fewer, or type a longer text.")
-        top = sorted(words, key=lambda word: -word.score)[:count]
+        lead = result.margin
+        if result.value is not None:  # A number leads by how far the words have moved it.
+            lead -= _after_deleting(classifier, result, result.words).margin
+        sign = -1 if lead < 0 and highlights.is_signed(result) else 1
+        top = sorted(words, key=lambda word: -sign * word.score)[:count]
         after, card = _after_deleting(classifier, result, top), _card(name, classifier, result)
-        lost = (result.margin - after.margin) / (abs(result.margin) or 1)
+        lost = (result.margin - after.margin) / (lead or 1)
         title = result.method if sides[0][0] == sides[1][0] else f"{result.method} on {name}"
         shown.append(_Side(title, card, result, top, after, _movement(result, after), lost))
     worse, better = sorted(shown, key=lambda side: side.lost)
@@ -158,7 +166,7 @@ def _card(name: str, classifier: Classifier, result: Explanation) -> Markup:
     if highlights.needs_runner_up(result):
         question = {"method": result.method, "target": result.target, "against": RUNNER_UP}
         (contrast,) = classifier.explain(result.text, **question)
-    reader = classifier._predictor().reader
+    reader = classifier.predictor.reader
     is_unread = isinstance(reader, WordReader) and _is_unread(
         reader, [w.text for w in result.words]
     )

@@ -19,7 +19,7 @@ import hf_rnn
 from hf_rnn.cli.app import main
 from hf_rnn.training.weights import KeptWeights
 
-from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, reviews, tickets, write_csv
+from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, ratings, reviews, tickets, write_csv
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -109,6 +109,16 @@ def multi_label(tmp_path_factory):
     out, settings = tmp_path_factory.mktemp("multi-label"), QUICK | {"min_steps": 150}
     hf_rnn.train(
         pandas.DataFrame(tickets()), out=out, vectors="random", set=settings, multi_label=True
+    )
+    return out
+
+
+@pytest.fixture(scope="session")
+def regression(tmp_path_factory):
+    """The folder of a small model that has learnt `ratings`."""
+    out, settings = tmp_path_factory.mktemp("regression"), QUICK | {"min_steps": 150}
+    hf_rnn.train(
+        pandas.DataFrame(ratings()), out=out, vectors="random", set=settings, regression=True
     )
     return out
 

@@ -11,7 +11,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, BertConfig, BertModel, BertTokenizer
 
 import hf_rnn
-from hf_rnn.models.settings import NGRAM_KEY_BASE
+from hf_rnn.core.settings import NGRAM_KEY_BASE
 
 ROOT = Path(__file__).parent.parent
 WORDS = ["good", "bad", "film", "the", "not", "was", "plot", ".", "404", "café"]
@@ -143,6 +143,15 @@ def tickets(count=160, seed=0):
             words.insert(generator.randint(0, len(words)), TOPICS[label])
         rows.append({"text": " ".join(words), "labels": labels})
     return rows
+
+
+def ratings(count=160, seed=0, low=1, high=5):
+    """Rows whose number goes from `low` to `high`, as their one cue word says."""
+    steps = {"awful": 0, "bad": 1, "fine": 2, "good": 3, "great": 4}
+    rows = reviews(count, seed, {word: [word] for word in steps})
+    return [
+        {"text": row["text"], "stars": low + (high - low) * steps[row["label"]] / 4} for row in rows
+    ]
 
 
 def write_csv(path, rows):

@@ -53,6 +53,7 @@ def test_concurrent_explanations_leave_garbage_collection_on():
 
 
 def test_a_callers_accelerator_keeps_its_settings(tmp_path):
+    AcceleratorState._reset_state(True)  # A test of the stock Trainer may have left one.
     own = Accelerator(cpu=True, mixed_precision="bf16", gradient_accumulation_steps=4)
     try:
         hf_rnn.train(reviews(), out=tmp_path, **BRIEF)

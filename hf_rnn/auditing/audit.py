@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import InputError
+from ..core.predictor import Ability, Predictor
 from ..data.copies import are_seen
 from ..data.lexicon import load_lexicon
 from ..data.sources import Data, Source
-from ..errors import InputError
 from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from ..metrics.proportions import interval
-from ..predictors.protocol import Ability, Predictor
 from ..results.audit import AuditContext, AuditReport, Estimate, WordProbabilities
 from ..tasks import task_of
 from ..wrapping import wrap
@@ -60,29 +60,28 @@ def audit(
         lexicon: A folder with `positive-words.txt` and `negative-words.txt`, or
             `opinion_lexicon` for the lists of Hu and Liu.
     """
-    wrapped = wrap(classifier)._with_labels(label_map)
-    predictor_for = wrapped._predictor
+    wrapped = wrap(classifier).relabelled(label_map)
+    predictor_for = wrapped.predictor_for
     predictor, whole = predictor_for(Ability.OUTPUTS), predictor_for(Ability.STATES)
     asked, labels, task = asked_methods(whole, methods), predictor.labels, task_of(predictor.labels)
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     polar = None if lexicon is None else load_lexicon(Path(lexicon))
-    source = Source(
-        data, Columns(text_column, label_column, encoding, sheet, subset), task, labels.names
-    )
-    examples = source.scorable(split)
+    columns = wrapped.columns(Columns(text_column, label_column, encoding, sheet, subset))
+    source = Source(data, columns, task, labels.names)
+    sides = task.sides(labels, examples := source.scorable(split))
 
     order = np.random.default_rng(0).permutation(len(examples))[:limit].tolist()
     logger.info("Scoring %d texts.", len(order))
-    texts, probabilities = audited_texts(predictor, examples, order)
+    texts, outputs = audited_texts(predictor, sides, examples, order)
     explained = [each for each in texts if each.text.spans][: limit or EXPLAINED_TEXTS]
     if not explained:
         raise InputError(
             f"{source.name} has no words to explain. Choose another column with --text-column."
         )
-    left_out = _left_out(whole, polar is not None)
+    left_out = dict(task.left_out) | _left_out(whole, polar is not None)
     states, plots = _state_tests(whole, texts, explained)
-    deletion_test = DeletionTest(predictor_for, explained, asked)
+    deletion_test = DeletionTest(predictor_for, sides, explained, asked)
     results, rows = deletion_test.run()
 
     default = choose_method(predictor, None)
@@ -90,19 +89,23 @@ def audit(
     wanted = asked or supported_methods(whole)
     too_long = [name for name in (*wanted, RANKER) if name not in results]
     left_out |= dict.fromkeys(too_long, "the texts are too long for it")
-    scores, index = deletion_test.scored(default).scores, WordIndex(predictor, texts)
+    scores, index = deletion_test.scored(default).scores, WordIndex(predictor, sides, texts)
     leaned_on, word_rows = top_words(index, [explained[i] for i in scores], list(scores.values()))
     seen = are_seen([each.text.forms for each in texts], wrapped.seen_texts)
     unseen = [each for each, is_seen in zip(texts, seen, strict=True) if not is_seen]
-    performance = task.evaluate(probabilities, [each.example for each in texts], labels)
+    performance = task.evaluate(outputs, [each.example for each in texts], labels)
+    performance = replace(performance, seen_in_training=len(texts) - len(unseen))
+    which = f"these {len(texts):,} texts"
+    if len(texts) < len(examples):
+        which = f"a random sample of {len(texts):,} of the {len(examples):,} texts"
     if not unseen:
         left_out |= dict.fromkeys(
             ("coverage", "thresholds"), "it was trained on all of these texts"
         )
-    mistakes, wrong = confident_mistakes(predictor, texts)
+    mistakes, wrong = confident_mistakes(predictor, task, texts)
     scored = [] if "coverage" in left_out else [each for each in unseen if each.text.forms]
     return AuditReport(
-        performance=replace(performance, seen_in_training=len(texts) - len(unseen)),
+        performance=performance,
         **states,
         lexicon_mass=opinion_mass(predictor, [each.text for each in texts], polar)
         if polar and "lexicon_mass" not in left_out
@@ -117,13 +120,15 @@ def audit(
         thresholds=thresholds(scored),
         left_out=left_out,
         worst_explanations=deletion_test.worst(judged),
-        accuracy=_accuracy(unseen),
+        accuracy=_accuracy(unseen) if labels.are_probabilities else None,
         sampled_from=len(examples) if len(texts) < len(examples) else None,
         per_text=rows,
         shown=AuditContext(
             data=Path(source.name).name,
             family=predictor.name,
-            is_multi_label=labels.is_multi_label,
+            description=task.describe(performance, which),
+            flag=task.flag,
+            support=task.support,
             default_method=default,
             judged_method=judged,
             top_word_texts=len(scores),
@@ -146,13 +151,7 @@ def _left_out(predictor: Predictor, has_lexicon: bool) -> dict[str, str]:
     needs |= {"uniform": Ability.ATTENTION_OVERRIDE, "permuted": Ability.ATTENTION_OVERRIDE}
     needs |= {"mutual_information": Ability.STATES}
     needs |= {"lexicon_mass": Ability.ATTENTION} if has_lexicon else {}
-    reasons = {
-        name: predictor.lacks[need] for name, need in needs.items() if need in predictor.lacks
-    }
-    if predictor.labels.is_multi_label:
-        single = ("uniform", "permuted", "coverage", "thresholds")
-        reasons = dict.fromkeys(single, "a text may have several labels") | reasons
-    return reasons
+    return {name: predictor.lacks[need] for name, need in needs.items() if need in predictor.lacks}
 
 
 def _state_tests(
@@ -167,11 +166,11 @@ def _state_tests(
 
     logger.info("Testing the model's states.")
     labels, task = predictor.labels, task_of(predictor.labels)
-    texts = [each for each in texts if set(each.truth) <= set(labels.names)]
+    texts = [each for each in texts if set(each.example.labels) <= set(labels.names)]
     if not texts:
         return {"uniform": None, "permuted": None, "mutual_information": {}}, []
     truth = task.truth_of([each.example for each in texts], labels.names)
-    probabilities = np.array([each.probabilities for each in texts])
+    probabilities = np.array([each.support for each in texts])
     states = audit_states(predictor, [each.text.forms for each in texts], probabilities, truth)
-    has_plots = Ability.ATTENTION_OVERRIDE not in predictor.lacks
+    has_plots = Ability.ATTENTION_OVERRIDE not in predictor.lacks and labels.are_probabilities
     return vars(states), word_probabilities(predictor, explained) if has_plots else []

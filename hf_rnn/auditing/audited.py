@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.word_splitting import Span
-from ..predictors.protocol import Predictor
+from ..core.decoding import to_predictions
+from ..core.predictor import Predictor
+from ..core.results import Prediction
+from ..core.texts import SplitText
+from ..core.word_splitting import Span
 from ..results.audit import RowView
-from ..runtime.results import to_predictions
-from ..runtime.texts import SplitText
 from ..tasks.examples import Example
+from ..tasks.task import Sides
 
 
 @dataclass(frozen=True)
@@ -18,42 +20,46 @@ class AuditedText:
     """
     Attributes:
         index: Its place among the data's usable rows.
-        predicted: The most probable label, whose probability is `score`.
-        given: Every label that the model gives it.
+        side: What its explanation is for, such as the most probable label; `predicted` is its name.
+        support: How strongly the model is on each side.
     """
 
     index: int
     example: Example
     text: SplitText
+    result: Prediction
+    side: int
     predicted: str
-    score: float
-    given: list[str]
-    probabilities: np.ndarray
-
-    @property
-    def truth(self) -> list[str]:
-        return list(self.example.labels)
+    support: np.ndarray
 
     @property
     def is_right(self) -> bool:
-        return set(self.given) == set(self.truth)
+        """Whether it gets exactly its named labels."""
+        return set(self.result.labels) == set(self.example.labels)
+
+    def is_on(self, side: str) -> bool:
+        """Whether it is given that label, or its value lies on that side of the mean."""
+        return side in self.result.labels or (
+            self.result.value is not None and side == self.predicted
+        )
 
     def view(self, marked: Iterable[Span] = ()) -> RowView:
-        return RowView(self.example.row, self.text.text, self.truth, self.given, list(marked))
+        value = self.result.value
+        given = self.result.labels if value is None else [f"{float(f'{value:.3g}'):g}"]
+        return RowView(self.example.row, self.text.text, self.example.written, given, list(marked))
 
 
 def audited_texts(
-    predictor: Predictor, examples: Sequence[Example], order: Sequence[int]
+    predictor: Predictor, sides: Sides, examples: Sequence[Example], order: Sequence[int]
 ) -> tuple[list[AuditedText], np.ndarray]:
-    """The examples at some indices, and their probabilities, `(texts, labels)`."""
+    """The examples at some indices, and the model's outputs for them, `(texts, labels)`."""
     texts = predictor.split([examples[index].text for index in order])
-    logits = predictor.logits([text.forms for text in texts])
+    logits, names = predictor.logits([text.forms for text in texts]), sides.names
     results = to_predictions(predictor.labels, texts, logits)
-    probabilities = predictor.labels.probabilities(logits)
-    targets = [predictor.labels.names[best] for best in predictor.labels.ranking(logits).argmax(1)]
+    rows = zip(
+        order, texts, results, sides.leading(logits).tolist(), sides.support(logits), strict=True
+    )
     return [
-        AuditedText(index, examples[index], text, target, result.score, result.labels, row)
-        for index, text, target, result, row in zip(
-            order, texts, targets, results, probabilities, strict=True
-        )
-    ], probabilities
+        AuditedText(index, examples[index], text, result, side, names[side], support)
+        for index, text, result, side, support in rows
+    ], predictor.labels.outputs(logits)

@@ -33,8 +33,8 @@ def _every_threshold(texts: Sequence[AuditedText]) -> list[Coverage]:
     """In ascending order. Each is rounded down, so that it can be typed as it is printed."""
     if not texts:
         return []
-    ordered = sorted(texts, key=lambda each: each.score)
-    scores = np.array([each.score for each in ordered])
+    ordered = sorted(texts, key=lambda each: each.result.score)
+    scores = np.array([each.result.score for each in ordered])
     right_from = np.cumsum([each.is_right for each in reversed(ordered)])[::-1]
     cuts = np.unique(np.floor(scores * _DIGITS) / _DIGITS)
     cuts = cuts[cuts <= scores[-1]]  # The product may have been rounded up.

@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.predictor import Ability, Predictor
+from ..core.results import UNSIGNED_METHODS
+from ..core.texts import SplitText
 from ..explainers import METHODS, choose_method, supported_methods
 from ..explainers.running import explain_texts
 from ..metrics.deletion import deletion_of_texts
 from ..metrics.rank_agreement import r_of_text, tau_of_text
 from ..metrics.rationale_agreement import agreement_of_text
-from ..predictors.protocol import Ability, Predictor
 from ..results.audit import Disagreement, MethodAudit
-from ..runtime.labels import Question
-from ..runtime.texts import SplitText
 from ..tasks.examples import Example
+from ..tasks.task import Sides
 from . import sampled_shapley
 from .audited import AuditedText
 from .budget import within_budget
@@ -91,9 +92,11 @@ class DeletionTest:
     def __init__(
         self,
         predictor_for: Callable[[Ability], Predictor],
+        sides: Sides,
         audited: Sequence[AuditedText],
         asked: dict[str, OwnMethod | None],
     ) -> None:
+        self._sides = sides
         self._predictor_for, self._audited, self._asked = predictor_for, audited, asked
         self._scored: dict[str, MethodScores] = {}
         self._compared: dict[str, dict[int, Disagreement]] = {}
@@ -160,7 +163,13 @@ class DeletionTest:
             return _own_scores(name, own, audited)
         texts = [each.text for each in audited]
         explanations = explain_texts(self._predictor_for(METHODS[name].needs), texts, name)
-        return [[word.score for word in explanation.words] for explanation in explanations]
+        signs = (
+            1 if name in UNSIGNED_METHODS else self._sides.output(each.side)[1] for each in audited
+        )
+        return [
+            [sign * word.score for word in own.words]
+            for own, sign in zip(explanations, signs, strict=True)
+        ]
 
     @cached_property
     def _shapley(self) -> dict[int, tuple[AuditedText, list[float]]]:
@@ -177,10 +186,10 @@ class DeletionTest:
             if len(each.text.spans) > _SHAPLEY_WORDS:
                 start = replace(each.text, forms=each.text.forms[:_SHAPLEY_WORDS])
                 start.spans = each.text.spans[:_SHAPLEY_WORDS]
-                asked = Question(predictor.labels).comparison(predictor.logits([start.forms]))
-                each = replace(each, text=start, predicted=predictor.labels.names[asked.targets[0]])
-            target = predictor.labels.index(each.predicted)
-            values = sampled_shapley.sampled_shapley(predictor, each.text.forms, target)
+                side = int(self._sides.leading(predictor.logits([start.forms]))[0])
+                each = replace(each, text=start, side=side, predicted=self._sides.names[side])
+            target, sign = self._sides.output(each.side)
+            values = sign * sampled_shapley.sampled_shapley(predictor, each.text.forms, target)
             found[place] = each, values.tolist()
         return found
 
@@ -202,8 +211,7 @@ class DeletionTest:
         }
 
     def _predict(self, texts: list[list[str]]) -> np.ndarray:
-        predictor = self._predictor_for(Ability.OUTPUTS)
-        return predictor.labels.probabilities(predictor.logits(texts))
+        return self._sides.support(self._predictor_for(Ability.OUTPUTS).logits(texts))
 
     def _rows(self, name: str) -> list[dict[str, Any]]:
         scored, deletions = self.scored(name).scores, self.scored(RANKER).scores
@@ -225,7 +233,7 @@ class DeletionTest:
                 {
                     "index": each.index,
                     "text": each.text.text,
-                    "label": each.truth
+                    "label": list(each.example.labels)
                     if isinstance(each.example.label, tuple)
                     else each.example.label,
                 }

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 
+from ..core.labels import Question
+from ..core.predictor import Predictor
+from ..core.results import Explanation, Word
 from ..explainers import METHODS, choose_method
 from ..explainers.running import explain_every_label, explain_texts
-from ..predictors.protocol import Predictor
 from ..results.audit import Conflict, Confusion, Mistake, RowView
-from ..results.explanation import Explanation, Word
-from ..runtime.labels import Question
 from ..tasks.examples import Example
+from ..tasks.task import Task
 from .audited import AuditedText
 from .budget import within_budget
 
@@ -18,9 +19,12 @@ MISTAKES, PAIR_WORDS = 8, 5
 
 
 def confident_mistakes(
-    predictor: Predictor, texts: Sequence[AuditedText]
+    predictor: Predictor, task: Task, texts: Sequence[AuditedText]
 ) -> tuple[list[Explanation], list[RowView]]:
-    chosen = _affordable(predictor, _mistakes(texts))[:MISTAKES]
+    """The worst ones: the surest wrong labels, or the values that are furthest off."""
+    faults = {each.index: task.fault(each.result, each.example) for each in texts}
+    wrong = sorted((each for each in texts if faults[each.index]), key=lambda e: -faults[e.index])
+    chosen = _affordable(predictor, wrong)[:MISTAKES]
     results = explain_every_label(predictor, [each.text for each in chosen])
     return results, [each.view() for each in chosen]
 
@@ -58,11 +62,14 @@ def unpaired_mistakes(texts: Sequence[AuditedText]) -> list[RowView]:
 
 
 def _mistakes(texts: Sequence[AuditedText]) -> list[AuditedText]:
-    return sorted((each for each in texts if not each.is_right), key=lambda each: -each.score)
+    return sorted(
+        (each for each in texts if not each.is_right), key=lambda each: -each.result.score
+    )
 
 
 def _pairs(each: AuditedText) -> list[tuple[str, str]]:
-    return list(product(set(each.truth) - set(each.given), set(each.given) - set(each.truth)))
+    truth, given = set(each.example.labels), set(each.result.labels)
+    return list(product(truth - given, given - truth))
 
 
 def _affordable(predictor: Predictor, texts: Sequence[AuditedText]) -> list[AuditedText]:
@@ -82,7 +89,7 @@ def conflicts(examples: Sequence[Example]) -> list[Conflict]:
         copies[" ".join(example.text.casefold().split())].append(example)
     found = []
     for same in copies.values():
-        names = [e.label if isinstance(e.label, str) else ", ".join(sorted(e.label)) for e in same]
+        names = [", ".join(sorted(example.written)) for example in same]
         if len(set(names)) > 1:
             found.append(Conflict(same[0].text, [example.row for example in same], names))
     return found

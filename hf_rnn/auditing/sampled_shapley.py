@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
-from ..predictors.protocol import Predictor
-from ..runtime.texts import Forms
+from ..core.predictor import Predictor
+from ..core.texts import Forms
 
 ORDERS = 50
 

@@ -8,18 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.predictor import Ability
+from ..core.texts import Forms, SplitText
+from ..core.word_reader import SPECIAL_TOKENS
 from ..explainers.sampling import text_generator
 from ..metrics.lateral_leakage import lateral_leakage
 from ..metrics.vertical_blockage import mutual_information, vocabulary_samples
 from ..models import classification
 from ..models.classification import ClassifierOutput
 from ..models.modeling_base import WordPreTrainedModel
-from ..models.word_reader import SPECIAL_TOKENS
 from ..predictors.batches import Batch, evaluating, map_batches, pad
-from ..predictors.protocol import Ability
 from ..predictors.torch_models import TorchPredictor
 from ..results.audit import Estimate, Leakage, MutualInformation, WordProbabilities
-from ..runtime.texts import Forms, SplitText
 from .audited import AuditedText
 
 PERMUTATIONS = 100

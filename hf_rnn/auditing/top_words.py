@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..core.predictor import Predictor
+from ..core.texts import SplitText
 from ..explainers.running import explain_every_label, explain_texts
 from ..metrics.lexicon_mass import lexicon_mass
-from ..predictors.protocol import Predictor
 from ..results.audit import RowView, Shortcut, TopWord
-from ..runtime.texts import SplitText
+from ..tasks.task import Sides
 from .audited import AuditedText
 from .budget import within_budget
 
@@ -29,7 +30,8 @@ _SHORTCUT_SHARE, _SHORTCUT_TEXTS = 0.04, 4.5
 class WordIndex:
     """The audited texts by the words that they hold, and what the model says without a word."""
 
-    def __init__(self, predictor: Predictor, texts: Sequence[AuditedText]) -> None:
+    def __init__(self, predictor: Predictor, sides: Sides, texts: Sequence[AuditedText]) -> None:
+        self.sides = sides
         self.predictor, self._texts = predictor, defaultdict[str, list[AuditedText]](list)
         self._forms = {
             each.index: list(map(predictor.reader.form, each.text.words)) for each in texts
@@ -48,7 +50,7 @@ class WordIndex:
         return each.view([each.text.spans[self.forms(each).index(word)]])
 
     def without(self, word: str, texts: Sequence[AuditedText]) -> np.ndarray:
-        """The probabilities once every use of the word is deleted, `(texts, labels)`."""
+        """The support for each side once every use of the word is deleted, `(texts, sides)`."""
         parts = [
             [
                 kept
@@ -57,7 +59,7 @@ class WordIndex:
             ]
             for each in texts
         ]
-        return self.predictor.labels.probabilities(self.predictor.logits(parts))
+        return self.sides.support(self.predictor.logits(parts))
 
 
 def top_words(
@@ -94,10 +96,12 @@ def _uses(
     """Label → word → its scores in the texts that were given that label."""
     labels = index.predictor.labels
     by_label = [{each.predicted: row} for each, row in zip(texts, scores, strict=True)]
-    if labels.is_multi_label:
+    if labels.several_may_apply:
         results = explain_every_label(index.predictor, [each.text for each in texts])
         by_label = [{k: v.scores for k, v in (r.per_label or {}).items()} for r in results]
-    uses: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in labels.names}
+    uses: dict[str, dict[str, list[float]]] = {
+        name: defaultdict(list) for name in index.sides.names
+    }
     for each, rows in zip(texts, by_label, strict=True):
         for label, row in rows.items():
             for form, score in zip(index.forms(each), row, strict=True):
@@ -107,7 +111,11 @@ def _uses(
 
 def _turned_wrong(index: WordIndex, word: str, label: str) -> set[int]:
     labels = index.predictor.labels
-    wrong = [each for each in index.texts(word) if label in each.given and label not in each.truth]
+    wrong = [
+        each
+        for each in index.texts(word)
+        if label in set(each.result.labels) - set(each.example.labels)
+    ]
     costs = (len(each.text.forms) for each in wrong)
     wrong = [
         wrong[place] for place in within_budget(costs, index.predictor.word_budget // TOP_WORDS)
@@ -122,21 +130,24 @@ def find_shortcut(
     index: WordIndex, ranked: Mapping[str, Sequence[TopWord]], texts: Sequence[AuditedText]
 ) -> Shortcut | None:
     """The word, if there is one, without which the model loses much of a label in these texts."""
-    found, labels = [], index.predictor.labels
+    found = []
     for label, words in ranked.items():
-        given, column = [each for each in texts if label in each.given], labels.index(label)
+        given, column = (
+            [each for each in texts if each.is_on(label)],
+            index.sides.names.index(label),
+        )
         if not words or len(given) < (least := max(_SHORTCUT_SHARE * len(texts), _SHORTCUT_TEXTS)):
             continue
         losses = {}
         for word in words[:_SUSPECTS]:
             holders = [each for each in given if word.text in index.forms(each)]
-            before = sum(each.probabilities[column] for each in holders)
+            before = sum(each.support[column] for each in holders)
             losses[word.text] = float(before - index.without(word.text, holders)[:, column].sum())
         loss, second, *_ = *sorted(losses.values(), reverse=True), 0
         # A single text's worth is the least that the next word is taken to do.
         lead, share = (
             loss / max(second, 1),
-            loss / sum(each.probabilities[column] for each in given),
+            loss / sum(each.support[column] for each in given),
         )
         if loss >= least and share >= _SHORTCUT_LOSS and lead >= _SHORTCUT_LEAD:
             found.append(

@@ -11,7 +11,7 @@ import typer
 from wrapt import register_post_import_hook
 
 from .. import __version__
-from ..errors import InputError
+from ..core.errors import InputError
 from ..progress import is_main_process
 from ..reports.safe_text import printable
 from . import predicting, publishing, scoring, senses, training

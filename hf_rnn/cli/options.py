@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 Model = Annotated[
     str,

@@ -8,6 +8,8 @@ from typing import Annotated
 
 from typer import Option
 
+from ..core.labels import RUNNER_UP
+from ..core.results import Explanation
 from ..explainers import METHODS
 from ..files.columns import Columns
 from ..files.grids import Row
@@ -17,8 +19,6 @@ from ..loading import load_classifier
 from ..reports import terminal
 from ..reports.columns import explanation_columns, prediction_columns, with_columns
 from ..reports.highlights import Card, by_label, needs_runner_up
-from ..results.explanation import Explanation
-from ..runtime.labels import RUNNER_UP
 from . import options
 from .streams import in_chunks, input_rows, report
 
@@ -52,16 +52,15 @@ def predict(
     """Label texts."""
     if out:
         check_destination(out, WRITERS, source=file)
-    rows, classifier = (
-        input_rows(texts, file, Columns(text_column, None, encoding, sheet, subset)),
-        load_classifier(model, device),
+    classifier = load_classifier(model, device)
+    rows = input_rows(
+        texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
     )
-    results, several = (
-        in_chunks(rows, partial(classifier.predict, min_score=min_score)),
-        classifier._predictor().labels.is_multi_label,
-    )
+    results = in_chunks(rows, partial(classifier.predict, min_score=min_score))
     if out:
-        columns = partial(prediction_columns, is_flat=_is_flat(out), is_multi_label=several)
+        columns = partial(
+            prediction_columns, fields=classifier.predictor.labels.columns, is_flat=_is_flat(out)
+        )
         write_table(out, (with_columns(row, columns(result)) for result, row in results))
         return
     for result, _ in results:
@@ -112,8 +111,11 @@ def explain(
         check_destination(html, source=file)
     if plot:
         check_destination(plot, (".png", ".svg", ".pdf"))
-    rows = input_rows(texts, file, Columns(text_column, None, encoding, sheet, subset))
-    run = partial(load_classifier(model, device).explain, method=method, target=target)
+    classifier = load_classifier(model, device)
+    rows = input_rows(
+        texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
+    )
+    run = partial(classifier.explain, method=method, target=target)
     is_shown, kept = bool(html) or not (as_json or out), []
 
     def cards() -> Iterator[tuple[Card, Row]]:
@@ -125,7 +127,9 @@ def explain(
             yield card, row
 
     if out:
-        columns = partial(explanation_columns, is_flat=_is_flat(out))
+        columns = partial(
+            explanation_columns, fields=classifier.predictor.labels.columns, is_flat=_is_flat(out)
+        )
         write_table(out, (with_columns(row, columns(card.explanation)) for card, row in cards()))
     else:
         for card, _ in cards():

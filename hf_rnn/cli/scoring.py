@@ -1,6 +1,5 @@
 """`hf-rnn evaluate` and `hf-rnn audit`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal, terminal_audit
+from ..tasks import task_of
 from . import options
 from .streams import report
 
@@ -39,8 +39,8 @@ def evaluate(
         sheet=sheet,
         subset=subset,
     )
-    several = classifier._predictor().labels.is_multi_label
-    report(result, partial(terminal.evaluation, is_multi_label=several), as_json)
+    shown = result if as_json else task_of(classifier.predictor.labels).describe(result)
+    report(shown, terminal.evaluation, as_json)
 
 
 def audit(

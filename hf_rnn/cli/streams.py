@@ -10,8 +10,8 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
+from ..core.errors import InputError
 from ..data.sources import Source, check_parts
-from ..errors import InputError
 from ..files.columns import Columns, text_reader
 from ..files.grids import Row
 from ..files.headers import HEADER_LINES
@@ -33,7 +33,7 @@ def input_rows(
     if file and (is_name or format_of(file, columns.encoding, columns.names)):
         source = Source(file.as_posix(), columns)
         table = source.table(source.test_split())
-        text_of = text_reader(table, columns.text)
+        text_of = text_reader(table, columns.within(table).text)
         return ((text_of(row), row) for row in table.rows)
     if columns.text:
         raise InputError("--text-column needs a table as --input, such as a .csv file.")

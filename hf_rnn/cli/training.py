@@ -46,6 +46,9 @@ def train(
     multi_label: Annotated[
         bool, Option("--multi-label", help="A text may have several labels, or none.")
     ] = False,
+    regression: Annotated[
+        bool, Option("--regression", help="The labels are numbers to predict, such as ratings.")
+    ] = False,
     ignore_words: Annotated[
         str | None,
         Option(
@@ -81,6 +84,7 @@ def train(
             for pair in teacher_label or []
         ),
         multi_label=multi_label,
+        regression=regression,
         ignore_words=ignore_words,
         text_column=text_column,
         label_column=label_column,

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.placeholders import PLACEHOLDERS
 from ..files.model_folders import SEEN_FILE
-from ..models.placeholders import PLACEHOLDERS
 
 # Near-copies share this much of their words and pairs of words, and this much of the rare ones.
 # The second keeps apart different texts that are mostly one signature or template.

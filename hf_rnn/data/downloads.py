@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError, first_line, listing
+from ..core.errors import InputError, first_line, listing
 
 DATA_VARIABLE = "HF_RNN_DATA"
 

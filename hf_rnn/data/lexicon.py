@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..errors import InputError
-from ..models.normalization import normal_form
+from ..core.errors import InputError
+from ..core.normalization import normal_form
 from .downloads import download, local_copy
 
 BENCHMARK = "opinion_lexicon"

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, listing
-from ..files.columns import Columns, label_columns
+from ..core.errors import InputError, listing
+from ..files.columns import Columns
 from ..files.folders import folder_splits
 from ..files.frames import has_splits, table_of
 from ..files.tables import WORKBOOK, Table, is_named_as_table, read_table
-from ..tasks import SINGLE_LABEL, Task
-from ..tasks.examples import Example, matched
-from ..tasks.label_cells import label_cell
+from ..tasks import SINGLE_LABEL
+from ..tasks.examples import Example
+from ..tasks.task import Task
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import hub_dataset
 
@@ -82,22 +82,19 @@ class Source:
         return (self._first_of("test", *_VALIDATION_NAMES) or "test") if self.splits else None
 
     def _hides_labels(self, split: str) -> bool:
-        """As the Hub's copies of competitions do."""
-        if self.task is not SINGLE_LABEL or "-1" in self.labels:
-            return False
         table = self.table(split)
-        column = label_columns(table, self.columns.label)[0]
-        return all(label_cell(table, row[column], column, ()) in ("", "-1") for row in table.rows)
+        return self.task.hides_labels(table, self.columns.within(table), self.labels)
 
     def scorable(self, split: str | None) -> list[Example]:
         """The held-out examples, with their labels as the model spells them."""
-        return matched(self.held_out(split), self.labels, self.name)
+        return self.task.matched(self.held_out(split), self.labels, self.name)
 
     def _first_of(self, *names: str) -> str | None:
         return next((name for name in names if name in self.splits), None)
 
     def _read(self, split: str | None) -> list[Example]:
-        return self.task.read_examples(self.table(split), self.columns, self.labels)
+        table = self.table(split)
+        return self.task.read_examples(table, self.columns.within(table), self.labels)
 
     def table(self, split: str | None) -> Table:
         if split is not None and split not in self.splits:

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..errors import InputError, first_line
-from ..models.placeholders import DIGIT
-from ..models.splitting_rules import spacy_tokenizer
-from ..models.word_splitting import is_number
+from ..core.errors import InputError, first_line
+from ..core.placeholders import DIGIT
+from ..core.splitting_rules import spacy_tokenizer
+from ..core.word_splitting import is_number
 from . import vectors
 from .vectors.picking import Vectors
 

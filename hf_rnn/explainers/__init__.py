@@ -3,9 +3,9 @@
 import importlib
 from dataclasses import dataclass
 
-from ..errors import InputError, listing
-from ..predictors.protocol import Ability, Predictor
-from .interface import Explainer
+from ..core.errors import InputError, listing
+from ..core.explaining import Explainer
+from ..core.predictor import Ability, Predictor
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Method:
 
 
 METHODS = {
-    "shapley": Method("deletion", "shapley", Ability.CONTRIBUTIONS, 16),
-    "contribution": Method("intrinsic", "contribution", Ability.CONTRIBUTIONS),
-    "attention": Method("intrinsic", "attention", Ability.ATTENTION),
+    "shapley": Method(".core.explaining", "shapley", Ability.CONTRIBUTIONS, 16),
+    "contribution": Method(".core.explaining", "contribution", Ability.CONTRIBUTIONS),
+    "attention": Method(".core.explaining", "attention", Ability.ATTENTION),
     "gradient": Method("gradients", "gradient_norm", Ability.GRADIENTS, 3),
     "input_x_gradient": Method("gradients", "input_x_gradient", Ability.GRADIENTS, 3),
     "integrated_gradients": Method("gradients", "integrated_gradients", Ability.GRADIENTS, 150),

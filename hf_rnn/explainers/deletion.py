@@ -1,21 +1,11 @@
-"""The methods that delete words and read the text again."""
+"""Leave-one-out, which deletes each word in turn."""
 
 import numpy as np
 
-from ..predictors.protocol import ReadsParts
-from ..runtime.results import Attribution
-from ..runtime.shapley import shapley_attribution
-from .interface import ExplainerInput
+from ..core.decoding import Attribution
+from ..core.explaining import ExplainerInput
 
 _WORDS_PER_CALL = 500_000  # This bounds the shortened texts that exist at one time.
-
-
-def shapley(given: ExplainerInput) -> Attribution:
-    """Shapley values under deletion, with the phrases. `models/shapley.py` has the method."""
-    predictor, contributions = given.predictor, given.inspection.contributions
-    assert contributions is not None
-    assert isinstance(predictor, ReadsParts)
-    return shapley_attribution(predictor.part_reader, given.texts, given.contrasts, contributions)
 
 
 def leave_one_out(given: ExplainerInput) -> Attribution:

@@ -9,8 +9,7 @@ from torch import Tensor
 
 from ..models.classification import INTEGRATION_STEPS, margins
 from ..models.modeling_base import WordPreTrainedModel
-from .interface import WORDS_PER_PASS
-from .torch_batches import TorchBatch, in_torch_batches
+from .torch_batches import WORDS_PER_PASS, TorchBatch, in_torch_batches
 
 
 @in_torch_batches

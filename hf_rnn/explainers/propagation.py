@@ -8,8 +8,7 @@ from torch import Tensor
 
 from ..models.classification import margins, widest
 from ..models.modeling_base import WordPreTrainedModel
-from .interface import WORDS_PER_PASS
-from .torch_batches import TorchBatch, in_torch_batches
+from .torch_batches import WORDS_PER_PASS, TorchBatch, in_torch_batches
 from .unrolled import Activation, Rules, unrolled_margin
 
 LRP_EPSILON = 1e-3

@@ -1,14 +1,16 @@
 """Running an explainer over texts."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from ..predictors.protocol import WORD_BUDGET, Predictor
-from ..results.explanation import Explanation
-from ..runtime.labels import Question
-from ..runtime.results import to_explanations, with_every_label
-from ..runtime.texts import SplitText
+from ..core.decoding import with_every_label
+from ..core.explaining import explain_with
+from ..core.labels import Question
+from ..core.predictor import WORD_BUDGET, Predictor
+from ..core.results import Explanation
+from ..core.texts import SplitText
+from ..progress import tracked, without_progress
 from . import METHODS, choose_method
-from .interface import ExplainerInput
 
 _SLOW_BATCH = 4
 
@@ -35,24 +37,13 @@ def explain_texts(
     question: Question | None = None,
 ) -> list[Explanation]:
     name, question = choose_method(predictor, method), question or Question(predictor.labels)
+    explain = partial(explain_with, METHODS[name].explainer, name, predictor)
     if predictor.word_budget >= WORD_BUDGET:
-        return _explained(predictor, texts, name, question)
-    from ..progress import tracked, without_progress
-
+        return explain(texts, question)
     batches = [texts[start : start + _SLOW_BATCH] for start in range(0, len(texts), _SLOW_BATCH)]
     costs = [sum(METHODS[name].cost(len(text.forms)) for text in batch) for batch in batches]
     results = []
     for batch in tracked(batches, costs, f"Explaining with {name}"):
         with without_progress():
-            results += _explained(predictor, batch, name, question)
+            results += explain(batch, question)
     return results
-
-
-def _explained(
-    predictor: Predictor, texts: Sequence[SplitText], method: str, question: Question
-) -> list[Explanation]:
-    forms = [text.forms for text in texts]
-    inspection = predictor.inspect(forms, question)
-    contrasts = question.comparison(inspection.logits).contrasts
-    attribution = METHODS[method].explainer(ExplainerInput(predictor, forms, inspection, contrasts))
-    return to_explanations(predictor.labels, texts, question, inspection, method, attribution)

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.decoding import Attribution
+from ..core.explaining import ExplainerInput
 from ..predictors.batches import joined
-from ..runtime.results import Attribution
-from .interface import ExplainerInput
 
 LIME_SAMPLES = 500
 

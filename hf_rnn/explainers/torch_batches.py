@@ -9,11 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.decoding import Attribution
+from ..core.explaining import Explainer, ExplainerInput
 from ..predictors.batches import Batch, evaluating, joined, map_batches, to_numpy, without_padding
 from ..predictors.torch_models import TorchPredictor
 from ..predictors.transformer import TransformerPredictor
-from ..runtime.results import Attribution
-from .interface import Explainer, ExplainerInput
+
+# Padded words in one pass through the model. This bounds every explainer's memory.
+WORDS_PER_PASS = 8192
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Finding the text and label columns of a table, and reading their cells."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .grids import Row
 from .headers import name_key
 from .tables import Table
@@ -34,18 +34,40 @@ LabelColumn = TextColumn
 
 @dataclass(frozen=True)
 class Columns:
-    """How to read a table: its columns, and where in a workbook or a Hub dataset it is."""
+    """How to read a table: its columns, and where in a workbook or a Hub dataset it is.
+
+    Attributes:
+        trained_text: The columns that a model was trained on. Where none is asked for, they are
+            taken if the table has them.
+        trained_label: Likewise.
+    """
 
     text: TextColumn = None
     label: LabelColumn = None
     encoding: str = DEFAULT_ENCODING
     sheet: str | None = None
     subset: str | None = None
+    trained_text: Sequence[str] = ()
+    trained_label: Sequence[str] = ()
+
+    def for_model(self, config: Mapping[str, Any]) -> "Columns":
+        text, label = (tuple(config.get(key) or ()) for key in ("text_columns", "label_columns"))
+        return replace(self, trained_text=text, trained_label=label)
+
+    def within(self, table: Table) -> "Columns":
+        present = set(map(name_key, table.columns))
+        text, label = (
+            names if present.issuperset(map(name_key, names)) else ()
+            for names in (self.trained_text, self.trained_label)
+        )
+        return replace(
+            self, text=named(self.text) or text or None, label=named(self.label) or label or None
+        )
 
     @property
     def names(self) -> list[str]:
         """Those that the wanted columns may have, by which a header is known."""
-        asked = [name for name in (*_several(self.text), *_several(self.label)) if name is not None]
+        asked = [*named(self.text), *named(self.label), *self.trained_text, *self.trained_label]
         return [*asked, *TEXT_NAMES, *LABEL_NAMES, *LIST_NAMES]
 
 
@@ -62,10 +84,13 @@ def label_columns(
     return list(dict.fromkeys(found))
 
 
-def _several(asked: TextColumn) -> list[Any]:
-    if asked is None or isinstance(asked, (str, int)):
-        return [asked]
-    return list(asked) or [None]
+def named(asked: TextColumn) -> list[str]:
+    """One name, several or none, as a list. A DataFrame's columns may be named by numbers."""
+    return [] if asked is None else [asked] if isinstance(asked, (str, int)) else list(asked)
+
+
+def _several(asked: TextColumn) -> Sequence[str | None]:
+    return named(asked) or [None]
 
 
 def _find(table: Table, asked: str | None, usual: Sequence[str], option: str) -> str:

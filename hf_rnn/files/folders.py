@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .grids import Row
 from .records import read_parquet
 from .text import read_text

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-from ..errors import InputError, listing
-from .columns import TextColumn, text_reader
+from ..core.errors import InputError, listing
+from .columns import Columns, text_reader
 from .records import class_names, name_classes
 from .tables import Table
 
@@ -37,12 +37,16 @@ def table_of(content: Any, name: str) -> Table | None:
     return None
 
 
-def texts_in(texts: Any, column: TextColumn) -> Any:
+def texts_in(texts: Any, columns: Columns) -> Any:
     """A table's texts, found as they are in a file. Anything else is left as it is."""
     table = table_of(texts, f"The {type(texts).__name__}")
-    if table is None and column:
+    if table is None and columns.text:
         raise InputError("--text-column needs a table, such as a DataFrame.")
-    return texts if table is None else list(map(text_reader(table, column), table.rows))
+    return (
+        texts
+        if table is None
+        else list(map(text_reader(table, columns.within(table).text), table.rows))
+    )
 
 
 def _is_dataset(content: Any) -> bool:

@@ -11,7 +11,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .headers import HEADER_LINES, best_header, best_separator, is_blank
 from .text import MAX_CELL_CHARACTERS, naming_faults, open_text
 

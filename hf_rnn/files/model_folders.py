@@ -4,14 +4,15 @@ The new model first arrives in one rename, as a sub-folder that loading prefers.
 copied up, with config.json last, so no other program can load a mixture either.
 """
 
+import re
 import shutil
 from pathlib import Path
 
-from ..models.checksums import CHECKED_FILES, CONFIG_FILE
+from ..core.checksums import CHECKED_FILES, CONFIG_FILE
 from .writing import replacing
 
 _INCOMING, _DISCARDED = ".incoming", ".discarded"
-_CODE = Path(__file__).parent.parent / "models"
+_PACKAGE = Path(__file__).parent.parent
 SEEN_FILE = "seen_texts.bin"
 DATA_FILES = (
     *CHECKED_FILES,
@@ -26,8 +27,23 @@ def current_model(folder: Path) -> Path:
 
 def model_files(folder: Path) -> list[Path]:
     """The files in a folder that have the name of one that a model may have, its config first."""
-    code = (file.name for file in _CODE.glob("[a-z]*.py"))
-    return [folder / name for name in (CONFIG_FILE, *DATA_FILES, *code) if (folder / name).exists()]
+    names = dict.fromkeys([CONFIG_FILE, *DATA_FILES, *_code_files()])
+    return [folder / name for name in names if (folder / name).exists()]
+
+
+def _code_files() -> set[str]:
+    """The models' files, and those of the core that they import."""
+    found, waiting = set[str](), list((_PACKAGE / "models").glob("[a-z]*.py"))
+    while waiting:
+        found.add((file := waiting.pop()).name)
+        package = "" if file.parent.name == "core" else "hf_rnn.core"
+        imported = re.findall(
+            rf"^from {package}\.(\w+) import", file.read_text("utf-8"), re.MULTILINE
+        )
+        waiting += [
+            _PACKAGE / "core" / f"{name}.py" for name in imported if f"{name}.py" not in found
+        ]
+    return found
 
 
 def holds_own_model(folder: Path) -> bool:

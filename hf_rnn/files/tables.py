@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .folders import read_folder
 from .grids import Row, read_delimited, read_sheet
 from .headers import HEADER_LINES, best_separator, cells_of

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, first_line
+from ..core.errors import InputError, first_line
 
 DEFAULT_ENCODING = "utf-8"
 # Of a line or a cell. A few hundred kilobytes of gzip can unpack to far more.

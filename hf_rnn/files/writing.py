@@ -15,7 +15,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, first_line, listing
+from ..core.errors import InputError, first_line, listing
 from .grids import FORMULA, Row
 
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from ..models.word_reader import RULES_FILE
+from ..core.word_reader import RULES_FILE
 from ..reports.safe_text import printable
 
 AUDIT_FILE = "audit.json"
@@ -24,6 +24,10 @@ _METRICS = {
     "macro_f1": "Macro-F1",
     "brier": "Brier score",
     "calibration_error": "Calibration error",
+    "mae": "Mean absolute error",
+    "rmse": "Root mean squared error",
+    "pearson": "Pearson's r",
+    "spearman": "Spearman's ρ",
     "senses_in_use": "Share of senses in use",
     "senses_per_word": "Senses per word",
     "scws": "SCWS (Spearman)",
@@ -70,7 +74,7 @@ def model_card(
         )
         for (data, split), figures in (own | (scores or {})).items()
         for metric, name in _METRICS.items()
-        if metric in figures and (metric != "micro_f1" or config.get("thresholds"))
+        if figures.get(metric) is not None and (metric != "micro_f1" or config.get("thresholds"))
     ]
     metadata = ModelCardData(
         language="multilingual" if tokenizer["language"] == "xx" else tokenizer["language"],

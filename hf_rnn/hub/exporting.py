@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..errors import InputError, first_line, listing
+from ..core.errors import InputError, first_line, listing
 from ..loading import locate_own
 
 # Each format's module, which has `write(model, folder)` and is imported only when it is used.

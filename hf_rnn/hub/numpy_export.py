@@ -6,34 +6,15 @@ import logging
 import shutil
 from pathlib import Path
 
-from ..errors import InputError
+from .. import core
+from ..core.checkpoint import Checkpoint, NotServedError
+from ..core.checksums import CONFIG_FILE, TOKENIZER_FILE
+from ..core.errors import InputError
+from ..core.word_reader import RULES_FILE
 from ..loading import load_classifier, locate
-from ..models.checksums import CONFIG_FILE, TOKENIZER_FILE
-from ..models.word_reader import RULES_FILE
-from ..runtime.checkpoint import Checkpoint, NotServedError
 
 logger = logging.getLogger(__name__)
 
-_PACKAGE = Path(__file__).parent.parent
-# The runtime and all that it imports. They keep their places, so their imports work unchanged.
-_MODULES = [
-    "errors.py",
-    "models/__init__.py",
-    "models/batching.py",
-    "models/checksums.py",
-    "models/normalization.py",
-    "models/placeholders.py",
-    "models/phrases.py",
-    "models/shapley.py",
-    "models/settings.py",
-    "models/splitting_rules.py",
-    "models/stand_ins.py",
-    "models/word_reader.py",
-    "models/word_splitting.py",
-    "results/__init__.py",
-    "results/explanation.py",
-    "runtime/*.py",
-]
 _INIT = '''"""A classifier exported by hf_rnn. It needs only NumPy and safetensors.
 
     (result,) = load().explain("A text to classify.")
@@ -41,16 +22,14 @@ _INIT = '''"""A classifier exported by hf_rnn. It needs only NumPy and safetenso
 
 from pathlib import Path
 
-from .results.explanation import Explanation, Prediction
-from .runtime.standalone import Classifier
+from .core.classifier import Classifier, load_folder
+from .core.results import Explanation, Prediction
 
 __all__ = ["Classifier", "Explanation", "Prediction", "load"]
 
-del Explanation._repr_html_  # The notebook view needs hf_rnn itself.
-
 
 def load() -> Classifier:
-    return Classifier(Path(__file__).parent)
+    return load_folder(Path(__file__).parent)
 '''
 
 
@@ -67,10 +46,9 @@ def write(model: str, folder: Path) -> None:
     }
     saved["ignored_digests"] = checkpoint.reader.ignored_digests
     checkpoint.texts[TOKENIZER_FILE] = json.dumps(saved, indent=2) + "\n"
-    for module in (file for pattern in _MODULES for file in _PACKAGE.glob(pattern)):
-        copy = folder / module.relative_to(_PACKAGE)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(module, copy)
+    (folder / "core").mkdir()
+    for module in Path(core.__file__).parent.glob("*.py"):
+        shutil.copyfile(module, folder / "core" / module.name)
     checkpoint.write(folder)
     (folder / "__init__.py").write_text(_INIT, "utf-8")
     name = folder.resolve().name

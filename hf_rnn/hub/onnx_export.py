@@ -8,11 +8,11 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
+from ..core.predictor import Ability
 from ..loading import load_classifier
 from ..models.modeling_base import WordPreTrainedModel
 from ..predictors.families import FAMILIES
-from ..predictors.protocol import Ability
 
 OPSET = 17
 

@@ -50,13 +50,11 @@ def probabilities(logits: Tensor, config: PreTrainedConfig) -> Tensor:
     return logits.softmax(-1) if labels_compete(config) else logits.sigmoid()
 
 
-def applying_labels(label_probabilities: Tensor, config: PreTrainedConfig) -> list[str]:
-    """The labels that apply to one text, the most probable first."""
-    scores = {config.id2label[i]: score for i, score in enumerate(label_probabilities.tolist())}
-    ranked, thresholds = sorted(scores, key=lambda label: -scores[label]), config.thresholds or {}
-    if config.problem_type != "multi_label_classification":
-        return ranked[:1]
-    return [label for label in ranked if scores[label] >= thresholds.get(label, 0.5)]
+def label_weights(logits: Tensor, config: PreTrainedConfig) -> Tensor:
+    """How much each output's explanation matters: a label's probability, or 1 for a number."""
+    if config.problem_type == "regression":
+        return logits.new_ones(logits.shape).float()
+    return probabilities(logits, config).float()
 
 
 def margins(logits: Tensor, config: PreTrainedConfig) -> Tensor:

@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
-from .checksums import CHECKSUMS
-from .settings import FORMAT_VERSION, Count, Positive, Share, check_settings
+from hf_rnn.core.checksums import CHECKSUMS
+from hf_rnn.core.settings import FORMAT_VERSION, Count, Positive, Share, check_settings
+
+from .carried_code import CarriesCode
 
 _STOCK_FIELDS = frozenset(field.name for field in dataclasses.fields(PreTrainedConfig))
 
@@ -19,7 +21,7 @@ class OptionalPipelines(dict[str, Any]):
         return ["text-classification"]
 
 
-class WordModelConfig(PreTrainedConfig):
+class WordModelConfig(CarriesCode, PreTrainedConfig):
     """Settings of a model that reads one vector per word.
 
     Args:
@@ -32,6 +34,9 @@ class WordModelConfig(PreTrainedConfig):
         vector_source: Where the word vectors came from. Loading never opens it.
         vector_source_size: The width of the source's vectors; 0 if there is no source.
         thresholds: For a multi-label classifier, the probability from which each label applies.
+        value_spread: For regression, the standard deviation of the training values.
+        text_columns: The columns that were named in training, which later commands look for first.
+        label_columns: Likewise.
             By default a half.
     """
 
@@ -56,6 +61,9 @@ class WordModelConfig(PreTrainedConfig):
     vector_source_size: Count = 0
     pad_token_id: Count = 0
     thresholds: dict[str, float] | None = None
+    value_spread: float | None = None
+    text_columns: list[str] | None = None
+    label_columns: list[str] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         kwargs.pop(CHECKSUMS, None)

@@ -1,7 +1,8 @@
 """Settings of the iterative recursive attention model (Tutek 2022, chapter 5)."""
 
+from hf_rnn.core.settings import Count, Positive, Share, Weight
+
 from .configuration_base import WordModelConfig
-from .settings import Count, Positive, Share, Weight
 
 
 class IRAMConfig(WordModelConfig):

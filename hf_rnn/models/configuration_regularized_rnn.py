@@ -2,8 +2,20 @@
 
 from typing import Annotated, Literal
 
+from hf_rnn.core.settings import (
+    NGRAM_KEY_BASE,
+    Attention,
+    Cell,
+    Count,
+    Pooling,
+    Positive,
+    Probability,
+    Share,
+    Variant,
+    Weight,
+)
+
 from .configuration_base import WordModelConfig
-from .settings import NGRAM_KEY_BASE, Count, Positive, Probability, Share, Weight
 
 # These compare or add states and word vectors, which must therefore be equally wide.
 SHARED_SPACE_VARIANTS = ("residual", "tying", "mlm")
@@ -40,19 +52,19 @@ class RegularizedRNNConfig(WordModelConfig):
     model_type = "regularized-rnn"
     explanation_methods = ("shapley", "contribution")
 
-    cell: Literal["rnn", "gru", "lstm"] = "lstm"
+    cell: Cell = "lstm"
     hidden_size: Positive = 150
     num_hidden_layers: Positive = 1
-    attention: Literal["additive", "dot"] = "additive"
+    attention: Attention = "additive"
     dropout: Share = 0.0
-    variant: Literal["base", "concat", "residual", "tying", "mlm"] = "tying"
+    variant: Variant = "tying"
     tying_norm: Literal["l1", "l2", "elastic"] = "l2"
     tying_weight: Weight = 10.0
     mlm_weight: Weight = 0.3
     mlm_probability: Share = 0.15
     unk_token_id: Count = 1
     mask_token_id: Count = 3
-    pooling: Literal["softmax", "gates"] = "softmax"
+    pooling: Pooling = "softmax"
     skip_connection: bool = False
     deletion_weight: Weight = 0.0
     deletion_probability: Share = 0.15

@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
+from hf_rnn.core.settings import Count, Positive, Probability, Share, Weight
+
 from .configuration_base import WordModelConfig
 from .configuration_regularized_rnn import RegularizedRNNConfig
-from .settings import Count, Positive, Probability, Share, Weight
 
 
 class SenseAutoencoderConfig(WordModelConfig):

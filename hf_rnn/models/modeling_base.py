@@ -7,9 +7,11 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, initialization
 
-from .checksums import WEIGHTS_FILE, check_seal, seal
+from hf_rnn.core.checksums import WEIGHTS_FILE, check_seal, seal
+from hf_rnn.core.word_reader import SPECIAL_TOKENS, UNK
+
+from .carried_code import CarriesCode
 from .configuration_base import WordModelConfig
-from .word_reader import SPECIAL_TOKENS, UNK
 
 if TYPE_CHECKING:
     # Saving copies every file that is imported like this, and importing pipelines takes seconds.
@@ -32,7 +34,7 @@ class VectorTransform(nn.Module):
         initialization.zeros_(self.projection)
 
 
-class WordPreTrainedModel(PreTrainedModel):
+class WordPreTrainedModel(CarriesCode, PreTrainedModel):
     """Initialisation, freezing, and a checkpoint that carries its own code."""
 
     base_model_prefix = "model"

@@ -1,41 +1,29 @@
 """The regularized RNN classifier (Tutek 2022, chapter 3)."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
-from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.utils import can_return_tuple
 
 from .attention import ENERGIES, POOLINGS, weighted_sum
-from .classification import ClassifierOutput, margins, probabilities, task_loss
+from .classification import ClassifierOutput, label_weights, margins, task_loss
 from .configuration_regularized_rnn import RegularizedRNNConfig
 from .distinct_words import DistinctWords, distinct_words
+from .encoded import Encoded
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .penalties import deletion_gap, tying_distance
 from .recurrent import BidirectionalLayer
-from .votes import Votes
+from .votes import Votes, corrected_ids
 
 _AUTO_CLASSES = {
     "AutoModel": "RegularizedRNNModel",
     "AutoModelForSequenceClassification": "RegularizedRNNForSequenceClassification",
 }
-
-
-@dataclass
-class EncoderOutput(BaseModelOutputWithPooling):
-    """The last two are given only to the classifier, which asks for them.
-
-    Args:
-        weights: Each word's weight in the summary, `(batch, words)`.
-        anchors: Where tying holds the states: at the word vectors, and if a skip connection has
-            added those after dropout, at what it added.
-    """
-
-    weights: Tensor | None = None
-    anchors: Tensor | None = None
+_EVERYTHING = dict.fromkeys(
+    ("output_attentions", "output_hidden_states", "for_classifier", "return_dict"), True
+)
 
 
 class RegularizedRNNModel(WordEncoder):
@@ -66,7 +54,7 @@ class RegularizedRNNModel(WordEncoder):
         stand_in_ids: Tensor | None = None,
     ) -> tuple[tuple[Tensor, ...], Tensor]:
         """The word vectors and each layer's states, of which attention reads the last; and the
-        anchors of `EncoderOutput`.
+        anchors of `Encoded`.
 
         Args:
             input_ids: The ids of `vectors`. With them, a word's occurrences in the batch share
@@ -121,7 +109,7 @@ class RegularizedRNNModel(WordEncoder):
         output_hidden_states: bool | None = None,
         stand_in_ids: Tensor | None = None,
         **kwargs: Any,
-    ) -> EncoderOutput:
+    ) -> Encoded:
         """
         Args:
             attention_override: Weights to use in place of α, `(batch, words)`. They are taken
@@ -134,7 +122,7 @@ class RegularizedRNNModel(WordEncoder):
         hidden, anchors = self.encode(vectors, mask, input_ids, stand_in_ids)
         attention, scale = self.attend(hidden[-1], mask, attention_override)
         weights = scale * attention
-        return EncoderOutput(
+        return Encoded(
             last_hidden_state=hidden[-1],
             pooler_output=weighted_sum(weights, hidden[-1]),
             hidden_states=hidden
@@ -174,7 +162,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         if self.votes is not None:
             mask = self.model.word_mask(input_ids, None, inputs.get("attention_mask"))
             vectors["vote_embeds"] = self.votes(
-                inputs.get("vote_ids", _corrected(input_ids, inputs.get("stand_in_ids"))), mask
+                inputs.get("vote_ids", corrected_ids(input_ids, inputs.get("stand_in_ids"))), mask
             )
         return vectors
 
@@ -217,88 +205,121 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
                 `input_ids` and `stand_in_ids`.
             vote_embeds: Each word's votes, to use instead, `(batch, words, labels)`.
         """
-        config, perturbs = (
-            self.config,
-            labels is not None and self.training and input_ids is not None,
-        )
         mask = self.model.word_mask(input_ids, inputs_embeds, attention_mask)
-        inputs = {"input_ids": input_ids, "attention_mask": mask, "stand_in_ids": stand_in_ids}
-        deletes = perturbs and config.deletion_weight and attention_override is None
-        if deletes:
-            # Each text is read again without some of its words. In one batch, the two versions
-            # share their dropout masks and their steps.
-            kept = mask & (
-                torch.rand(mask.shape, device=mask.device) >= config.deletion_probability
-            )
-            inputs = {
-                key: torch.cat([rows, rows]) for key, rows in inputs.items() if rows is not None
-            }
-            inputs["attention_mask"] = torch.cat([mask, kept])
-        encoded = self.model(
-            **inputs,
+        perturbs = labels is not None and self.training and input_ids is not None
+        kept = self._kept_words(mask) if perturbs and attention_override is None else None
+        encoded, shortened = self._encode(
+            kept,
+            input_ids=input_ids,
+            attention_mask=mask,
             inputs_embeds=inputs_embeds,
+            stand_in_ids=stand_in_ids,
             attention_override=attention_override,
-            output_attentions=True,
-            output_hidden_states=True,
-            for_classifier=True,
-            return_dict=True,
         )
-        whole = slice(mask.size(0) if deletes else None)
-        states, weights = encoded.last_hidden_state[whole], encoded.weights[whole]
-        logits = self._pooled_logits(weights, states, drops=True)
         if vote_embeds is None:
-            if vote_ids is None and input_ids is not None:
-                vote_ids = _corrected(input_ids, stand_in_ids)
-            vote_embeds = self._votes(vote_ids, mask)
-        if vote_embeds is not None:
-            vote_embeds = vote_embeds * mask.unsqueeze(-1)
-            logits = logits + vote_embeds.sum(1)
+            vote_embeds = self._votes(input_ids, stand_in_ids, vote_ids, mask)
+        states, weights, votes = (
+            encoded.last_hidden_state,
+            encoded.weights,
+            vote_embeds * mask.unsqueeze(-1),
+        )
+
+        logits = self._pooled_logits(weights, states, drops=True) + votes.sum(1)
 
         contributions = base = None
         if output_contributions:
-            word_logits = weights.unsqueeze(-1) * self.word_logits(states)
-            word_logits = word_logits if vote_embeds is None else word_logits + vote_embeds
-            contributions = margins(word_logits, config)
-            base = margins(self.classifier.bias, config) + torch.zeros_like(logits)
-
+            contributions = margins(
+                weights.unsqueeze(-1) * self.word_logits(states) + votes, self.config
+            )
+            base = margins(self.classifier.bias, self.config) + torch.zeros_like(logits)
         terms = {}
         if labels is not None:
-            terms["task"] = task_loss(logits, labels, config)
-        if labels is not None and config.variant == "tying":
-            distance = tying_distance(states, encoded.anchors[whole], mask, config.tying_norm)
-            terms["tying"] = config.tying_weight * distance
-        if perturbs and config.variant == "mlm" and input_ids is not None:
-            chosen = torch.rand(mask.shape, device=mask.device) < config.mlm_probability
-            terms["mlm"] = config.mlm_weight * self.masked_word_loss(input_ids, mask, chosen)
-        if deletes:
-            # The explanation claims that the kept words add what they added in the whole text.
-            both = torch.cat([weights * kept, encoded.weights[whole.stop :]])
-            pooled = self._pooled_logits(both, encoded.last_hidden_state)
-            claimed, real = margins(pooled.float(), config).chunk(2)
-            gap = deletion_gap(claimed, real, probabilities(logits, config).float())
-            terms["deletion"] = config.deletion_weight * gap
-
-        wants_attention = self.model.wants("output_attentions", output_attentions)
-        wants_hidden = self.model.wants("output_hidden_states", output_hidden_states)
+            terms = self._loss_terms(logits, labels, encoded, mask, input_ids if perturbs else None)
+        if shortened and kept is not None:
+            terms["deletion"] = self._deletion_loss(logits, encoded, shortened, kept)
         return ClassifierOutput(
             loss=torch.stack(list(terms.values())).sum() if terms else None,
             logits=logits,
-            hidden_states=tuple(each[whole] for each in encoded.hidden_states)
-            if wants_hidden
+            hidden_states=encoded.hidden_states
+            if self.model.wants("output_hidden_states", output_hidden_states)
             else None,
-            attentions=(encoded.attentions[0][whole],) if wants_attention else None,
+            attentions=encoded.attentions
+            if self.model.wants("output_attentions", output_attentions)
+            else None,
             contributions=contributions,
             base=base,
             loss_terms=terms or None,
         )
 
-    def _votes(self, ids: Tensor | None, mask: Tensor) -> Tensor | None:
-        if self.votes is None:
+    def _kept_words(self, mask: Tensor) -> Tensor | None:
+        """The words of the shortened texts that the deletion loss reads, if there is that loss."""
+        if not self.config.deletion_weight:
             return None
-        if ids is None:
+        return mask & (
+            torch.rand(mask.shape, device=mask.device) >= self.config.deletion_probability
+        )
+
+    def _encode(
+        self, kept: Tensor | None, **inputs: Tensor | None
+    ) -> tuple[Encoded, Encoded | None]:
+        """The texts, and if words are `kept`, the texts without the others. The two are read in one
+        batch, so that they share their dropout masks and their steps."""
+        if kept is None:
+            return self.model(**inputs, **_EVERYTHING), None
+        doubled = {
+            name: torch.cat([rows, rows]) for name, rows in inputs.items() if rows is not None
+        }
+        doubled["attention_mask"][len(kept) :] = kept
+        both = self.model(**doubled, **_EVERYTHING)
+        return both.rows(slice(len(kept))), both.rows(slice(len(kept), None))
+
+    def _loss_terms(
+        self,
+        logits: Tensor,
+        labels: Tensor,
+        encoded: Encoded,
+        mask: Tensor,
+        input_ids: Tensor | None,
+    ) -> dict[str, Tensor]:
+        """The task's loss, and the variant's penalty. That of `mlm` needs `input_ids`."""
+        config, terms = self.config, {"task": task_loss(logits, labels, self.config)}
+        if config.variant == "tying":
+            distance = tying_distance(
+                encoded.last_hidden_state, encoded.anchors, mask, config.tying_norm
+            )
+            terms["tying"] = config.tying_weight * distance
+        if config.variant == "mlm" and input_ids is not None:
+            chosen = torch.rand(mask.shape, device=mask.device) < config.mlm_probability
+            terms["mlm"] = config.mlm_weight * self.masked_word_loss(input_ids, mask, chosen)
+        return terms
+
+    def _deletion_loss(
+        self, logits: Tensor, whole: Encoded, shortened: Encoded, kept: Tensor
+    ) -> Tensor:
+        """The contributions claim that the kept words add what they added in the whole text."""
+        claimed, real = (
+            margins(self._pooled_logits(weights, each.last_hidden_state).float(), self.config)
+            for weights, each in ((whole.weights * kept, whole), (shortened.weights, shortened))
+        )
+        return self.config.deletion_weight * deletion_gap(
+            claimed, real, label_weights(logits, self.config)
+        )
+
+    def _votes(
+        self,
+        input_ids: Tensor | None,
+        stand_in_ids: Tensor | None,
+        vote_ids: Tensor | None,
+        mask: Tensor,
+    ) -> Tensor:
+        """Each word's votes, `(batch, words, labels)`, or a zero if there are none."""
+        if vote_ids is None and input_ids is not None:
+            vote_ids = corrected_ids(input_ids, stand_in_ids)
+        if self.votes is not None and vote_ids is not None:
+            return self.votes(vote_ids, mask)
+        if self.votes is not None:
             warnings.warn("No vote_ids were passed, so the votes are left out.", stacklevel=2)
-            return None
-        return self.votes(ids, mask)
+        return self.classifier.bias.new_zeros(())
 
     def masked_word_loss(self, input_ids: Tensor, mask: Tensor, chosen: Tensor) -> Tensor:
         """Eq. 3.5: hide the `chosen` words, encode again, and name them from their states.
@@ -314,11 +335,3 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             logits.float(), input_ids[chosen].long(), reduction="sum"
         )
         return total / chosen.sum().clamp(min=1)
-
-
-def _corrected(input_ids: Tensor, stand_in_ids: Tensor | None) -> Tensor:
-    """The tokenizer's `vote_ids`: an unknown word with just one stand-in is a misspelling of it."""
-    if stand_in_ids is None or not stand_in_ids.numel():
-        return input_ids
-    is_correction = (stand_in_ids[..., 0] != 0) & (stand_in_ids[..., 1] == 0)
-    return torch.where(is_correction, stand_in_ids[..., 0], input_ids)

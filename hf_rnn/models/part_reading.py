@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .batching import batches_by_length, runs
-from .shapley import PartReader
+from hf_rnn.core.batching import batches_by_length, runs
+from hf_rnn.core.shapley import PartReader
 
 _BATCH_TEXTS, _BATCH_WORDS = 256, 16_384
 

@@ -8,9 +8,11 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 from transformers import Pipeline
 
-from .classification import INTEGRATION_STEPS, applying_labels, margins, probabilities
+from hf_rnn.core.labels import labels_in_config
+from hf_rnn.core.phrases import Run, scores_and_phrases
+
+from .classification import INTEGRATION_STEPS, margins
 from .part_reading import part_reader
-from .phrases import Run, scores_and_phrases
 from .recursive_attention import roll_back
 
 
@@ -78,6 +80,7 @@ class ExplainPipeline(Pipeline):
             part_reader(self.model, inputs, contrasts),
             lengths[filled].cpu().numpy(),
             scores.sum(1)[filled].cpu().numpy(),
+            labels_in_config(vars(self.model.config)).unit,
         )
         scores[mask] = torch.from_numpy(values).to(scores)
         for row, own in zip(filled, found, strict=True):
@@ -107,7 +110,9 @@ class ExplainPipeline(Pipeline):
 
     def postprocess(self, outputs: dict[str, Any]) -> dict[str, Any]:
         config, text, target = self.model.config, outputs["text"], int(outputs["target"])
-        label_probabilities = probabilities(outputs["logits"][0], config)
+        labels = labels_in_config(vars(config))
+        logits = outputs["logits"].float().cpu().numpy()
+        found = labels.outputs(logits)
         # In a batch, the per-word tensors are padded to the longest text.
         real = outputs["attention_mask"][0].bool()
         spans, scores, attention = (
@@ -117,12 +122,13 @@ class ExplainPipeline(Pipeline):
             (spans[first][0], spans[stop - 1][1], sum(scores[first:stop]), effect)
             for first, stop, effect in _own(outputs["phrases"])
         ]
-        labels = applying_labels(label_probabilities, config) if spans else []
+        given = [labels.names[index] for index in labels.given(logits, found)[0]] if spans else []
         return {
             "text": text,
-            "label": labels[0] if labels else None,
-            "score": label_probabilities.max().item(),
-            "labels": labels,
+            "label": given[0] if given else None,
+            "score": found.max().item(),
+            "labels": given,
+            "value": labels.values(found)[0] if spans else None,
             "method": _own(outputs["method"]),
             "target": config.id2label[target],
             "margin": margins(outputs["logits"][0], config)[target].item(),

@@ -9,9 +9,9 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
-from .splitting_rules import SplittingRules
-from .stand_ins import MAX_STAND_INS
-from .word_reader import (
+from hf_rnn.core.splitting_rules import SplittingRules
+from hf_rnn.core.stand_ins import MAX_STAND_INS
+from hf_rnn.core.word_reader import (
     MASK,
     PAD,
     RULES_FILE,
@@ -23,7 +23,9 @@ from .word_reader import (
     WordReader,
     entries_in,
 )
-from .word_splitting import Span
+from hf_rnn.core.word_splitting import Span
+
+from .carried_code import CarriesCode
 
 _PADDING: dict[str, Any] = {
     "char_ids": [0] * SPELLING_WIDTH,
@@ -33,7 +35,7 @@ _PADDING: dict[str, Any] = {
 }
 
 
-class WordTokenizer(PreTrainedTokenizer):
+class WordTokenizer(CarriesCode, PreTrainedTokenizer):
     """Normalizes text, splits it by spaCy's rules, and looks each word up in lower case.
 
     A word outside the vocabulary becomes `<DIGIT>` if it is a number and `<UNK>` otherwise.

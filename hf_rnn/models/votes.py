@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
+from hf_rnn.core.settings import NGRAM_KEY_BASE
+
 from .attention import length_scale
 from .recurrent import reading_steps
-from .settings import NGRAM_KEY_BASE
 
 
 def ngram_keys(ids: Tensor, longest: int) -> Tensor:
@@ -82,3 +83,11 @@ class Votes(nn.Module):
 
 def _one_word_later(values: Tensor) -> Tensor:
     return torch.cat([torch.zeros_like(values[:, :1]), values[:, :-1]], dim=1)
+
+
+def corrected_ids(input_ids: Tensor, stand_in_ids: Tensor | None) -> Tensor:
+    """The tokenizer's `vote_ids`: an unknown word with just one stand-in is a misspelling of it."""
+    if stand_in_ids is None or not stand_in_ids.numel():
+        return input_ids
+    is_correction = (stand_in_ids[..., 0] != 0) & (stand_in_ids[..., 1] == 0)
+    return torch.where(is_correction, stand_in_ids[..., 0], input_ids)

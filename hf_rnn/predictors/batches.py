@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..models.batching import batches_by_length
-from ..models.word_reader import WordInputs
+from ..core.batching import batches_by_length
+from ..core.word_reader import WordInputs
 
 # A forked process lacks the threads of its parent's pool, and torch would wait for them for ever.
 if hasattr(os, "register_at_fork"):

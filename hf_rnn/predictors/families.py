@@ -11,6 +11,7 @@ from transformers import (
     AutoTokenizer,
 )
 
+from ..core.predictor import Ability
 from ..models import modeling_iram as iram
 from ..models import modeling_regularized_rnn as regularized
 from ..models import modeling_sense_autoencoder as senses
@@ -20,7 +21,6 @@ from ..models.configuration_regularized_rnn import RegularizedRNNConfig
 from ..models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from .protocol import Ability
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """What the predictors for other people's models share: they are run on raw text."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from ..models.word_reader import MAX_TEXT_CHARACTERS
+from ..core.decoding import Inspection
+from ..core.labels import Labels, Question
+from ..core.predictor import Ability
+from ..core.texts import Forms, SplitText, checked_texts, warn_of_truncation
+from ..core.word_reader import MAX_TEXT_CHARACTERS
 from ..progress import tracked
-from ..runtime.labels import Labels, Question
-from ..runtime.results import Inspection
-from ..runtime.texts import Forms, SplitText, checked_texts, warn_of_truncation
-from .protocol import Ability
 from .typed_words import TypedReader, text_of
 
 _BATCH_TEXTS = 64
@@ -25,6 +26,7 @@ class ForeignPredictor:
     word_budget: int
     model: Any
     tokenizer: Any = None
+    config: Mapping[str, Any] = MappingProxyType({})
     reader = TypedReader()
     # The exact split is not there, and gradients are from a baseline that the model never saw.
     preferred_methods = ("leave_one_out",)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, listing
-from ..runtime.labels import Labels
+from ..core.errors import InputError, listing
+from ..core.labels import Labels
+from ..core.predictor import SLOW_WORD_BUDGET, Ability
 from .foreign import ForeignPredictor
-from .protocol import SLOW_WORD_BUDGET, Ability
 
 _LOWEST_PROBABILITY, _ROUNDING = 1e-7, 0.01
 
@@ -34,7 +34,7 @@ class FunctionPredictor(ForeignPredictor):
         self.model, self.name, self.word_budget = function, name, word_budget
         if labels is None:
             labels = [f"LABEL_{i}" for i in range(self._probabilities(["text"]).shape[1])]
-        self.labels = Labels(list(labels), None, thresholds)
+        self.labels = Labels(list(labels), thresholds)
 
     def batch_logits(self, texts: list[str]) -> np.ndarray:
         probabilities = self._probabilities(texts)

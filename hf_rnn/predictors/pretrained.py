@@ -16,8 +16,8 @@ from transformers import (
 )
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
-from ..errors import listing
-from ..models.batching import batches_by_length
+from ..core.batching import batches_by_length
+from ..core.errors import listing
 
 
 def pretrained(auto_class: Any, source: str, **options: Any) -> Any:

@@ -1,23 +1,34 @@
-"""The NumPy runtime as a predictor."""
+"""The core's network, which can hand over to torch for what NumPy cannot do."""
 
-from collections.abc import Iterable
+import copy
+import threading
+from typing import TYPE_CHECKING
 
-from ..runtime.network import Network
-from ..runtime.texts import SplitText, split_texts
-from .protocol import WORD_BUDGET, Ability
+from ..core.checkpoint import Checkpoint
+from ..core.network import Network
 
-_NEED_TORCH = (
-    Ability.GRADIENTS,
-    Ability.RELEVANCE_PROPAGATION,
-    Ability.STATES,
-    Ability.ATTENTION_OVERRIDE,
-)
+if TYPE_CHECKING:
+    from .torch_models import TorchPredictor
+
+_building = threading.Lock()
 
 
 class RuntimePredictor(Network):
-    name = "regularized-rnn"
-    lacks = dict.fromkeys(_NEED_TORCH, "NumPy runs only its forward pass")
-    preferred_methods, word_budget = ("shapley",), WORD_BUDGET
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__(checkpoint)
+        self._checkpoint = checkpoint
+        self._torch_predictor: TorchPredictor | None = None
 
-    def split(self, texts: str | Iterable[str]) -> list[SplitText]:
-        return split_texts(self.reader, texts)
+    def on_torch(self) -> "TorchPredictor":
+        """The same model, under the same names for its labels."""
+        from .torch_loading import from_checkpoint
+        from .torch_models import TorchPredictor
+
+        with _building:
+            if self._torch_predictor is None:
+                self._torch_predictor = TorchPredictor(*from_checkpoint(self._checkpoint))
+        if self.labels == self._checkpoint.labels():
+            return self._torch_predictor
+        renamed = copy.copy(self._torch_predictor)
+        renamed.labels = self.labels
+        return renamed

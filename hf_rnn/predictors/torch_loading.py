@@ -10,11 +10,11 @@ import torch
 from safetensors import SafetensorError
 from transformers import AutoModel, AutoModelForSequenceClassification, PreTrainedConfig
 
-from ..errors import InputError, first_line, listing
-from ..models.checksums import TOKENIZER_FILE
+from ..core.checkpoint import Checkpoint
+from ..core.checksums import TOKENIZER_FILE
+from ..core.errors import InputError, first_line, listing
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from ..runtime.checkpoint import Checkpoint
 from .families import FAMILIES, SENSES
 from .pretrained import sequence_classifier
 
@@ -99,7 +99,7 @@ def _check_whole(report: dict[str, Any], name: str) -> None:
 
 
 def from_checkpoint(checkpoint: Checkpoint) -> tuple[WordPreTrainedModel, WordTokenizer]:
-    """The model that the runtime has been running, even if its folder has changed since."""
+    """The model that NumPy has been running, even if its folder has changed since."""
     if checkpoint.is_still_on_disk():
         return from_folder(Path(checkpoint.folder), checkpoint.folder)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:

@@ -8,19 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.decoding import Attribution, Inspection
+from ..core.labels import Labels, Question, labels_in_config
+from ..core.predictor import WORD_BUDGET, Ability
+from ..core.results import Step
+from ..core.shapley import PartReader
+from ..core.texts import Forms, SplitText, split_texts
+from ..core.word_reader import WordInputs, WordReader
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.part_reading import part_reader
 from ..models.recursive_attention import roll_back
-from ..models.shapley import PartReader
 from ..models.tokenization_word import WordTokenizer
-from ..models.word_reader import WordInputs, WordReader
-from ..results.explanation import Step
-from ..runtime.labels import Labels, Question
-from ..runtime.results import Attribution, Inspection
-from ..runtime.texts import Forms, SplitText, split_texts
 from .batches import Batch, evaluating, joined, logits_of, map_batches, to_numpy, without_padding
 from .families import FAMILIES
-from .protocol import WORD_BUDGET, Ability
 
 
 class _Inspected(NamedTuple):
@@ -48,11 +48,15 @@ class TorchPredictor:
 
     @property
     def labels(self) -> Labels:
-        return self._renamed or Labels.from_config(vars(self.model.config))
+        return self._renamed or labels_in_config(self.config)
 
     @labels.setter
     def labels(self, labels: Labels) -> None:
         self._renamed = labels
+
+    @property
+    def config(self) -> Mapping[str, Any]:
+        return vars(self.model.config)
 
     @property
     def reader(self) -> WordReader:

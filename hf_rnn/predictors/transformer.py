@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from ..runtime.labels import Labels
-from ..runtime.texts import Forms
+from ..core.labels import labels_in_config
+from ..core.predictor import SLOW_WORD_BUDGET, Ability
+from ..core.texts import Forms
 from .batches import evaluating
 from .foreign import ForeignPredictor
 from .pretrained import piece_limit, pieces_of, sorted_batches
-from .protocol import SLOW_WORD_BUDGET, Ability
 from .typed_words import text_of
 
 _NO_GRADIENTS = "its word pieces cannot be traced to the words"
@@ -36,7 +36,7 @@ class TransformerPredictor(ForeignPredictor):
     ) -> None:
         self._max_length = max_length
         self.model, self.tokenizer, self.name = model, tokenizer, model.config.model_type
-        self.labels, self.word_budget = Labels.from_config(vars(model.config)), SLOW_WORD_BUDGET
+        self.labels, self.word_budget = labels_in_config(vars(model.config)), SLOW_WORD_BUDGET
         self._has_offsets = getattr(tokenizer, "is_fast", False)
         traces = self._has_offsets and not model.config.is_encoder_decoder
         self.lacks = _LACKS | ({} if traces else {Ability.GRADIENTS: _NO_GRADIENTS})

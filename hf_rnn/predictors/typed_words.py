@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..models.normalization import normal_form
-from ..models.word_splitting import Span, blanked
+from ..core.normalization import normal_form
+from ..core.word_splitting import Span, blanked
 
 # Scripts that put no spaces between words. Each character, with its marks, counts as a word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ..core.results import Word
 from ..results.audit import AuditReport, Confusion, TopWord
-from ..results.explanation import Word
 
 # The page shows the text of at most so many rows of top words. The rest are listed by number.
 _SHOWN_ROWS = 10_000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from ..core.results import Explanation, Prediction
 from ..files.grids import Row
-from ..results.explanation import Explanation, Prediction
 from .highlights import Highlight, by_label, sides, signed
 
 
@@ -16,19 +16,15 @@ def with_columns(row: Row, added: Row) -> Row:
     return row | added
 
 
-def prediction_columns(result: Prediction, is_flat: bool, is_multi_label: bool) -> Row:
+def prediction_columns(result: Prediction, fields: Sequence[str], is_flat: bool) -> Row:
     """`is_flat` is for a format whose cells cannot hold lists and objects."""
-    scores: Row = {f"score_{label}": score for label, score in result.scores.items()}
-    return {
-        "label": result.label,
-        **({"labels": result.labels} if is_multi_label else {}),
-        "score": result.score,
-        **(scores if is_flat else {"scores": result.scores}),
-        "truncated": result.truncated,
-    }
+    columns = {field: getattr(result, field) for field in fields}
+    if is_flat:
+        columns |= {f"score_{label}": score for label, score in columns.pop("scores", {}).items()}
+    return columns | {"truncated": result.truncated}
 
 
-def explanation_columns(result: Explanation, is_flat: bool) -> Row:
+def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: bool) -> Row:
     """A phrase stands among the top words as one entry, and again in `phrases` with its effect."""
 
     def listed(parts: Sequence[Highlight]) -> str | list[Row]:
@@ -39,8 +35,7 @@ def explanation_columns(result: Explanation, is_flat: bool) -> Row:
     above, *below = (side.strongest for side in sides(result))
     phrases = (f"{phrase.text} (effect {signed(phrase.effect, '-')})" for phrase in result.phrases)
     columns: Row = {
-        "label": result.label,
-        "score": result.score,
+        **{field: getattr(result, field) for field in fields if field != "scores"},
         "target": result.target,
         "against": result.against,
         "words_for": listed(above),
@@ -52,5 +47,5 @@ def explanation_columns(result: Explanation, is_flat: bool) -> Row:
         applying = (each for each in by_label(result) if each.target in result.labels)
         words = {each.target: listed(sides(each)[0].strongest) for each in applying}
         flat = " | ".join(f"{label}: {own}" for label, own in words.items())
-        columns |= {"labels": result.labels, "words_by_label": flat if is_flat else words}
+        columns |= {"words_by_label": flat if is_flat else words}
     return columns

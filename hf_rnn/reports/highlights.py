@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..results.explanation import Explanation, Word
+from ..core.results import UNSIGNED_METHODS, Explanation, Word
 from .safe_text import abridged, without_breaks
 
 Colour = tuple[int, int, int]
 
 # Blue for and orange against, which stay apart under the common kinds of colour blindness.
 FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
-UNSIGNED_METHODS = ("attention", "gradient", "random")
 LISTED_WORDS = 5
 _LISTED_SHARE = 0.01  # A score below this share of the text's largest is not listed.
 
@@ -56,9 +55,14 @@ class Side(NamedTuple):
 
 
 def amount(score: float) -> str:
-    """A score's size, with two decimals, or up to four where it is small."""
+    """A score's size, with two decimals, or more where it is small."""
     size = abs(score)
-    return "0" if size < 5e-5 else f"{size:.{2 if size >= 0.01 else 3 if size >= 0.001 else 4}f}"
+    decimals = 0 if size >= 1000 else 2 if size >= 0.01 else 3 if size >= 0.001 else 4
+    return "0" if size == 0 else f"{size:.0e}" if size < 5e-5 else f"{size:,.{decimals}f}"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def signed(score: float, minus: str = "−") -> str:
@@ -128,7 +132,9 @@ def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:
         explanation.against,
     ]
     own, other = (AGAINST, FOR) if is_swapped else (FOR, AGAINST)
-    return [Side(toward(explanation, 1), own, above), Side(toward(explanation, -1), other, below)]
+    titles = toward(explanation, 1), toward(explanation, -1)
+    first, second = titles if explanation.value is None else ("raises it", "lowers it")
+    return [Side(first, own, above), Side(second, other, below)]
 
 
 def side_of(both: list[Side], score: float) -> Side:
@@ -137,6 +143,8 @@ def side_of(both: list[Side], score: float) -> Side:
 
 def toward(explanation: Explanation, score: float) -> str:
     """What a score of this sign says."""
+    if explanation.value is not None:
+        return "up" if score >= 0 else "down"
     if score >= 0:
         return f"for {explanation.target}"
     rival = explanation.against
@@ -154,6 +162,9 @@ def sum_sentence(explanation: Explanation) -> str | None:
     """How the base and the scores make up the margin, for a method whose scores do."""
     if explanation.base is None:
         return None
+    if explanation.value is not None:
+        words = signed(explanation.value - explanation.base)
+        return f"The model starts at {number(explanation.base)}, and the words add {words}."
     base, words, margin = (
         f"{amount(value)} {toward(explanation, value)}"
         for value in (explanation.base, explanation.margin - explanation.base, explanation.margin)
@@ -193,7 +204,7 @@ def standing(explanation: Explanation) -> str:
     """What follows the target's name in a heading: its probability, and what it is set against."""
     scores, target, rival = explanation.scores, explanation.target, explanation.against
     if len(scores) == 1 or not all(0 <= score <= 1 for score in scores.values()):
-        return f"{scores[target]:.4g}"
+        return number(scores[target]) + ", but the text has no words" * (not explanation.words)
     found = f"{scores[target]:.1%}"
     if not explanation.words:
         return f"{found}, but the text has no words, so it gets no label"

@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
-from ..results.explanation import Explanation
+from ..core.results import Explanation
 from .highlights import (
     AGAINST,
     FOR,

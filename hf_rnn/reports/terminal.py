@@ -9,8 +9,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from ..results.evaluation import Evaluation
-from ..results.explanation import Explanation, Prediction
+from ..core.results import Explanation, Prediction
+from ..results.evaluation import Description
 from .highlights import (
     LISTED_WORDS,
     WEIGHT,
@@ -29,15 +29,17 @@ from .highlights import (
     sum_sentence,
 )
 from .safe_text import abridged, one_line, printable
-from .wording import cautions, class_figures
+from .wording import class_figures
 
 _GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
 
 
 def prediction(result: Prediction) -> str:
-    """One line: the labels, the top probability and the text, separated by tabs."""
+    """One line: the labels and the top probability, or the value; then the text. Tabs part them."""
     text = abridged(result.text) if result.truncated else result.text
+    if result.value is not None:
+        return f"{result.value:.6g}\t{one_line(text)}"
     return f"{one_line(', '.join(result.labels))}\t{result.score:.3f}\t{one_line(text)}"
 
 
@@ -82,24 +84,17 @@ def _word_lists(result: Explanation, indent: int) -> Iterator[Text]:
             yield Text.assemble((f"{' ' * indent}{one_line(title)}: ", "dim"), "  ".join(listed))
 
 
-def evaluation(result: Evaluation, is_multi_label: bool) -> Group:
-    right = f"micro-F1 {result.micro_f1:.4f}, all labels right" if is_multi_label else "accuracy"
-    summary = Text(
-        f"{result.examples:,} texts: {right} {result.accuracy:.4f}, "
-        f"macro-F1 {result.macro_f1:.4f}, Brier {result.brier:.4f}, "
-        f"calibration error {result.calibration_error:.4f}"
-    )
-    for sentence in cautions(result):
-        summary.append(f"\n{one_line(sentence)}")
-    classes = table("label", "precision", "recall", "F1", "texts")
-    for label, scores in result.per_class.items():
-        classes.add_row(cell(label), *class_figures(scores), f"{scores.support:,}")
-    if is_multi_label or len(result.confusion) > _MATRIX_LABELS:
-        return Group(summary, classes)
-    matrix = table("true \\ predicted", *result.confusion)
-    for label, row in result.confusion.items():
-        matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
-    return Group(summary, classes, matrix)
+def evaluation(found: Description) -> Group:
+    parts: list[RenderableType] = list(map(cell, [found.line, *found.cautions]))
+    if result := found.classes:
+        parts.append(classes := table("label", "precision", "recall", "F1", "texts"))
+        for label, scores in result.per_class.items():
+            classes.add_row(cell(label), *class_figures(scores), f"{scores.support:,}")
+    if result and found.has_matrix and len(result.confusion) <= _MATRIX_LABELS:
+        parts.append(matrix := table("true \\ predicted", *result.confusion))
+        for label, row in result.confusion.items():
+            matrix.add_row(cell(label), *(f"{count:,}" for count in row.values()))
+    return Group(*parts)
 
 
 def _steps(result: Explanation) -> Table:

@@ -18,7 +18,7 @@ _WORST = 3
 def audit(result: AuditReport) -> Group:
     found = wording.conclusion(result)
     opening = cell(f"{wording.how_often_right(result)} {wording.where_it_fails(result)}")
-    if wording.loses_to_guessing(result):
+    if result.context.description.loses_to_guessing:
         opening = Text.assemble(("The model is no better than guessing. ", "bold red"), opening)
     headline = cell(found.headline)
     headline.stylize(f"bold {_VERDICT_STYLES[found.verdict]}")
@@ -37,7 +37,7 @@ def audit(result: AuditReport) -> Group:
         "",
         *map(cell, _findings(result)),
         "",
-        evaluation(result.performance, result.context.is_multi_label),
+        evaluation(result.context.description),
     )
 
 

@@ -3,7 +3,6 @@
 import shlex
 from typing import NamedTuple
 
-from ..errors import listing
 from ..results.audit import (
     DRAW,
     LOWEST_R_LOO,
@@ -15,7 +14,7 @@ from ..results.audit import (
     MethodAudit,
     Verdict,
 )
-from ..results.evaluation import ClassScores, Evaluation
+from ..results.evaluation import ClassScores
 
 VERDICTS = {
     "faithful": "faithful",
@@ -30,8 +29,8 @@ RULES = (
     "with leave-one-out. Otherwise it is faithful."
 )
 TERMS = {
-    "Comprehensiveness": "how far the label's probability falls when the top words are deleted",
-    "Sufficiency": "how far it falls when only the top words are kept, so lower is better",
+    "Comprehensiveness": "how far the prediction weakens when the top words are deleted",
+    "Sufficiency": "how far it weakens when only the top words are kept, so lower is better",
     "Shapley value": "what adding a word does, on average over random orders of adding the words",
     "Leave-one-out": "what deleting a word from the whole text does",
     "r": "the correlation of a text's scores with either of those, where 1 is full agreement",
@@ -69,8 +68,8 @@ def conclusion(audit: AuditReport) -> Conclusion:
     method = audit.methods[name]
     floor = method.against_random
     sentences = [
-        f"On {counted(floor.gap.n, 'text')}, deleting the words that it highlights lowers the "
-        f"predicted label's probability by {floor.ours:.2f}, and deleting random words by "
+        f"On {counted(floor.gap.n, 'text')}, deleting the words that it highlights lowers "
+        f"{audit.context.support} by {floor.ours:.2f}, and deleting random words by "
         f"{floor.theirs:.2f}.",
         *_reasons(name, method),
     ]
@@ -99,50 +98,16 @@ def _reasons(name: str, method: MethodAudit) -> list[str]:
     return reasons
 
 
-def guessing_accuracy(audit: AuditReport) -> float:
-    found = audit.performance
-    return max(scores.support for scores in found.per_class.values()) / found.examples
-
-
-def loses_to_guessing(audit: AuditReport) -> bool:
-    guessing = guessing_accuracy(audit)
-    return not audit.context.is_multi_label and audit.performance.accuracy <= guessing < 1
-
-
 def how_often_right(audit: AuditReport) -> str:
-    found, unseen = audit.performance, audit.accuracy
-    texts = f"these {found.examples:,} texts"
-    if audit.sampled_from:
-        texts = f"a random sample of {found.examples:,} of the {audit.sampled_from:,} texts"
-    if audit.context.is_multi_label:
-        sentences = [
-            f"The model gives exactly the right labels to {found.accuracy:.1%} of {texts}.",
-            f"Label by label, its F1 is {found.micro_f1:.2f}, where 1 is perfect.",
-        ]
-    else:
-        sentences = [
-            f"The model is right on {found.accuracy:.1%} of {texts}.",
-            "Always guessing the commonest label would be right on "
-            f"{guessing_accuracy(audit):.1%}.",
-        ]
-    sentences += cautions(found)
+    found, unseen = audit.context.description, audit.accuracy
+    sentences = [*found.sentences, *found.cautions]
     if unseen:
+        rest = f", from the other {unseen.n:,} texts" * bool(audit.performance.seen_in_training)
         sentences.append(
-            f"On new texts like these, expect {unseen.low:.0%} to {unseen.high:.0%} (a 95% interval"
-            f"{f', from the other {unseen.n:,} texts' if found.seen_in_training else ''})."
+            f"On new texts like these, expect {unseen.low:.0%} to {unseen.high:.0%} (a 95% "
+            f"interval{rest})."
         )
     return " ".join(sentences)
-
-
-def cautions(found: Evaluation) -> list[str]:
-    """What a reader must know of an evaluation's figures."""
-    sentences = []
-    if unknown := found.unknown_labels:
-        counts = listing(f"{label} ({counted(count, 'text')})" for label, count in unknown.items())
-        sentences.append(f"Labels that the model lacks count as wrong: {counts}.")
-    if seen := found.seen_in_training:
-        sentences.append(f"It was trained on {seen:,} of the texts, so they flatter it.")
-    return sentences
 
 
 def class_figures(scores: ClassScores) -> list[str]:
@@ -158,7 +123,9 @@ def commonest_confusion(audit: AuditReport) -> Confusion | None:
 
 
 def where_it_fails(audit: AuditReport) -> str:
-    if audit.performance.accuracy == 1:
+    if (found := audit.context.description.classes) is None:
+        return ""
+    if found.accuracy == 1:
         return "It made no mistakes on them."
     sentences = []
     if pair := commonest_confusion(audit):
@@ -167,7 +134,7 @@ def where_it_fails(audit: AuditReport) -> str:
         )
     elif audit.confusions:
         sentences.append("No one confusion of labels is the commonest.")
-    present = {label: own for label, own in audit.performance.per_class.items() if own.support}
+    present = {label: own for label, own in found.per_class.items() if own.support}
     lowest = min((own.recall for own in present.values()), default=1)
     label, *ties = [label for label, own in present.items() if own.recall == lowest] or [""]
     if lowest < 1 and ties:
@@ -181,7 +148,7 @@ def where_it_fails(audit: AuditReport) -> str:
 
 
 def next_steps(audit: AuditReport) -> list[Step]:
-    steps, accuracy = [], audit.performance.accuracy
+    steps, accuracy = [], audit.accuracy.value if audit.accuracy else 0
     if word := audit.shortcut:
         advice = (
             f"“{word.text}” may be a shortcut: without it, the model loses {word.loss:.0%} of its "
@@ -189,8 +156,8 @@ def next_steps(audit: AuditReport) -> list[Step]:
             "label's next word. If it should not decide, train without it."
         )
         flag = f"--ignore-words{'=' if word.text[0] == '-' else ' '}{shlex.quote(word.text)}"
-        several = " --multi-label" * audit.context.is_multi_label
-        steps.append(Step(advice, f"hf-rnn train DATA{several} {flag} --out DIR", "shortcut"))
+        parts = ("hf-rnn train DATA", audit.context.flag, flag, "--out DIR")
+        steps.append(Step(advice, " ".join(filter(None, parts)), "shortcut"))
     if repeated := audit.conflicts:
         rows = "; ".join(" and ".join(map(str, each.rows[:3])) for each in repeated[:_CONFLICTS])
         advice = (

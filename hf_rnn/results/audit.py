@@ -3,8 +3,8 @@
 from dataclasses import InitVar, dataclass
 from typing import Any, Literal
 
-from .evaluation import Evaluation
-from .explanation import Explanation, Word
+from ..core.results import Explanation, Word
+from .evaluation import AnyEvaluation, Description
 
 Verdict = Literal["faithful", "weak", "no_better_than_random"]
 # The limits past which a method is weak. Enough texts make any gap significant, so one under a
@@ -193,6 +193,8 @@ class AuditContext:
     """What the page and the terminal show besides a report's fields.
 
     Attributes:
+        flag: The option of `train` for the model's kind of label.
+        support: What the deletion tests measure the fall of, in words.
         judged_method: The model's default method, or the first one if that was not audited.
         top_word_texts: How many texts the top words were read from.
         word_rows: Label → top word → its `rows`, in their order.
@@ -202,7 +204,9 @@ class AuditContext:
 
     data: str
     family: str
-    is_multi_label: bool
+    description: Description
+    flag: str
+    support: str
     default_method: str
     judged_method: str
     top_word_texts: int
@@ -231,7 +235,7 @@ class AuditReport:
         rows: One dict per text and method, with the word scores and every per-text figure.
     """
 
-    performance: Evaluation
+    performance: AnyEvaluation
     uniform: Leakage | None
     permuted: Leakage | None
     mutual_information: dict[str, MutualInformation]

@@ -38,3 +38,55 @@ class Evaluation:
     micro_f1: float
     unknown_labels: dict[str, int]
     seen_in_training: int
+
+
+@dataclass(frozen=True)
+class Errors:
+    """How far some values are from the true ones. A correlation is None if either is constant.
+
+    Attributes:
+        mae: The mean absolute error.
+        rmse: The root mean squared error.
+    """
+
+    mae: float
+    rmse: float
+    pearson: float | None
+    spearman: float | None
+
+
+@dataclass(frozen=True)
+class RegressionEvaluation(Errors):
+    """
+    Attributes:
+        guessing_the_mean: The errors of always answering with these texts' mean value.
+        seen_in_training: As in `Evaluation`.
+    """
+
+    examples: int
+    guessing_the_mean: Errors
+    seen_in_training: int
+
+
+AnyEvaluation = Evaluation | RegressionEvaluation
+
+
+@dataclass(frozen=True)
+class Description:
+    """An evaluation in words, by its task, for the terminal and the pages.
+
+    Attributes:
+        line: All of its figures.
+        sentences: The main ones, in plain words.
+        cautions: What a reader must know of them.
+        figures: Each figure's value, by its title.
+        classes: The evaluation, if it has figures for each label.
+    """
+
+    line: str
+    sentences: list[str]
+    cautions: list[str]
+    figures: dict[str, str]
+    loses_to_guessing: bool
+    classes: Evaluation | None
+    has_matrix: bool

@@ -11,14 +11,14 @@ from typing import Any
 from datasets import Dataset, Features, Value
 from datasets.exceptions import DatasetGenerationError
 
+from ..core.errors import InputError
+from ..core.word_reader import READING_VERSION, SEP, SPECIAL_TOKENS, WordReader
 from ..data.copies import fingerprints
 from ..data.sources import Data, Source
 from ..data.vocabulary import WordCounts, check_language
-from ..errors import InputError
 from ..files.columns import Columns, text_reader
 from ..files.tables import is_named_as_table, read_table
 from ..files.text import open_text
-from ..models.word_reader import READING_VERSION, SEP, SPECIAL_TOKENS, WordReader
 from .sentences import sentences
 
 MIN_SENTENCE_WORDS = 5

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch.nn.functional import normalize
 
+from ..core.word_reader import SPECIAL_TOKENS
 from ..models.modeling_base import WordPreTrainedModel
-from ..models.word_reader import SPECIAL_TOKENS
 
 _NEIGHBOURS, _SENSES_AT_ONCE = 5, 256
 

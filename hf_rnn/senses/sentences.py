@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..models.word_reader import WordReader
-from ..models.word_splitting import Span
+from ..core.word_reader import WordReader
+from ..core.word_splitting import Span
 
 # A word that is all full stops and the like, but not an ellipsis. "Dr." is one word, so no end.
 _END = regex.compile(r"(?!\.\.)\p{Sentence_Terminal}+")

@@ -6,17 +6,17 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from ..errors import InputError
+from ..core.decoding import garbage_collection_paused
+from ..core.errors import InputError
+from ..core.texts import checked_texts, warn_of_truncation, warn_of_unknown_words
+from ..core.word_reader import MAX_TEXT_CHARACTERS, SPECIAL_TOKENS
 from ..files.columns import Columns, TextColumn
 from ..files.frames import texts_in
 from ..files.text import DEFAULT_ENCODING
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from ..models.word_reader import MAX_TEXT_CHARACTERS, SPECIAL_TOKENS
 from ..predictors.batches import Batch, map_batches
 from ..results.senses import Sense, SenseEvaluation, SharedSense, TaggedText, TaggedWord, WordSenses
-from ..runtime.results import garbage_collection_paused
-from ..runtime.texts import checked_texts, warn_of_truncation, warn_of_unknown_words
 from .naming import SenseNames
 from .sentences import sentences
 from .uses import Group, Senses, grouped_uses, lines_of
@@ -44,7 +44,7 @@ class SenseTagger:
         self, texts: str | Iterable[str], *, text_column: TextColumn = None
     ) -> list[TaggedText]:
         """The senses of each word of each text, sentence by sentence. Punctuation is skipped."""
-        reader, texts = self.tokenizer.reader, checked_texts(texts_in(texts, text_column))
+        reader, texts = self.tokenizer.reader, checked_texts(texts_in(texts, Columns(text_column)))
         with garbage_collection_paused():
             split = [list(sentences(reader, text[:MAX_TEXT_CHARACTERS])) for text in texts]
             forms = [sentence.forms for text in split for sentence in text]

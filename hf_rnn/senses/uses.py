@@ -9,15 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..core.normalization import is_plain
+from ..core.texts import checked_texts
+from ..core.word_reader import MAX_TEXT_CHARACTERS, WordReader
 from ..data.sources import Source, check_parts
 from ..files.columns import Columns, text_reader
 from ..files.frames import texts_in
 from ..files.tables import format_of
 from ..files.text import read_lines
-from ..models.normalization import is_plain
-from ..models.word_reader import MAX_TEXT_CHARACTERS, WordReader
 from ..results.senses import SenseExample
-from ..runtime.texts import checked_texts
 from .sentences import Sentence, sentences
 
 EXAMPLES, _SENTENCES_AT_ONCE = 3, 2048
@@ -38,7 +38,7 @@ class Group:
 def lines_of(corpus: Any, columns: Columns) -> Iterable[str]:
     """Of a text file, a table, a data set, or texts in memory."""
     if not isinstance(corpus, (str, os.PathLike)):
-        return checked_texts(texts_in(corpus, columns.text))
+        return checked_texts(texts_in(corpus, columns))
     path = Path(corpus).expanduser()
     if str(path) == "-" or (path.exists() and not format_of(path, columns.encoding, columns.names)):
         check_parts(str(path), columns)

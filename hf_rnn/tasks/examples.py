@@ -7,9 +7,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..files.columns import TextColumn, text_reader
 from ..files.grids import Row
 from ..files.tables import Table
@@ -18,27 +17,38 @@ logger = logging.getLogger(__name__)
 
 MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
 
+Label = str | tuple[str, ...] | float
+
 
 @dataclass(frozen=True)
 class Example:
     """
     Attributes:
-        label: A name, or in a multi-label task a tuple of names.
+        label: A name, or in a multi-label task a tuple of names, or in regression a number.
         rationale: The stretches that people marked, as `[start, end)` into `text.split()`.
         row: Its place in the data, counted from 1 and without the header.
     """
 
     text: str
-    label: Any
+    label: Label
     rationale: Sequence[Sequence[int]] | None = None
     row: int = field(default=0, compare=False, repr=False)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return (self.label,) if isinstance(self.label, str) else self.label
+        """Its named labels. A number is none."""
+        label = self.label
+        return (label,) if isinstance(label, str) else label if isinstance(label, tuple) else ()
+
+    @property
+    def written(self) -> list[str]:
+        """Its labels or its number, for a page."""
+        return [f"{self.label:g}"] if isinstance(self.label, float) else list(self.labels)
 
 
-def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]) -> list[Example]:
+def examples_in(
+    table: Table, column: TextColumn, label_of: Callable[[Row], Label | None]
+) -> list[Example]:
     """The rows that have a text, and a label other than None. A warning counts the others."""
     text_of, skipped = text_reader(table, column), Counter[str]()
 
@@ -59,7 +69,7 @@ def examples_in(table: Table, column: TextColumn, label_of: Callable[[Row], Any]
     return examples
 
 
-def _is_refused(row: Row, label: Any) -> bool:
+def _is_refused(row: Row, label: Label | None) -> bool:
     """Prodigy keeps the rows whose label a person rejected or passed over."""
     answer = row.get("answer")
     return isinstance(answer, str) and answer in ("reject", "ignore") and answer != label
@@ -118,7 +128,7 @@ def matched(examples: Sequence[Example], labels: Sequence[str], name: str) -> li
             each,
             label=spelt[each.label]
             if isinstance(each.label, str)
-            else tuple(map(spelt.get, each.label)),
+            else tuple(map(spelt.__getitem__, each.labels)),
         )
         for each in examples
     ]
@@ -130,3 +140,7 @@ def loose_label(label: str) -> str:
 
 def counted_rows(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
+
+
+def seen_caution(seen: int) -> list[str]:
+    return [f"It was trained on {seen:,} of the texts, so they flatter it."] if seen else []

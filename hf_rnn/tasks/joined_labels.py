@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
-from ..models.normalization import clean_label
+from ..core.normalization import clean_label
 
 SEPARATORS = {",": "commas", ";": "semicolons", "|": "bars", "#": "#", "\n": "line breaks"}
 # These occur inside many names, so they count only if splitting at them leaves fewer labels.

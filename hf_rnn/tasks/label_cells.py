@@ -6,14 +6,15 @@ import re
 from collections.abc import Container, Mapping
 from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
+from ..core.normalization import clean_label
 from ..files.columns import cell_text
 from ..files.tables import Table
-from ..models.normalization import clean_label
 
 # How databases and spreadsheets write an empty cell. "NA" and "None" can be real labels.
 _MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>", "\\n"])
 _LONGEST_CELL = 100_000
+_LARGEST_NUMBER = 1e30  # A model computes in single precision.
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d+(?:\.\d*)?(?![\d.])|[Tt]rue|[Ff]alse")
@@ -41,6 +42,22 @@ def label_cell(
     if isinstance(value, (list, tuple, set, frozenset)):
         return tuple(clean_label(cell_text(table, item, column)) for item in value)
     return cell_text(table, value, column).strip()
+
+
+def number_in(cell: str) -> float | None:
+    """A cell's number, which may have a decimal comma, a currency's sign or a percent sign.
+
+    It is None for anything else, and for "1,234", which could be either of two numbers.
+    """
+    plain = re.sub(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥%]$", r"\1", cell.strip().replace("\u2212", "-"))
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})", plain):
+        plain = plain.replace(",", "")
+    elif re.fullmatch(r"[+-]?\d+,\d+", plain) and not re.fullmatch(
+        r"[+-]?[1-9]\d{0,2},\d{3}", plain
+    ):
+        plain = plain.replace(",", ".")
+    is_number = re.fullmatch(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", plain)
+    return float(plain) if is_number and abs(float(plain)) < _LARGEST_NUMBER else None
 
 
 def _parsed(cell: str) -> Any:

@@ -6,32 +6,35 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification, set_seed
 
+from ..core.errors import InputError
+from ..core.placeholders import DIGIT
+from ..core.settings import FORMAT_VERSION
+from ..core.stand_ins import StandIns
+from ..core.word_reader import SPECIAL_TOKENS, WordReader
+from ..core.word_splitting import is_number
 from ..data import vectors, vocabulary
 from ..data.vectors import bundled
 from ..data.vectors.picking import Vectors
 from ..data.vectors.space import VectorSpace, special_rows, stack, word_rows
 from ..data.vocabulary import WordCounts
-from ..errors import InputError
+from ..files.columns import named
 from ..models.modeling_base import WordPreTrainedModel
-from ..models.placeholders import DIGIT
-from ..models.settings import FORMAT_VERSION
-from ..models.stand_ins import StandIns
 from ..models.tokenization_word import WordTokenizer
-from ..models.word_reader import SPECIAL_TOKENS, WordReader
-from ..models.word_splitting import is_number
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
-from ..tasks.multi_label.loss import prior_logits
 from .preparing import Prepared
 from .pretrained_rnn import fits_pretrained_rnn, load_pretrained_rnn
 from .recipes import Recipe
+from .weights import rescale_output
 
 logger = logging.getLogger(__name__)
 
+_SAMPLED_TEXTS = 500
 # The weights whose shapes follow the labels or the vocabulary.
 _RESIZED = re.compile(r"(head\.)?classifier\.|votes\.|model\.embeddings\.")
 
@@ -52,13 +55,32 @@ def build(prepared: Prepared) -> TorchPredictor:
         student = classifier_on_senses(start, recipe, labels, source, reader)
     else:
         student = extended_classifier(start, recipe, counts, labels, source, reader)
-    student.model.config.problem_type = prepared.task.problem_type
-    if student.labels.is_multi_label:
-        learnt = start.labels.names if start and start.labels.is_multi_label else []
+    config, task = student.model.config, prepared.task
+    config.problem_type = task.labels.problem_type
+    columns = prepared.columns
+    config.text_columns = list(map(str, named(columns.text) or columns.trained_text)) or None
+    config.label_columns = list(map(str, named(columns.label) or columns.trained_label)) or None
+    truth = task.truth_of(prepared.examples, labels)
+    learnt = start.labels.names if start and type(start.labels) is task.labels else []
+    if (bias := task.objective.initial_bias(truth)) is not None:
         new = [row for row, label in enumerate(labels) if label not in learnt]
-        priors = prior_logits(prepared.task.truth_of(prepared.examples, labels))
-        student.model.classifier.bias.data[new] = priors[new]
+        student.model.classifier.bias.data[new] = bias[new]
+    if learnt and (scaling := task.objective.scaling(truth)):
+        _into_training_units(student, prepared, truth, scaling)
     return student
+
+
+def _into_training_units(
+    student: TorchPredictor, prepared: Prepared, truth: np.ndarray, scaling: tuple[float, float]
+) -> None:
+    """An inherited output is in its old data's units. If it is far from the new values, those
+    must be other units, and it is measured by its own mean and spread."""
+    sample = slice(0, None, 1 + len(truth) // _SAMPLED_TEXTS)
+    texts = student.split([example.text for example in prepared.examples[sample]])
+    given = student.logits([text.forms for text in texts])[:, 0].astype(float)
+    is_alike = np.abs(given - truth[sample]).mean() < 2 * truth.std() < 20 * given.std()
+    centre, unit = scaling if is_alike else prepared.task.objective.scaling(given) or scaling
+    rescale_output(student.model, 1 / unit, -centre / unit)
 
 
 def new_classifier(
@@ -175,6 +197,7 @@ def _labelling(labels: Sequence[str]) -> dict[str, Any]:
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
         "thresholds": None,
+        "value_spread": None,
     }
 
 

@@ -1,17 +1,15 @@
 """The trainer of classifiers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from ..core.texts import Forms
 from ..predictors.torch_models import TorchPredictor
-from ..runtime.texts import Forms
 from ..tasks import task_of
-from ..tasks.multi_label.calibration import best_threshold
 from .corpus import Corpus
 from .excerpts import Excerpts
 from .recipes import ClassifierTraining
@@ -19,7 +17,7 @@ from .trainer import RecipeTrainer
 
 
 class ClassifierTrainer(RecipeTrainer):
-    """Weights the classes, and selects on F1, with the Brier score to break ties.
+    """Trains on the task's loss, and keeps the weights with its best validation score.
 
     Args:
         answers: Each training text's `labels`, and any probabilities to learn instead, `targets`.
@@ -42,8 +40,8 @@ class ClassifierTrainer(RecipeTrainer):
         )
         super().__init__(student.model, excerpts, settings, folder, seed)
         self._student, self._validation, self._truth = student, validation, truth
-        self._settings, self._task = settings, task_of(student.labels)
-        self._task_loss = self._task.loss(
+        self._settings, self._objective = settings, task_of(student.labels).objective
+        self._task_loss = self._objective.loss(
             answers["labels"],
             len(student.labels.names),
             settings.class_weights,
@@ -69,15 +67,9 @@ class ClassifierTrainer(RecipeTrainer):
         return dict(output.loss_terms, task=self._task_loss(output.logits, wanted))
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
-        labels, logits = self._student.labels, self._student.logits(self._validation)
-        if labels.is_multi_label:  # F1 depends on the threshold, which is not fitted yet.
-            threshold = best_threshold(labels.probabilities(logits), self._truth)
-            labels = replace(labels, thresholds=[threshold] * len(labels.names))
-        result = self._task.score(labels.probabilities(logits), self._truth, labels)
-        names = ("micro_f1" if labels.is_multi_label else "accuracy", "macro_f1", "brier")
-        figures = {name: getattr(result, name) for name in names}
+        logits = self._student.logits(self._validation)
+        found = self._objective.validate(logits, self._truth, self._student.labels)
         # On few texts, the highest of ten noisy scores is often an early, half-trained model's.
-        standard_error = (result.micro_f1 * (1 - result.micro_f1) / result.examples) ** 0.5
         progress = self.state.global_step / self.state.max_steps
-        bonus = self._settings.later_bonus * standard_error * progress
-        return (figures[self._task.selection_score] + bonus, -result.brier), figures
+        bonus = self._settings.later_bonus * found.standard_error * progress
+        return (found.score + bonus, found.tie_breaker), found.figures

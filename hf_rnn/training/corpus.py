@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from ..core.batching import batch_sizes
+from ..core.word_reader import WordInputs, WordReader
 from ..data.vocabulary import WordCounts
-from ..models.batching import batch_sizes
-from ..models.word_reader import WordInputs, WordReader
 
 
 class Corpus:

@@ -10,7 +10,7 @@ import torch
 from accelerate import PartialState
 from accelerate.state import AcceleratorState, GradientState
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..predictors.torch_loading import checked_device
 
 # One process may prepare a corpus for hours while the others wait, and NCCL gives up in minutes.

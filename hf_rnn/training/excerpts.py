@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from ..models.word_reader import WordInputs
+from ..core.word_reader import WordInputs
 from ..predictors.batches import pad
 from .corpus import Corpus
 

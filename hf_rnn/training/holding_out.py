@@ -4,10 +4,10 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from ..core.errors import InputError, listing
 from ..data.sources import Data, Source
-from ..errors import InputError, listing
-from ..files.headers import name_key
-from ..tasks.examples import Example, counted_rows, matched
+from ..files.columns import named
+from ..tasks.examples import Example, counted_rows
 from ..tasks.splitting import grouped_split
 
 logger = logging.getLogger(__name__)
@@ -18,18 +18,14 @@ Examples = list[Example]
 def labelled_data(origin: Source, valid: Data) -> tuple[list[str], Examples, Examples]:
     """The labels, the training examples, and any examples that were given for validation."""
     task, examples = origin.task, origin.training()
-    labels = task.label_names(examples, origin.name)
-    if not isinstance(columns := origin.columns.label, str) and len(columns or ()) > 1:
-        # Lists of 0 and 1 are later read in the model's order, so that must be the columns'.
-        order = [name_key(column) for column in columns or ()]
-        labels.sort(key=lambda label: order.index(name_key(label)))
-    origin.labels = labels
-    logger.info("%s has the labels %s.", origin.name, listing(labels, 30))
+    labels = origin.labels = task.label_names(examples, origin.name, named(origin.columns.label))
+    if _counts(examples):
+        logger.info("%s has the labels %s.", origin.name, listing(labels, 30))
     other = origin if valid is None else Source(valid, origin.columns, task, labels, is_extra=True)
     given = other.validation()
     if given is None and valid is not None:
         given = other.held_out("validation" if other.splits else None)
-    return labels, examples, matched(given or [], labels, other.name)
+    return labels, examples, task.matched(given or [], labels, other.name)
 
 
 def held_apart(

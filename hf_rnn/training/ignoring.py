@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
+from ..core.word_reader import WordReader
 from ..files.text import read_lines
-from ..models.word_reader import WordReader
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from torch import Tensor
 
-from ..errors import InputError, first_line, listing
+from ..core.checksums import seal
+from ..core.errors import InputError, first_line, listing
 from ..files.model_folders import (
     discard,
     finish_replacing,
@@ -25,7 +26,6 @@ from ..files.model_folders import (
     replace_model,
 )
 from ..hub.cards import model_card
-from ..models.checksums import seal
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..progress import is_main_process

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
+from ..core.texts import limits_of, warn_of_truncation
+from ..core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from ..data import vectors
 from ..data.copies import copy_groups
 from ..data.sources import Data, Source
 from ..data.vocabulary import WordCounts, check_language
-from ..errors import InputError
 from ..files.columns import Columns, text_reader
 from ..files.tables import format_of
 from ..files.text import read_lines
-from ..loading import locate_own
-from ..models.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
+from ..loading import torch_predictor
 from ..predictors.families import FAMILIES, SENSES
-from ..predictors.torch_loading import from_folder
 from ..predictors.torch_models import TorchPredictor
-from ..runtime.texts import limits_of, warn_of_truncation
-from ..tasks import MULTI_LABEL, SINGLE_LABEL, Task
+from ..tasks import task_to_train
 from ..tasks.examples import Example
+from ..tasks.task import Task
 from .corpus import Corpus
 from .holding_out import held_apart, labelled_data
 from .ignoring import warn_of_absent_words, without_ignored
@@ -40,13 +40,6 @@ _ON_SENSES = {
     "stand_ins": False,
     "vote_ngrams": 0,
 }
-# What a multi-label run changes in the default recipe.
-_SEVERAL_LABELS: dict[str, Any] = {
-    "negative_slope": 0.1,
-    "label_smoothing": 0.0,
-    "class_weights": "none",
-    "teacher_temperature": 1.0,
-}
 
 
 @dataclass(frozen=True)
@@ -62,6 +55,7 @@ class Options:
     teacher: str | None = None
     teacher_labels: dict[str, str] = field(default_factory=dict)
     multi_label: bool = False
+    regression: bool = False
     ignored_words: list[str] = field(default_factory=list)
 
 
@@ -78,6 +72,7 @@ class Prepared:
     """
 
     name: str
+    columns: Columns
     options: Options
     task: Task
     recipe: Recipe
@@ -97,17 +92,17 @@ def prepare(
     check_seed(options.seed)
     if options.teacher is None and (unlabelled is not None or options.teacher_labels):
         raise InputError("--unlabelled and --teacher-label need a --teacher.")
-    start = None
-    if options.from_ is not None:
-        start = TorchPredictor(*from_folder(locate_own(options.from_, "fine-tuned"), options.from_))
-    # A model that was trained for several labels goes on being so.
-    if options.multi_label or (start and start.labels.thresholds):
-        task, options = MULTI_LABEL, _for_several_labels(options)
-    else:
-        task = SINGLE_LABEL
+    start = None if options.from_ is None else torch_predictor(options.from_)
+    columns = columns.for_model(start.config) if start else columns
+    task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
+    for key, reason in task.refused_settings.items():
+        if options.settings.get(key):
+            raise InputError(f"{key} has no place with {task.flag}: {reason}. Leave it out.")
+    if options.teacher and (fault := task.objective.teacher_fault(None)):
+        raise InputError(f"{options.teacher} {fault}")
     source = None if options.vectors is None else vectors.locate(options.vectors)
     # The recipe's mistakes show before any data is read.
-    settings = _recipe(options, start, source, DataSize()).training
+    settings = _recipe(options, task, start, source, DataSize()).training
     language = _language(options.language, start)
 
     origin = Source(data, columns, task)
@@ -145,10 +140,11 @@ def prepare(
             f"{origin.name} has no words in its texts. Choose another column with --text-column."
         )
     warn_of_truncation(limits_of(reader), corpus.truncated, len(corpus))
-    size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * (task is MULTI_LABEL))
-    recipe = _recipe(options, start, source, size)
+    size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * task.steps_for_each_label)
+    recipe = _recipe(options, task, start, source, size)
     return Prepared(
         origin.name,
+        columns,
         options,
         task,
         recipe,
@@ -163,27 +159,18 @@ def prepare(
     )
 
 
-def _for_several_labels(options: Options) -> Options:
-    if options.settings.get("prior_adjustment"):
-        raise InputError(
-            "prior_adjustment shifts labels that compete, and with --multi-label each has a "
-            "threshold instead. Leave it out."
-        )
-    return replace(options, multi_label=True, settings={"prior_adjustment": 0.0} | options.settings)
-
-
 def _recipe(
-    options: Options, start: TorchPredictor | None, source: str | None, size: DataSize
+    options: Options, task: Task, start: TorchPredictor | None, source: str | None, size: DataSize
 ) -> Recipe:
     """A model that is fine-tuned keeps its own settings, unless they are overridden."""
     own: dict[str, Any]
-    defaults = _SEVERAL_LABELS if options.multi_label else {}
+    asked = dict.fromkeys(task.refused_settings, 0.0) | options.settings
     if start is None:
         is_random = source == vectors.RANDOM
         own = {"freeze_embeddings": False, "embedding_rate": 1.0} if is_random else {}
         families = [family for family in FAMILIES if family != SENSES]
         recipe = options.recipe or "default"
-        return load_recipe(recipe, own | options.settings, families, size, not is_random, defaults)
+        return load_recipe(recipe, own | asked, families, size, not is_random, task.recipe)
     config, family = start.model.config, start.name
     if family == SENSES:
         family, width = "regularized-rnn", config.embedding_size
@@ -191,11 +178,11 @@ def _recipe(
         own |= config.classifier or {}
     else:
         own = {key: getattr(config, key) for key in model_keys(family)}
-    if not start.labels.is_multi_label:
-        own = {key: value for key, value in own.items() if key not in defaults}
+    if type(start.labels) is not task.labels:
+        own = {key: value for key, value in own.items() if key not in task.recipe}
     own |= {"keep_punctuation": start.reader.keep_punctuation, "max_length": start.reader.max_words}
     recipe = options.recipe or FAMILIES[family].recipe
-    return load_recipe(recipe, own | options.settings, [family], size, False, defaults)
+    return load_recipe(recipe, own | asked, [family], size, False, task.recipe)
 
 
 def _language(asked: str | None, start: TorchPredictor | None) -> str:

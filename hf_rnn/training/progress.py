@@ -14,6 +14,7 @@ _SHOWN = (
     "accuracy",
     "micro_f1",
     "macro_f1",
+    "pearson",
     "generated_accuracy",
     "afr",
     "apr",

@@ -42,6 +42,7 @@ def train(
     label_column: LabelColumn = None,
     encoding: str = DEFAULT_ENCODING,
     multi_label: bool = False,
+    regression: bool = False,
     ignore_words: Words = None,
     sheet: str | None = None,
     subset: str | None = None,
@@ -67,6 +68,7 @@ def train(
         teacher_label: Our name for each of the teacher's labels that has another.
         multi_label: Whether a text may have several labels, or none. They are in lists, or joined
             by a separator, or each in a column of 0 and 1 that `label_column` names.
+        regression: Whether the labels are numbers to predict, on any scale, and not classes.
         ignore_words: Words that the model is to leave out of every text, now and when it is run: a
             list, a file with one a line, or a string of them between commas.
         sheet: Of a workbook. By default the first.
@@ -84,6 +86,7 @@ def train(
         teacher=_name(teacher),
         teacher_labels=dict(teacher_label or {}),
         multi_label=multi_label,
+        regression=regression,
         ignored_words=listed_words(ignore_words, encoding),
     )
     columns = Columns(text_column, label_column, encoding, sheet, subset)

@@ -9,21 +9,17 @@ import numpy as np
 
 from ..classifier import Classifier
 from ..data.copies import fingerprints, seen_texts
-from ..errors import listing
 from ..files.model_folders import SEEN_FILE
 from ..loading import load_classifier, locate
 from ..predictors.torch_models import TorchPredictor
-from ..results.evaluation import Evaluation
-from ..runtime.labels import Labels
+from ..results.evaluation import AnyEvaluation, Evaluation
+from ..tasks.task import Task
 from .fitting import Fitted
 from .output import OutputFolder
 from .preparing import Prepared
 from .weights import with_half_tables
 
 logger = logging.getLogger(__name__)
-
-# A label is thinly measured on fewer texts than this, beside a label with ten times as many.
-_FEW_TEXTS = 5
 
 
 def save(
@@ -56,7 +52,7 @@ def save(
         seen = np.concatenate([seen, seen_texts(locate(prepared.options.from_))])
     more = {SEEN_FILE: np.unique(seen).tobytes()}
     folder.finish(student.model, student.tokenizer, prepared.recipe, record, more, weights)
-    logger.info("Saved to %s. %s", folder.path, _summary(fitted.validation, student.labels))
+    logger.info("Saved to %s. %s", folder.path, _summary(fitted.validation, prepared.task))
     if fitted.teacher and fitted.validation:
         logger.info(
             "It agrees with the teacher on %.1f%% of those texts. The teacher's accuracy "
@@ -70,31 +66,17 @@ def save(
     return load_classifier(folder.path)
 
 
-def _record_of(validation: Evaluation) -> dict[str, Any]:
-    """The confusion matrix keeps only its counts above zero, or it would grow with its square."""
-    rows = validation.confusion.items()
-    counted = {true: {given: n for given, n in row.items() if n} for true, row in rows}
-    return dataclasses.asdict(dataclasses.replace(validation, confusion=counted))
+def _record_of(validation: AnyEvaluation) -> dict[str, Any]:
+    """A confusion matrix keeps only its counts above zero, or it would grow with its square."""
+    if isinstance(validation, Evaluation):
+        rows = validation.confusion.items()
+        counted = {true: {given: n for given, n in row.items() if n} for true, row in rows}
+        validation = dataclasses.replace(validation, confusion=counted)
+    return dataclasses.asdict(validation)
 
 
-def _summary(validation: Evaluation | None, labels: Labels) -> str:
+def _summary(validation: AnyEvaluation | None, task: Task) -> str:
     if validation is None:
         return "No text could be held out that is not a copy of another, so there is no score."
-    measure = "micro-F1" if labels.is_multi_label else "accuracy"
-    summary = (
-        f"Validation: {measure} {validation.micro_f1:.3f}, macro-F1 {validation.macro_f1:.3f}, on "
-        f"{validation.examples:,} texts."
-    )
-    texts = {label: scores.support for label, scores in validation.per_class.items()}
-    most = max(texts.values())
-    if most >= 0.8 * validation.examples and not labels.is_multi_label:
-        summary += f" Always guessing the commonest label scores {most / validation.examples:.3f}."
-    if thin := [
-        f"{label} ({n})" for label, n in texts.items() if n < _FEW_TEXTS and 10 * n <= most
-    ]:
-        summary += (
-            f" Too few validation texts stand for these labels to judge them: {listing(thin)}."
-        )
-    if validation.unknown_labels:
-        summary += f" Labels that it lacks count as wrong: {listing(validation.unknown_labels)}."
-    return summary
+    found = task.describe(validation, f"{validation.examples:,} validation texts")
+    return " ".join([*found.sentences, *found.cautions])

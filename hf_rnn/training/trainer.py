@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
 from transformers.trainer_utils import rotate_checkpoints
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .corpus import LengthGroupedBatches
 from .devices import LAUNCHED_PRECISION, PATIENCE, uses_cuda
 from .output import OutputFolder

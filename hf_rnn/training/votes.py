@@ -1,4 +1,4 @@
-"""Fitting the votes: a linear support vector machine over words and short n-grams.
+"""Fitting the votes: a linear model over words and short n-grams.
 
 It is fitted apart from the network. Trained together, whichever learnt the training texts first
 would leave the other nothing to learn from.
@@ -13,17 +13,15 @@ import torch
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
+from ..core.settings import NGRAM_KEY_BASE
+from ..core.votes import ngram_keys
 from ..models.modeling_base import WordPreTrainedModel
-from ..models.settings import NGRAM_KEY_BASE
 from ..models.votes import Votes
-from ..runtime.votes import ngram_keys
-from ..tasks.single_label.loss import class_weights
+from ..tasks.objective import Objective
 from .corpus import Corpus
 from .recipes import ClassifierTraining
 
-_SVM_C = 0.5
 _NGRAM_SCALE = 0.5  # Of a longer n-gram's feature against a word's, so that words are preferred.
 
 
@@ -45,59 +43,39 @@ class FittedVotes:
 def fit_votes(
     corpus: Corpus,
     truth: np.ndarray,
+    objective: Objective,
     labels: int,
     longest: int,
     settings: ClassifierTraining,
-    numbers: np.ndarray,
+    numbers: Sequence[int],
 ) -> FittedVotes:
     """`numbers` holds the ids of the vocabulary's numbers."""
     keys, features = _features([corpus.text(i)["vote_ids"] for i in range(len(corpus))], longest)
     frequencies, is_word = np.diff(features.indptr), keys < NGRAM_KEY_BASE
     # The most frequent are kept. A longer n-gram must be in two texts, and counts half.
     priority = np.where(is_word, frequencies, frequencies // 2)
-    # A vote shows that the data had its n-gram, and pairs of numbers could spell out a long one.
-    priority *= corpus.distinct_texts(features) >= settings.min_texts
-    priority *= (
-        sum(np.isin(keys // NGRAM_KEY_BASE**n % NGRAM_KEY_BASE, numbers) for n in range(longest))
-        < 2
-    )
     kept = _highest(priority, _max_rows(settings.vote_megabytes, labels))
     keys, features = keys[kept], features[:, kept]
     if not len(keys):
         return FittedVotes(keys, np.zeros((0, labels)), np.zeros(labels), longest)
 
-    scales = _informativeness(features, truth, labels) * np.where(is_word[kept], 1, _NGRAM_SCALE)
+    scales = _informativeness(features, objective.indicators(truth, labels)) * np.where(
+        is_word[kept], 1, _NGRAM_SCALE
+    )
     features = (features @ sparse.diags_array(scales)).tocsr()
-    # The machine sees rows of norm 1. The model does not divide by a text's own norm, which every
+    # The fit sees rows of norm 1. The model does not divide by a text's own norm, which every
     # word would change, but by the typical one.
     size = max(np.linalg.norm(features.data) / len(truth) ** 0.5, 1e-9)
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        fit = _one_label if truth.ndim == 1 else _several_labels
-        weight, bias = fit(normalize(features), truth, labels, settings.class_weights)
-    return FittedVotes(keys, weight * scales[:, None] / size, bias, longest)
-
-
-def _machine() -> LinearSVC:
-    return LinearSVC(C=_SVM_C, dual=True, tol=1e-2, max_iter=100, random_state=0)
-
-
-def _one_label(
-    features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
-) -> tuple[np.ndarray, np.ndarray]:
-    machine = _machine().fit(features, truth, class_weights(truth, labels, scheme)[truth])
-    sides = [-1, 1] if labels == 2 else 1  # Of two, scikit-learn fits only the second's side.
-    return machine.coef_.T * sides, machine.intercept_ * sides
-
-
-def _several_labels(
-    features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """A machine for each label, but for one that every text has."""
-    weight, bias = np.zeros((features.shape[1], labels)), np.zeros(labels)
-    for label in np.flatnonzero(truth.any(0) & ~truth.all(0)):
-        machine = _machine().fit(features, truth[:, label])
-        weight[:, label], bias[label] = machine.coef_[0], machine.intercept_[0]
-    return weight, bias
+        weight, bias = objective.fit_linear(
+            normalize(features), truth, labels, settings.class_weights
+        )
+    # A vote shows that the data had its n-gram, and pairs of numbers could spell out a long one.
+    # They are dropped only now: fitted without them, the common words would take up their noise.
+    parts = (keys // NGRAM_KEY_BASE**place % NGRAM_KEY_BASE for place in range(longest))
+    is_safe = corpus.distinct_texts(features) >= settings.min_texts
+    is_safe &= sum(np.isin(part, numbers) for part in parts) < 2
+    return FittedVotes(keys[is_safe], (weight * scales[:, None] / size)[is_safe], bias, longest)
 
 
 @torch.no_grad()
@@ -112,7 +90,10 @@ def add_votes(
     merged_keys, rows = np.unique(np.concatenate(keys), return_inverse=True)
     merged = np.zeros((len(merged_keys), len(votes.bias)))
     np.add.at(merged, rows, np.concatenate(weight))
-    kept = _highest(np.ptp(merged, axis=1), _max_rows(megabytes, len(votes.bias)))
+    kept = _highest(
+        np.ptp(merged, axis=1) if merged.shape[1] > 1 else np.abs(merged[:, 0]),
+        _max_rows(megabytes, len(votes.bias)),
+    )
 
     table = Votes(len(kept) + 1, len(votes.bias), votes.longest)
     table.keys[1:], table.weight[1:] = map(torch.from_numpy, (merged_keys[kept], merged[kept]))
@@ -138,16 +119,15 @@ def _features(texts: Sequence[np.ndarray], longest: int) -> tuple[np.ndarray, sp
     return np.concatenate(every_key), features
 
 
-def _informativeness(features: sparse.csc_array, truth: np.ndarray, labels: int) -> np.ndarray:
+def _informativeness(features: sparse.csc_array, has_label: sparse.csr_array) -> np.ndarray:
     """The geometric mean of each n-gram's inverse document frequency and its naive Bayes log
     ratio for the label that it favours most (after Wang and Manning 2012)."""
-    pairs = truth.nonzero() if truth.ndim == 2 else (np.arange(len(truth)), truth)
-    has_label = sparse.csr_array((np.ones(len(pairs[0])), pairs), (len(truth), labels))
+    texts, labels = has_label.shape
     counts, frequencies = (features.sign().T @ has_label).toarray(), np.diff(features.indptr)
     counts += 2 / labels
     log_shares = np.log(counts / counts.sum(0))
     ratios = (log_shares.max(1) - log_shares.mean(1)).clip(0)
-    return np.sqrt(ratios * (1 + np.log((1 + len(truth)) / (1 + frequencies))))
+    return np.sqrt(ratios * (1 + np.log((1 + texts) / (1 + frequencies))))
 
 
 def _max_rows(megabytes: float, labels: int) -> int:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -78,10 +79,20 @@ def with_half_tables(model: PreTrainedModel) -> dict[str, Tensor]:
     precision. The config still says float32, and so they load."""
     # A wholly frozen encoder, such as a sense model, must stay exactly as it was.
     is_ours = any(weights.requires_grad for weights in model.base_model.parameters())
+    # One column of votes is small, and a regression's may be out of half precision's range.
     return {
-        name: values.half() if is_ours and name.endswith(_TABLES) else values
+        name: values.half() if is_ours and name.endswith(_TABLES) and values.size(1) > 1 else values
         for name, values in model.state_dict().items()
     }
+
+
+@torch.no_grad()
+def rescale_output(model: PreTrainedModel, factor: float, shift: float | np.ndarray) -> None:
+    """Make a classifier's logits `factor` times what they were, plus `shift`."""
+    votes = getattr(model, "votes", None)
+    for values in (*model.classifier.parameters(), *([votes.weight] if votes else [])):
+        values.mul_(factor)
+    model.classifier.bias += torch.as_tensor(shift).to(model.classifier.bias)
 
 
 def round_tables(model: PreTrainedModel) -> None:

@@ -79,8 +79,8 @@ def load_case(name: str) -> Case:
 def first_of_each_label(examples: list[Example], count: int) -> list[Example]:
     seen, kept = Counter[str](), []
     for example in examples:
-        seen[example.label] += 1
-        if seen[example.label] <= count:
+        seen[example.labels[0]] += 1
+        if seen[example.labels[0]] <= count:
             kept.append(example)
     return kept
 
@@ -89,7 +89,7 @@ def thinned(examples: list[Example], ratio: float) -> list[Example]:
     """Class sizes that fall geometrically, from the largest class's to 1/`ratio` of it."""
     by_label = defaultdict(list)
     for example in examples:
-        by_label[example.label].append(example)
+        by_label[example.labels[0]].append(example)
     classes, generator = sorted(by_label.values(), key=len, reverse=True), random.Random(0)
     sizes = (len(classes[0]) / ratio ** (rank / (len(classes) - 1)) for rank in range(len(classes)))
     samples = (
@@ -99,4 +99,4 @@ def thinned(examples: list[Example], ratio: float) -> list[Example]:
 
 
 def columns(examples: list[Example]) -> tuple[list[str], list[str]]:
-    return [example.text for example in examples], [example.label for example in examples]
+    return [example.text for example in examples], [example.labels[0] for example in examples]

@@ -10,9 +10,12 @@ import time
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .contenders import contender_class
+
+if TYPE_CHECKING:
+    from hf_rnn.core.word_reader import WordReader
 
 
 def _peak_bytes() -> int:
@@ -62,7 +65,7 @@ def _length(started: float, words: list[str], count: int) -> dict[str, float]:
     import hf_rnn
 
     classifier, times = hf_rnn.load("sentiment"), []
-    classifier._predictor().reader.max_words = len(words)
+    cast("WordReader", classifier.predictor.reader).max_words = len(words)
     classifier.explain("A first text.")
     before = _peak_bytes()
     for start in range(0, len(words), count):

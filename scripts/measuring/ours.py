@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hf_rnn
-from hf_rnn.loading import STARTERS, load_classifier, load_tagger
-from hf_rnn.models.batching import batches_by_length
-from hf_rnn.runtime.labels import Labels
-from hf_rnn.runtime.texts import split_texts
+from hf_rnn.core.batching import batches_by_length
+from hf_rnn.core.labels import labels_in_config
+from hf_rnn.core.texts import split_texts
+from hf_rnn.loading import STARTERS, load_classifier, load_tagger, torch_predictor
 
 from .contenders import Contender, Scored, onnx_session
 
@@ -43,9 +43,9 @@ class Starter(Contender):
         ]
 
     def probabilities(self, texts: list[list[str]]) -> Any:
-        predictor = self.loaded._predictor()
+        predictor = self.loaded.predictor
         forms = [list(map(predictor.reader.form, words)) for words in texts]
-        return predictor.labels.probabilities(predictor.logits(forms))
+        return predictor.labels.outputs(predictor.logits(forms))
 
 
 class IRAMStarter(Starter):
@@ -78,7 +78,7 @@ class Default(Starter):
         once = {"epochs": 1, "min_steps": 0, "evaluations": 1, "excerpt_share": 1.0}
         settings = {**once, "precision": "float32"}  # The peers', whatever the hardware has.
         recipe = load_recipe(self.folder / "recipe.toml", settings, ["regularized-rnn"])
-        student = load_classifier(self.folder)._whole_predictor()
+        student = torch_predictor(self.folder)
         student.model.votes = None  # A run fits them afterwards.
         corpus = Corpus([example.text for example in sample], student.reader)
         corpus.look_up(student.reader)
@@ -102,7 +102,7 @@ class Exported(Contender):
         super().__init__(folder, threads)
         self._session = onnx_session(folder, threads)
         self._reader = hf_rnn.WordTokenizer.from_pretrained(folder).reader
-        self._labels = Labels.from_config(json.loads((folder / "config.json").read_bytes())).names
+        self._labels = labels_in_config(json.loads((folder / "config.json").read_bytes())).names
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import hf_rnn
-from hf_rnn.models.batching import batches_by_length
-from hf_rnn.models.word_reader import WordInputs
+from hf_rnn.core.batching import batches_by_length
+from hf_rnn.core.texts import split_texts
+from hf_rnn.core.word_reader import WordInputs
 from hf_rnn.predictors.batches import pad
-from hf_rnn.runtime.texts import split_texts
 from hf_rnn.tasks.examples import Example
 
 from .contenders import Contender
@@ -105,7 +105,7 @@ class RandomBatches(Contender):
         words = 0
         for batch in batches:
             texts = self._inputs([example.text for example in batch])
-            truth = torch.tensor([_LABELS.index(example.label) for example in batch])
+            truth = torch.tensor([_LABELS.index(example.labels[0]) for example in batch])
             nn.functional.cross_entropy(self._network(texts), truth).backward()
             nn.utils.clip_grad_norm_(self._network.parameters(), 5)
             self._adam.step()

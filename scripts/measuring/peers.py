@@ -17,7 +17,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from transformers import AutoModel, AutoTokenizer
 
-from hf_rnn.runtime.labels import Labels
+from hf_rnn.core.labels import Labels
 from hf_rnn.tasks.single_label.reading import label_names
 from hf_rnn.training.distillation.fine_tuning import MeanPooledClassifier, fine_tuned_teacher
 from hf_rnn.training.distillation.teacher import Teacher
@@ -30,10 +30,10 @@ from .cases import Case, columns
 _MINILM_PIECES = 256  # What sentence-transformers reads of a text with this model.
 
 
-def tfidf_vectorizer(case: Case) -> Any:
+def tfidf_vectorizer(texts: Sequence[str]) -> Any:
     """Sublinear TF-IDF over word 1- and 2-grams and character 2- to 5-grams."""
     # Keeping the n-grams seen once helps small data, and only slows large data down.
-    min_df = 1 if sum(len(example.text) for example in case.train) < 5_000_000 else 2
+    min_df = 1 if sum(map(len, texts)) < 5_000_000 else 2
     shared: dict[str, Any] = {"sublinear_tf": True, "min_df": min_df, "dtype": np.float32}
     return make_union(
         TfidfVectorizer(ngram_range=(1, 2), **shared),
@@ -42,7 +42,7 @@ def tfidf_vectorizer(case: Case) -> Any:
 
 
 def tfidf(case: Case) -> Sequence[str]:
-    vectorizer = tfidf_vectorizer(case)
+    vectorizer = tfidf_vectorizer(columns(case.train)[0])
     labelled = vectorizer.fit_transform(columns(case.train + case.valid)[0])
     models = [LinearSVC(C=c, class_weight="balanced", tol=1e-2, random_state=0) for c in (0.3, 1)]
     return _best(models, labelled, case).predict(vectorizer.transform(columns(case.test)[0]))
@@ -50,7 +50,9 @@ def tfidf(case: Case) -> Sequence[str]:
 
 def minilm_regression(case: Case) -> Sequence[str]:
     """Logistic regression on MiniLM's sentence vectors."""
-    labelled, test = (_embedded(columns(part)[0]) for part in (case.train + case.valid, case.test))
+    labelled, test = (
+        minilm_vectors(columns(part)[0]) for part in (case.train + case.valid, case.test)
+    )
     models = [LogisticRegression(C=c, class_weight="balanced", max_iter=300) for c in (10, 1, 100)]
     return _best(models, labelled, case).predict(test)
 
@@ -61,7 +63,7 @@ def minilm_fine_tuned(case: Case) -> Sequence[str]:
     settings = load_recipe("default", {}, ["regularized-rnn"]).training
     with tempfile.TemporaryDirectory() as scratch:
         folder = OutputFolder(scratch, resume=False)
-        teacher = fine_tuned_teacher(MINILM, case.train, Labels(labels, None), settings, 0, folder)
+        teacher = fine_tuned_teacher(MINILM, case.train, Labels(labels), settings, 0, folder)
     return [labels[index] for index in teacher.logits(columns(case.test)[0]).argmax(1)]
 
 
@@ -94,7 +96,7 @@ def _best(models: Sequence[Any], features: Any, case: Case) -> Any:
     return max(models, key=validation_score).fit(features[:rows], labels[:rows])
 
 
-def _embedded(texts: Sequence[str]) -> np.ndarray:
+def minilm_vectors(texts: Sequence[str]) -> np.ndarray:
     """Through `Teacher`, for its batches and its cache: the "logits" are the mean states."""
     bf16, width = uses_bf16("auto"), 384
 

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from hf_rnn.loading import load_classifier
-from hf_rnn.models.batching import batches_by_length
+from hf_rnn.core.batching import batches_by_length
+from hf_rnn.loading import load_classifier, torch_predictor
 from hf_rnn.predictors.batches import pad
 
 from .cases import Case
@@ -119,7 +119,7 @@ def matrix_rate() -> float:
 def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
     """How many times as fast the hand-written LSTM makes a training step, in each precision, as
     torch's own does in float32, which is its faster one on a CPU."""
-    student = load_classifier(folder)._whole_predictor()
+    student = torch_predictor(folder)
     model, steps = student.model.train(), defaultdict(list)
     model.votes = None  # A run fits them afterwards.
     # About as many words of a long text as an epoch reads.

@@ -10,7 +10,7 @@ import torch
 from pretrained import E5, MINILM
 from transformers import AutoModel, AutoTokenizer
 
-from hf_rnn.models.batching import batches_by_length
+from hf_rnn.core.batching import batches_by_length
 
 from .glosses import glossed
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 import hf_rnn
+from hf_rnn.core.word_splitting import is_number
 from hf_rnn.data import vectors
-from hf_rnn.models.word_splitting import is_number
 
 from .encoding import encoded
 from .glosses import GLOSSES, glossed

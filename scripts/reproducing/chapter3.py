@@ -12,10 +12,10 @@ from measuring.cases import columns, load_case
 import hf_rnn
 from hf_rnn.auditing.states import audit_states, one_word_probabilities
 from hf_rnn.auditing.top_words import opinion_mass
+from hf_rnn.core.texts import split_texts
 from hf_rnn.data.lexicon import load_lexicon
-from hf_rnn.loading import load_classifier
+from hf_rnn.loading import load_classifier, torch_predictor
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.runtime.texts import split_texts
 from hf_rnn.tasks.single_label.scores import score
 
 from .runs import SEEDS, Grid, Run
@@ -92,13 +92,13 @@ def grid() -> Grid:
 
 def states(run: Run) -> dict[str, Any]:
     """The thesis's three tests, on test data."""
-    predictor = load_classifier(run.folder())._whole_predictor()
+    predictor = torch_predictor(run.folder())
     labels, test = predictor.labels.names, load_case(str(run.data)).test
     order = np.random.default_rng(0).permutation(len(test))[:AUDITED_TEXTS]
     raw, answers = columns([test[index] for index in order])
     texts, truth = split_texts(predictor.reader, raw), np.array(list(map(labels.index, answers)))
     forms = [text.forms for text in texts]
-    probabilities = predictor.labels.probabilities(predictor.logits(forms))
+    probabilities = predictor.labels.outputs(predictor.logits(forms))
     scores = score(probabilities, truth, predictor.labels)
     figures = asdict(audit_states(predictor, forms, probabilities, truth))
     figures |= {

@@ -12,11 +12,11 @@ from hf_rnn.auditing import budget, states
 from hf_rnn.auditing.faithfulness import marked_words
 from hf_rnn.auditing.sampled_shapley import sampled_shapley
 from hf_rnn.auditing.verdicts import best_reference, pairing, verdict
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
+from hf_rnn.core.texts import split_texts
 from hf_rnn.predictors.runtime import RuntimePredictor
 from hf_rnn.reports.html import audit_page
 from hf_rnn.results.audit import Estimate
-from hf_rnn.runtime.texts import split_texts
 from hf_rnn.tasks.examples import Example
 from tests.support import QUICK, reviews, tiny_classifier
 
@@ -162,7 +162,7 @@ def test_sampled_orders_give_a_pairs_joint_effect_to_both_words_equally():
         margins = np.array([("a" in t) + 4 * ("b" in t and "c" in t) for t in texts])
         return np.stack([expit(-margins), expit(margins)], 1)
 
-    predictor = hf_rnn.wrap(model, ["no", "yes"])._predictor()
+    predictor = hf_rnn.wrap(model, ["no", "yes"]).predictor
     values = sampled_shapley(predictor, predictor.split("a b c d")[0].forms, 1)
     assert values == pytest.approx([1, 2, 2, 0], abs=1e-4)
 

@@ -11,7 +11,7 @@ from hf_rnn.cli import streams
 from hf_rnn.cli.options import parse_settings
 from tests.support import QUICK_FLAGS, reviews, save, tiny_classifier, write_csv
 
-PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels"]
+PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels", "value"]
 
 
 def objects(outcome):

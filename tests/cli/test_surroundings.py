@@ -10,8 +10,9 @@ import torch
 from transformers import Trainer
 
 import hf_rnn
-from hf_rnn.errors import InputError
-from hf_rnn.models import classification, splitting_rules
+from hf_rnn.core import splitting_rules
+from hf_rnn.core.errors import InputError
+from hf_rnn.models import classification
 from hf_rnn.models.recurrent import BidirectionalLayer
 from hf_rnn.training.output import OutputFolder
 from tests.support import QUICK, QUICK_FLAGS, save, tiny_classifier

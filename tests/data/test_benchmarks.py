@@ -11,10 +11,10 @@ import datasets
 import pytest
 
 from hf_rnn import load_benchmark
+from hf_rnn.core.errors import InputError
 from hf_rnn.data import downloads
 from hf_rnn.data.benchmarks.news import own_words
 from hf_rnn.data.lexicon import load_lexicon
-from hf_rnn.errors import InputError
 
 TREES = "(1 (2 -LRB-) (0 (0 dull) (2 1\\/2)))\n(2 (2 so) (4 fun))\n(4 fun)\n"
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from hf_rnn.core.errors import InputError
 from hf_rnn.data import vectors, vocabulary
 from hf_rnn.data.vectors import encoders
 from hf_rnn.data.vectors.space import VectorSpace
-from hf_rnn.errors import InputError
 from tests.support import tiny_encoder
 
 GLOVE = (

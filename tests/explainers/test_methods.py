@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import hf_rnn
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
+from hf_rnn.core.explaining import ExplainerInput
 from hf_rnn.explainers import METHODS, deletion, gradients, propagation, supported_methods
-from hf_rnn.explainers.interface import ExplainerInput
 from hf_rnn.models.classification import margins
 from hf_rnn.models.recursive_attention import roll_back
 from tests.support import CONFIGS, TEXTS, save, tiny_classifier
@@ -15,7 +15,7 @@ from tests.support import CONFIGS, TEXTS, save, tiny_classifier
 SUPPORTED = [
     (family, name)
     for family in CONFIGS
-    for name in supported_methods(tiny_classifier(family)._predictor())
+    for name in supported_methods(tiny_classifier(family).predictor)
 ]
 TEXT = "the film was not good"
 

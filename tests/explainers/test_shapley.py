@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import hf_rnn
-from hf_rnn.models.phrases import MOST_PHRASES
+from hf_rnn.core.phrases import MOST_PHRASES
+from hf_rnn.core.shapley import shapley_values
 from hf_rnn.models.pipeline_explain import ExplainPipeline
-from hf_rnn.models.shapley import shapley_values
 from tests.support import run_python
 
 NEGATED = ["The movie was not terrible.", "It never fails and it is not noisy."]
@@ -82,7 +82,7 @@ def test_the_passes_do_not_grow_with_the_length():
 
 @pytest.mark.parametrize("text", NEGATED)
 def test_negations_get_nearly_their_exact_values(text, sentiment):
-    (result,), predictor = sentiment.explain(text), sentiment._predictor()
+    (result,), predictor = sentiment.explain(text), sentiment.predictor
     forms, target = predictor.split(text)[0].forms, predictor.labels.index(result.target)
 
     def margin(words):

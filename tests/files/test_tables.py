@@ -11,8 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from hf_rnn.core.errors import InputError
 from hf_rnn.data.sources import Source
-from hf_rnn.errors import InputError
 from hf_rnn.files.columns import Columns
 
 ROWS = [

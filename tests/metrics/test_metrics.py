@@ -9,12 +9,12 @@ import pytest
 from sklearn.metrics import f1_score
 
 from hf_rnn import metrics
+from hf_rnn.core.labels import Labels
 from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
 from hf_rnn.metrics.lateral_leakage import lateral_leakage
 from hf_rnn.metrics.scores import brier_scores, calibration_error
 from hf_rnn.metrics.vertical_blockage import vertical_blockage, vocabulary_samples
-from hf_rnn.runtime.labels import Labels
 from hf_rnn.tasks.single_label.scores import score
 
 FOLDER = Path(metrics.__file__).parent

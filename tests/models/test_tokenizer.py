@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_rnn import WordTokenizer
-from hf_rnn.models import word_splitting
+from hf_rnn.core import word_splitting
 from tests.support import WORDS
 
 TOKENIZER = WordTokenizer(words=WORDS)

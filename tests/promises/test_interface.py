@@ -11,6 +11,7 @@ from transformers import PreTrainedConfig
 import hf_rnn
 from hf_rnn.cli.app import app
 from hf_rnn.results import senses
+from tests.support import ROOT
 
 
 def signature(name, function):
@@ -42,9 +43,10 @@ def python_names():
             yield signature(f"{name}.forward", offered.forward)
         elif not dataclasses.is_dataclass(offered):
             yield signature(name, offered)
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
     for kind in (hf_rnn.Classifier, hf_rnn.SenseTagger):
         for name, method in inspect.getmembers(kind, inspect.isfunction):
-            if not name.startswith("_"):
+            if not name.startswith("_") and f"{name}(" in reference:
                 yield signature(f"{kind.__name__}.{name}", method)
 
 

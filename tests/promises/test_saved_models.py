@@ -10,7 +10,7 @@ import pandas
 import pytest
 
 import hf_rnn
-from hf_rnn.models.settings import FORMAT_VERSION
+from hf_rnn.core.settings import FORMAT_VERSION
 from hf_rnn.training.recipes import DataSize, load_recipe
 from tests.support import FAMILIES, leaves
 
@@ -24,7 +24,7 @@ each_saved_model = pytest.mark.parametrize(
 
 def test_the_current_format_has_a_saved_model_of_each_kind():
     kinds = {folder.name for folder in (HERE / f"format-{FORMAT_VERSION}").iterdir()}
-    assert kinds == {*FAMILIES, "senses", "context-senses", "multi-label"}
+    assert kinds == {*FAMILIES, "senses", "context-senses", "multi-label", "regression"}
 
 
 @each_saved_model
@@ -67,7 +67,9 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
 
 @each_saved_model
 def test_a_saved_model_can_be_fine_tuned(folder, tmp_path):
-    data = pandas.DataFrame({"text": ["good film", "bad plot"], "label": ["up", "down"]})
+    data = pandas.DataFrame({"text": ["good film", "bad plot"], "label": [1, 2]})
     steps = {"epochs": 1, "min_steps": 2, "evaluations": 1}
     tuned = hf_rnn.train(data, valid=data, from_=folder, out=tmp_path / "tuned", set=steps)
-    assert set(tuned.predict("good film")[0].scores) == {"up", "down"}
+    assert set(tuned.predict("good film")[0].scores) == (
+        {"value"} if folder.name == "regression" else {"1", "2"}
+    )

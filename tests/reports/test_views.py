@@ -10,9 +10,9 @@ from rich.console import Console
 from scipy.special import softmax
 
 import hf_rnn
+from hf_rnn.core.results import Explanation, Phrase, Step, Word
 from hf_rnn.reports import html, plots, terminal, terminal_audit
 from hf_rnn.reports.highlights import Card, step_grid
-from hf_rnn.results.explanation import Explanation, Phrase, Step, Word
 from tests.support import tiny_classifier
 
 HOSTILE = 'good <script>alert(1)</script> [bold]film[/bold] \x1b[31m $\\frac$ "><img src=x> \ud800'
@@ -105,6 +105,7 @@ def explained(text, scores, /, **changes):
         {"a": 0.9, "b": 0.1},
         False,
         ["a"],
+        None,
         "shapley",
         "a",
         sum(scores) + 3,

@@ -2,9 +2,9 @@ import datasets
 import pytest
 
 import hf_rnn
-from hf_rnn.errors import InputError
+from hf_rnn.core import word_splitting
+from hf_rnn.core.errors import InputError
 from hf_rnn.files.columns import Columns
-from hf_rnn.models import word_splitting
 from hf_rnn.senses.corpus import long_sentences, open_corpus, pack, packed, word_counts
 
 TEXT = (

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import hf_rnn
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
 from hf_rnn.senses.scoring import coarse_accuracy, mixes_of, uses_of
 from tests.support import tiny_classifier
 

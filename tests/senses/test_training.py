@@ -8,7 +8,7 @@ import torch
 from torch.nn.functional import normalize
 
 import hf_rnn
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
 from hf_rnn.metrics.reconstruction import inventory_usage, reconstruction
 from hf_rnn.senses.training.ksvd import ksvd
 from hf_rnn.senses.training.teacher import word_states

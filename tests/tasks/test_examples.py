@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_rnn.errors import InputError
-from hf_rnn.models.batching import batches_by_length
+from hf_rnn.core.batching import batches_by_length
+from hf_rnn.core.errors import InputError
 from hf_rnn.tasks.examples import Example, matched
 from hf_rnn.tasks.single_label.reading import label_names
 from hf_rnn.tasks.splitting import grouped_split
@@ -24,7 +24,7 @@ def test_numeric_labels_are_in_numeric_order():
     ("labels", "message"),
     [
         ("aaaa", "only one label"),
-        (range(30), "ids or free text"),
+        ([f"row {n}" for n in range(30)], "ids or free text"),
         ("aAbb", "only by case.*: a, A"),
         ([*range(2001)] * 2, "limit of 2,000"),
     ],

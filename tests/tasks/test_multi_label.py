@@ -11,7 +11,6 @@ from sklearn.metrics import f1_score
 
 from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
-from hf_rnn.runtime.labels import Labels
 from hf_rnn.tasks import MULTI_LABEL, SINGLE_LABEL
 from hf_rnn.tasks.examples import Example
 from hf_rnn.tasks.multi_label.calibration import best_threshold, calibrate
@@ -118,7 +117,7 @@ def test_a_rare_label_lands_on_both_sides(seed):
 def test_scores_agree_with_scikit_learn():
     generator = np.random.default_rng(0)
     probabilities, truth = generator.random((50, 3)), generator.random((50, 3)) < 0.4
-    labels = Labels(NAMES, MULTI_LABEL.problem_type, [0.3, 0.5, 0.7])
+    labels = MULTI_LABEL.labels(NAMES, [0.3, 0.5, 0.7])
     result, given = (
         MULTI_LABEL.score(probabilities, truth, labels),
         probabilities >= [0.3, 0.5, 0.7],
@@ -144,5 +143,5 @@ def test_calibration_undoes_a_scale_and_a_shift():
 
 
 def test_the_loss_is_summed_over_labels():
-    loss = MULTI_LABEL.loss(np.eye(3, dtype=bool), 3)
+    loss = MULTI_LABEL.objective.loss(np.eye(3, dtype=bool), 3)
     assert loss(torch.zeros(2, 3), torch.ones(2, 3)).item() == pytest.approx(3 * np.log(2))

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 import hf_rnn
 from hf_rnn.data.vectors import bundled
 from hf_rnn.models.votes import Votes
+from hf_rnn.tasks import SINGLE_LABEL
 from hf_rnn.training.corpus import Corpus
 from hf_rnn.training.recipes import load_recipe
 from hf_rnn.training.votes import fit_votes
@@ -129,7 +130,9 @@ def test_the_fitted_votes_are_what_the_model_computes_and_fit_their_budget(megab
     corpus = Corpus(texts, reader)
     corpus.look_up(reader)
     settings = load_recipe("default", {"vote_megabytes": megabytes}, ["regularized-rnn"]).training
-    fitted = fit_votes(corpus, np.arange(80) % 2, 2, 3, settings, numbers=[])
+    fitted = fit_votes(
+        corpus, np.arange(80) % 2, SINGLE_LABEL.objective, 2, 3, settings, numbers=[]
+    )
     assert len(fitted.keys) == rows or (rows is None and len(fitted.keys) > 100)
     module = Votes(len(fitted.keys) + 1, 2, 3)
     module.keys[1:], module.weight.data[1:] = map(torch.from_numpy, (fitted.keys, fitted.weight))

@@ -8,8 +8,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoTokenizer, BertForSequenceClassification, pipeline
 
 import hf_rnn
-from hf_rnn.errors import InputError
-from hf_rnn.runtime.labels import Labels
+from hf_rnn.core.errors import InputError
+from hf_rnn.core.labels import Labels
 from hf_rnn.training.distillation import fine_tuning
 from hf_rnn.training.distillation import teacher as teaching
 from hf_rnn.training.distillation.targets import mixed_targets

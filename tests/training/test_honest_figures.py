@@ -122,7 +122,7 @@ def test_a_label_that_the_model_lacks_counts_as_wrong(cli, multi_label, tmp_path
     assert (report.confusions[0].true, report.confusions[0].count) == ("neutral", 2)
     shown = cli("evaluate", "sentiment", write_csv(tmp_path / "a.csv", rows)).out
     assert "count as wrong: neutral (2 texts)" in shown
-    assert next(line for line in shown.splitlines() if "negative" in line).split()[1:4] == ["–"] * 3
+    assert ["negative", "–", "–", "–"] in (line.split()[:4] for line in shown.splitlines())
     several = hf_rnn.load(multi_label).evaluate(
         [{"text": "the card was stolen", "labels": ["fraud", "lost"]}]
     )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from hf_rnn.errors import InputError
+from hf_rnn.core.errors import InputError
 from hf_rnn.predictors.families import FAMILIES
 from hf_rnn.training.corpus import LengthGroupedBatches
 from hf_rnn.training.recipes import DataSize, load_recipe

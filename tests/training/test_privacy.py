@@ -11,9 +11,9 @@ import pytest
 from safetensors.numpy import load_file
 
 import hf_rnn
+from hf_rnn.core.settings import NGRAM_KEY_BASE
+from hf_rnn.core.word_reader import READING_VERSION
 from hf_rnn.hub.pushing import stage
-from hf_rnn.models.settings import NGRAM_KEY_BASE
-from hf_rnn.models.word_reader import READING_VERSION
 from tests.support import QUICK, ROOT, reviews
 
 BRIEF = {"epochs": 1, "min_steps": 3, "evaluations": 1}

@@ -1,16 +1,15 @@
 import json
-from dataclasses import replace
 
 import datasets
 import pytest
 import torch
 
 import hf_rnn
+from hf_rnn.core.errors import InputError
 from hf_rnn.data.sources import Source
-from hf_rnn.errors import InputError
 from hf_rnn.files.columns import Columns
 from hf_rnn.tasks import SINGLE_LABEL
-from hf_rnn.training import classifier_trainer
+from hf_rnn.tasks.objective import Validation
 from hf_rnn.training.classifier_trainer import ClassifierTrainer
 from tests.support import QUICK, RECIPES, reviews, write_csv, write_vectors
 
@@ -356,13 +355,9 @@ def test_denormals_are_flushed_during_a_run_and_not_after(reviews_csv, tmp_path,
 def test_a_slightly_better_early_pass_does_not_beat_the_last(reviews_csv, tmp_path, monkeypatch):
     def best_step(bonus):
         scores = iter([0.82, 0.8])
-        scripted = replace(
-            SINGLE_LABEL,
-            score=lambda *given: replace(
-                SINGLE_LABEL.score(*given), micro_f1=0.8, macro_f1=next(scores), examples=100
-            ),
+        monkeypatch.setattr(
+            SINGLE_LABEL.objective, "validate", lambda *_: Validation(next(scores), 0.04, 0, {})
         )
-        monkeypatch.setattr(classifier_trainer, "task_of", lambda _: scripted)
         train(reviews_csv, tmp_path / str(bonus), set={"later_bonus": bonus})
         return record(tmp_path / str(bonus))["best_step"]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from . import anemia, news, reviews, treebank, word_pairs
 from .splits import Splits
 

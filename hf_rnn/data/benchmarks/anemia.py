@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...files.grids import Row
 from ...files.tables import read_table
 from ...tasks.examples import Example

@@ -31,7 +31,7 @@ def ag_news_binary() -> Splits:
 
 def newsgroups() -> Splits:
     examples = train_and_test("20ng/{}.parquet", "SetFit/20_newsgroups")
-    return Splits(sorted({example.label for example in examples["train"]}), examples)
+    return Splits(sorted({example.labels[0] for example in examples["train"]}), examples)
 
 
 def newsgroups_binary() -> Splits:

@@ -34,7 +34,7 @@ class Splits:
         for split, examples in self.examples.items():
             columns = {
                 "text": [example.text for example in examples],
-                "label": [ids[example.label] for example in examples],
+                "label": [ids[example.labels[0]] for example in examples],
                 "rationale_spans": [example.rationale for example in examples],
             }
             splits[split] = Dataset.from_dict({key: columns[key] for key in features}, features)
@@ -87,7 +87,7 @@ def stratified_split(
     """
     texts_by_label: dict[str, dict[str, None]] = defaultdict(dict)
     for example in examples:
-        texts_by_label[example.label][example.text] = None
+        texts_by_label[example.labels[0]][example.text] = None
     generator, held_out = random.Random(seed), set()
     for _, texts in sorted(texts_by_label.items()):
         count = min(max(round(share * len(texts)), 1), len(texts) - 1)

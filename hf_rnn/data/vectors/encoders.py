@@ -16,8 +16,8 @@ from huggingface_hub import cached_assets_path
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
-from ...errors import InputError, first_line
-from ...models.batching import batches_by_length
+from ...core.batching import batches_by_length
+from ...core.errors import InputError, first_line
 from ...predictors.pretrained import pretrained
 from .picking import Vectors, pick
 

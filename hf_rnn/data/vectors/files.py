@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...files.text import DEFAULT_ENCODING, decoding, open_text
 from .picking import Vectors, pick
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...models.normalization import normal_form
-from ...models.word_splitting import is_number
+from ...core.normalization import normal_form
+from ...core.word_splitting import is_number
 
 Vectors = dict[str, np.ndarray]
 T = TypeVar("T")

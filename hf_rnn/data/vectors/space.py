@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...models.word_reader import PAD, SPECIAL_TOKENS, UNK
+from ...core.word_reader import PAD, SPECIAL_TOKENS, UNK
 from .picking import Vectors
 
 # The root mean square of a vector's entries: norm 6 at width 300. Tying pulls the states onto

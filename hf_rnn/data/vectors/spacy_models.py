@@ -4,7 +4,7 @@ import importlib.util
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...errors import InputError
+from ...core.errors import InputError
 from .picking import Vectors, pick
 
 

@@ -12,18 +12,18 @@ import numpy as np
 from datasets import Dataset
 from transformers import set_seed
 
+from ...core.errors import InputError
+from ...core.word_reader import READING_VERSION, SPECIAL_TOKENS
 from ...data import vectors as vector_sources
 from ...data import vocabulary
 from ...data.sources import Data
 from ...data.vectors.picking import Vectors
 from ...data.vocabulary import WordCounts
-from ...errors import InputError
 from ...files.columns import Columns, TextColumn
 from ...files.text import DEFAULT_ENCODING
 from ...models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
-from ...models.word_reader import READING_VERSION, SPECIAL_TOKENS
 from ...predictors.families import SENSES
 from ...reports.plots import sense_training
 from ...training.devices import processes, training_on

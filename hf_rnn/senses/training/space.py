@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ...core.word_reader import SPECIAL_TOKENS
 from ...data import vectors
 from ...data.vectors.picking import Vectors
 from ...data.vectors.space import VectorSpace, special_rows, stack, word_rows
-from ...models.word_reader import SPECIAL_TOKENS
 from ...training.recipes import SenseTraining
 
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ...core.word_reader import SPECIAL_TOKENS
 from ...models.modeling_sense_autoencoder import SenseAutoencoderModel
-from ...models.word_reader import SPECIAL_TOKENS
 from ...training.recipes import SenseTraining
 from .ksvd import ksvd
 from .trainer import PackedText

@@ -11,9 +11,9 @@ import torch
 from datasets import Dataset, Features, List, Value
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
+from ...core.batching import batches_by_length
+from ...core.word_reader import SEP
 from ...data.vectors.encoders import cache_key, load_pretrained
-from ...models.batching import batches_by_length
-from ...models.word_reader import SEP
 from ...training.devices import processes
 from ..corpus import cached_rows, frequent_count
 

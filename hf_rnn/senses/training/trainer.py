@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from datasets import Dataset
 
+from ...core.batching import batches_by_length
+from ...core.word_reader import SPECIAL_TOKENS
 from ...data.benchmarks import word_pairs
 from ...metrics.reconstruction import inventory_usage, reconstruction
 from ...metrics.scws import rank_correlation
-from ...models.batching import batches_by_length
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
-from ...models.word_reader import SPECIAL_TOKENS
 from ...predictors.batches import evaluating, pad
 from ...training.recipes import SenseTraining
 from ...training.trainer import RecipeTrainer

@@ -39,9 +39,3 @@ class TaskLoss:
             reduction="none",
         )
         return losses.sum(1).mean()
-
-
-def prior_logits(truth: np.ndarray) -> Tensor:
-    """Each label's log-odds. From zero, training would spend its start on learning them."""
-    counts = truth.sum(0)
-    return torch.tensor(np.log((counts + 1) / (len(truth) - counts + 1))).float()

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
+from ...core.normalization import clean_label
 from ...files.columns import LABEL_NAMES, LIST_NAMES, Columns, label_columns
 from ...files.grids import Row
 from ...files.tables import Table
-from ...models.normalization import clean_label
 from ..examples import (
     Example,
+    Label,
     counted_rows,
     examples_in,
     ordered_labels,
@@ -48,7 +49,7 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
         )
         labels, form = _labels_of_cells({example.label for example in cells}, known)
         examples = _merged([replace(example, label=labels[example.label]) for example in cells])
-    found = sorted({label for example in examples for label in example.label})
+    found = sorted({label for example in examples for label in example.labels})
     if junk := [label for label in found if _JUNK.search(label) and label not in known]:
         raise InputError(
             f'Column "{names[0]}" of {table.name} would give labels such as {listing(junk, 3)}, '
@@ -59,7 +60,7 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
         "%s: %s labels, %.1f a text, %s%s. They are: %s.",
         table.name,
         f"{len(found):,}",
-        sum(len(example.label) for example in examples) / len(examples),
+        sum(len(example.labels) for example in examples) / len(examples),
         form,
         f"; {counted_rows(unlabelled)} with none" if unlabelled else "",
         listing(found, 30),
@@ -69,11 +70,11 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
 
 def _merged(examples: list[Example]) -> list[Example]:
     """Where no row has two labels, the rows of one text hold a label each."""
-    if any(len(example.label) > 1 for example in examples):
+    if any(len(example.labels) > 1 for example in examples):
         return examples
     labels: dict[str, dict[str, None]] = defaultdict(dict)
     for example in examples:
-        labels[example.text].update(dict.fromkeys(example.label))
+        labels[example.text].update(dict.fromkeys(example.labels))
     firsts = {example.text: example for example in reversed(examples)}
     return [
         replace(example, label=tuple(labels[example.text]))
@@ -94,7 +95,7 @@ def _flagged(table: Table, row: Row, columns: Sequence[str]) -> tuple[str, ...]:
 
 
 def _labels_of_cells(
-    cells: set[str | tuple[str, ...]], known: Sequence[str]
+    cells: set[Label], known: Sequence[str]
 ) -> tuple[dict[object, tuple[str, ...]], str]:
     """The labels of each distinct cell, and how they were found."""
     lists: dict[object, list[str]] = {cell: list(cell) for cell in cells if isinstance(cell, tuple)}
@@ -131,20 +132,15 @@ def _are_flags(lists: list[list[str]]) -> bool:
 
 
 def label_names(examples: Sequence[Example], name: str) -> list[str]:
-    labels = {label for example in examples for label in example.label}
+    labels = {label for example in examples for label in example.labels}
     if len(labels) < 2:
         raise InputError(
             f"{name} has fewer than two labels. Choose their column with --label-column, or "
             "repeat it for each column of 0 and 1."
         )
-    if len(labels) > max(sum(len(example.label) for example in examples) / 2, 5):
+    if len(labels) > max(sum(len(example.labels) for example in examples) / 2, 5):
         raise InputError(
             f"{name} has {len(labels)} different labels in {len(examples)} rows, so they look like "
             "ids or free text. Choose another column with --label-column."
         )
     return ordered_labels(labels, name)
-
-
-def within(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
-    known = set(labels).__contains__
-    return [replace(example, label=tuple(filter(known, example.label))) for example in examples]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.labels import Labels
 from ...metrics.scores import confidence_gap, precision_recall_f1
 from ...results.evaluation import Evaluation
-from ...runtime.labels import Labels
-from ..evaluation import evaluation
 from ..examples import Example
+from ..named_labels import evaluation
 
 
 def label_flags(examples: Sequence[Example], labels: Sequence[str]) -> np.ndarray:
@@ -16,7 +16,7 @@ def label_flags(examples: Sequence[Example], labels: Sequence[str]) -> np.ndarra
     ids = {label: index for index, label in enumerate(labels)}
     flags = np.zeros((len(examples), len(labels)), bool)
     for row, example in zip(flags, examples, strict=True):
-        row[[ids[label] for label in example.label]] = True
+        row[[ids[label] for label in example.labels]] = True
     return flags
 
 

@@ -1,23 +1,26 @@
 """Reading one label a text, and checking the set of labels."""
 
 import logging
+import statistics
+from collections import Counter
 from collections.abc import Sequence
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
+from ...core.normalization import clean_label
 from ...files.columns import Columns, label_columns
 from ...files.grids import Row
 from ...files.tables import Table
-from ...models.normalization import clean_label
 from ..examples import (
     Example,
     examples_in,
     ordered_labels,
 )
 from ..joined_labels import SEPARATORS, likeliest_separator, split
-from ..label_cells import label_cell
+from ..label_cells import label_cell, number_in
 
 logger = logging.getLogger(__name__)
 
+_MOST_NUMBERS = 20
 _SEVERAL = "For several labels a text, train with --multi-label."
 
 
@@ -46,12 +49,17 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
 
 def label_names(examples: Sequence[Example], name: str) -> list[str]:
     """The labels to train on, if they can be classes at all."""
-    labels = dict.fromkeys(example.label for example in examples)
+    labels = Counter(label for example in examples for label in example.labels)
     _warn_of_joined_labels(list(labels), name)
     if len(labels) < 2:
         raise InputError(
             f'{name} has only one label, "{listing(labels)}". Training needs at least two; '
             "add rows, or choose another column with --label-column."
+        )
+    if _is_a_scale(labels):
+        raise InputError(
+            f"{name} has {len(labels):,} different numbers as labels. To predict a number, add "
+            "--regression. If they are the names of classes, put a letter before each."
         )
     if len(labels) > max(len(examples) / 2, 5):
         raise InputError(
@@ -59,6 +67,20 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
             "ids or free text. Choose another column with --label-column."
         )
     return ordered_labels(labels, name)
+
+
+def _is_a_scale(counts: Counter[str]) -> bool:
+    """Whether labels are many numbers that measure something, and not ids or codes of classes."""
+    numbers = list(map(number_in, counts))
+    values = sorted(number for number in numbers if number is not None)
+    if len(values) < len(numbers) or len(values) < 6:
+        return False
+    if len(values) > counts.total() / 2 or not all(value.is_integer() for value in values):
+        return len(values) > min(counts.total() / 2, _MOST_NUMBERS)
+    filled = len(values) / (values[-1] - values[0] + 1)
+    are_ids = values[0] in (0, 1) and filled >= 0.8 and values[-1] != 100
+    are_codes = filled < 0.3 and statistics.median(counts.values()) >= 5
+    return len(values) > _MOST_NUMBERS and not (are_ids or are_codes)
 
 
 def _warn_of_joined_labels(labels: list[str], name: str) -> None:
@@ -71,8 +93,3 @@ def _warn_of_joined_labels(labels: list[str], name: str) -> None:
             listing(joined[:1]),
             _SEVERAL,
         )
-
-
-def within(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
-    known = set(labels)
-    return [example for example in examples if example.label in known]

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.labels import Labels
 from ...metrics.scores import brier_scores, calibration_error, confusion
 from ...results.evaluation import Evaluation
-from ...runtime.labels import Labels
-from ..evaluation import evaluation
 from ..examples import Example
+from ..named_labels import evaluation
 
 
 def label_indices(examples: Sequence[Example], labels: Sequence[str]) -> np.ndarray:
     ids = {label: index for index, label in enumerate(labels)}
-    return np.array([ids[example.label] for example in examples])
+    return np.array([ids[example.labels[0]] for example in examples])
 
 
 def score(probabilities: np.ndarray, truth: np.ndarray, labels: Labels) -> Evaluation:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from torch.nn.functional import normalize
 
-from ...models.word_reader import SPECIAL_TOKENS
+from ...core.word_reader import SPECIAL_TOKENS
 from ...predictors.torch_models import TorchPredictor
 from ..corpus import Corpus
 from ..recipes import ClassifierTraining

@@ -15,15 +15,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, set_seed
 
+from ...core.errors import InputError
+from ...core.labels import Labels
 from ...data.vectors.encoders import cache_key
-from ...errors import InputError
 from ...models.classification import ClassifierOutput
 from ...predictors.batches import pad
 from ...predictors.pretrained import pieces_of
-from ...runtime.labels import Labels
 from ...tasks import task_of
 from ...tasks.examples import Example
-from ...tasks.multi_label.loss import prior_logits
 from ..output import OutputFolder
 from ..recipes import ClassifierTraining, Training
 from ..trainer import RecipeTrainer, uses_bf16
@@ -105,9 +104,12 @@ def fine_tuned_teacher(
             logger.info("Fine-tuning the teacher on %s texts; it is cached.", f"{len(examples):,}")
             pieces = pieces_of([example.text for example in examples], model.config, tokenizer)
             truth = task.truth_of(examples, labels.names)
-            if labels.is_multi_label:
-                model.classifier.bias.data = prior_logits(truth)
-            texts, loss = _LabelledPieces(pieces["input_ids"], truth), task.loss(truth, count)
+            if (bias := task.objective.initial_bias(truth)) is not None:
+                model.classifier.bias.data = bias
+            texts, loss = (
+                _LabelledPieces(pieces["input_ids"], truth),
+                task.objective.loss(truth, count),
+            )
             stage = folder.stage("teacher")
             schedule = dataclasses.replace(settings, **_SCHEDULE | own)
             _TeacherTrainer(model, texts, loss, schedule, stage.work, seed).fit(stage, identity)

@@ -1,16 +1,18 @@
 """What a student learns from: the teacher's softened probabilities, mixed with the true labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ...core.errors import InputError
+from ...core.labels import Labels
 from ...data.vectors import locate
-from ...errors import InputError
 from ...hub.cards import without_path
 from ...predictors.torch_models import TorchPredictor
-from ...runtime.labels import Labels
 from ...tasks import task_of
+from ...tasks.examples import Example
 from ..output import OutputFolder
 from ..preparing import Prepared
 from ..recipes import ClassifierTraining
@@ -37,17 +39,19 @@ class TeacherTargets:
     probabilities: np.ndarray
     answers: np.ndarray
 
-    def record(self, labels: Labels, logits: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    def record(
+        self, labels: Labels, logits: np.ndarray, held_out: Sequence[Example]
+    ) -> dict[str, Any]:
         """How the teacher did on the validation data, and how often the student agrees with it."""
-        task = task_of(labels)
-        ours, theirs = labels.probabilities(logits), labels.probabilities(self.answers)
-        agrees = (labels.applying(ours) == labels.applying(theirs)).all(1)
+        ours, theirs = (labels.applying(labels.outputs(each)) for each in (logits, self.answers))
+        given = ({labels.names[index] for index in row.nonzero()[0]} for row in theirs)
+        right = [own == set(each.labels) for own, each in zip(given, held_out, strict=True)]
         return {
             "name": without_path(self.teacher),
             "unlabelled": self.unlabelled,
             "made": len(self.made_texts),
-            "accuracy": task.score(theirs, truth, labels).accuracy,
-            "agreement": float(agrees.mean()),
+            "accuracy": float(np.mean(right)) if right else None,
+            "agreement": float((ours == theirs).all(1).mean()) if right else None,
         }
 
 
@@ -78,7 +82,7 @@ def teacher_targets(
         teacher=source,
         unlabelled=len(prepared.unlabelled),
         made_texts=made,
-        labels=np.concatenate([truth, task.decide(logits[len(truth) :])]),
+        labels=np.concatenate([truth, task.objective.decide(logits[len(truth) :])]),
         probabilities=mixed_targets(student.labels, logits, truth, settings),
         answers=on_held_out,
     )
@@ -92,8 +96,8 @@ def mixed_targets(
     The student is not softened too, as it is by Hinton et al. (2015): its loss then keeps the scale
     that the penalties were chosen for, and calibration sharpens its probabilities afterwards.
     """
-    targets = labels.probabilities(logits / settings.teacher_temperature).astype(np.float32)
+    targets = labels.outputs(logits / settings.teacher_temperature).astype(np.float32)
     targets[: len(truth)] *= settings.teacher_weight
-    true = truth.nonzero() if labels.is_multi_label else (np.arange(len(truth)), truth)
+    true = task_of(labels).objective.indicators(truth, len(labels.names)).nonzero()
     targets[true] += 1 - settings.teacher_weight
     return targets

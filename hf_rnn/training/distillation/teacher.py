@@ -17,10 +17,11 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
+from ...core.errors import InputError, first_line, listing
+from ...core.labels import Labels, labels_in_config
 from ...data.vectors.encoders import cache_key
-from ...errors import InputError, first_line, listing
 from ...predictors.pretrained import pretrained, sequence_classifier, sorted_batches
-from ...runtime.labels import Labels
+from ...tasks import task_of
 from ...tasks.examples import loose_label
 from ..devices import processes
 
@@ -96,13 +97,9 @@ def ready_teacher(
     source: str, labels: Labels, mapping: Mapping[str, str], bf16: bool = False
 ) -> Teacher:
     """A Hugging Face sequence classifier, with its labels matched to ours."""
-    theirs = Labels.from_config(vars(load_pretrained(AutoConfig, source)))
-    if labels.is_multi_label and not theirs.is_multi_label:
-        raise InputError(
-            f"{source} is not a multi-label classifier. Name one that is, or a plain encoder."
-        )
-    if labels.compete and not theirs.compete:
-        raise InputError(f"{source} does not choose one label of several. Use another teacher.")
+    theirs = labels_in_config(vars(load_pretrained(AutoConfig, source)))
+    if fault := task_of(labels).objective.teacher_fault(theirs):
+        raise InputError(f"{source} {fault}")
 
     def load() -> Loaded:
         with _naming_faults(source):

@@ -11,10 +11,8 @@ from typing import Any, Literal
 
 from transformers import PreTrainedConfig
 
-from ...errors import InputError, listing
-from ...files.text import DEFAULT_ENCODING, read_text
-from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
-from ...models.settings import (
+from ...core.errors import InputError, listing
+from ...core.settings import (
     FORMAT_VERSION,
     AboveZero,
     Count,
@@ -24,6 +22,8 @@ from ...models.settings import (
     Weight,
     check_settings,
 )
+from ...files.text import DEFAULT_ENCODING, read_text
+from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...predictors.families import FAMILIES, SENSES
 
 _FOLDER = Path(__file__).parent
@@ -71,6 +71,9 @@ _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "mask_token_id",
     "vote_rows",
     "thresholds",
+    "value_spread",
+    "text_columns",
+    "label_columns",
     "classifier",
 }
 

@@ -1,0 +1,125 @@
+"""A checkpoint folder, read without torch or transformers."""
+
+import json
+import math
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from .checksums import CONFIG_FILE, READER_SETTINGS, TOKENIZER_FILE, WEIGHTS_FILE, seal
+from .labels import Labels, labels_in_config
+from .settings import FORMAT_VERSION, Attention, Pooling, Variant
+from .splitting_rules import SplittingRules
+from .word_reader import RULES_FILE, VOCAB_FILE, WordReader, entries_in
+
+# The values that the core can run, for each setting that changes the forward pass.
+_SERVED: dict[str, Container[object]] = {
+    "model_type": ["regularized-rnn"],
+    "format_version": range(1, FORMAT_VERSION + 1),
+    "cell": ["lstm"],
+    "num_hidden_layers": [1],
+    "variant": set(get_args(Variant)) - {"concat"},
+    "attention": get_args(Attention),
+    "pooling": get_args(Pooling),
+}
+_ADDED_IN_FORMAT_2 = {
+    "pooling": "softmax",
+    "skip_connection": False,
+    "vote_ngrams": 0,
+    "vote_rows": 0,
+    "negative_slope": 1.0,
+}
+
+
+class NotServedError(Exception):
+    """The folder holds no model that the core can run. The message says why."""
+
+
+@dataclass
+class Checkpoint:
+    """All that the model needs is in memory, so the folder may change or go after `read`.
+
+    Attributes:
+        folder: A string, since a `Path` that is pickled on Linux does not open on Windows.
+        texts: The content of each file but the weights, by name.
+        stamps: The name, size and date of each file in the folder, when it was read.
+    """
+
+    folder: str
+    config: dict[str, Any]
+    texts: dict[str, str]
+    weights: dict[str, np.ndarray]
+    stamps: list[tuple[str, int, int]]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Checkpoint":
+        try:
+            stamps, names = _stamps(folder), [CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE]
+            names += [RULES_FILE] * (folder / RULES_FILE).exists()
+            texts = {name: (folder / name).read_text("utf-8") for name in names}
+            config = _ADDED_IN_FORMAT_2 | json.loads(texts[CONFIG_FILE])
+            for setting, served in _SERVED.items():
+                if config.get(setting) not in served:
+                    raise NotServedError(f"its {setting} is {config.get(setting)}")
+            checkpoint = cls(str(folder), config, texts, load_file(folder / WEIGHTS_FILE), stamps)
+            checkpoint._check_shapes()
+            checkpoint.reader  # noqa: B018  (It is built here, so that its faults are named.)
+        except (OSError, ValueError, TypeError, KeyError, RecursionError, SafetensorError) as error:
+            raise NotServedError(f"NumPy cannot read its files ({error})") from error
+        return checkpoint
+
+    def is_still_on_disk(self) -> bool:
+        return _stamps(Path(self.folder)) == self.stamps
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.texts.items():
+            (folder / name).write_text(content, "utf-8")
+        save_file(self.weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})
+        seal(folder)
+
+    def labels(self) -> Labels:
+        return labels_in_config(self.config)
+
+    @cached_property
+    def reader(self) -> WordReader:
+        settings, rules = json.loads(self.texts[TOKENIZER_FILE]), self.texts.get(RULES_FILE)
+        return WordReader(
+            entries_in(self.texts[VOCAB_FILE]),
+            rules=SplittingRules.from_json(rules) if rules else None,
+            max_words=settings.get("model_max_length", math.inf),
+            **{name: settings[name] for name in READER_SETTINGS if name in settings},
+        )
+
+    def _check_shapes(self) -> None:
+        config, labels = self.config, len(self.labels().names)
+        width, hidden = config["embedding_size"], config["hidden_size"]
+        expected = {
+            "model.embeddings.weight": (config["vocab_size"], width),
+            "model.energy.0.weight": (1 if config["attention"] == "dot" else hidden, 2 * hidden),
+            "classifier.weight": (labels, 2 * hidden),
+            "classifier.bias": (labels,),
+        }
+        if config["attention"] == "additive":
+            expected |= {"model.energy.0.bias": (hidden,), "model.energy.2.weight": (1, hidden)}
+        if rows := config["vote_rows"]:
+            expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
+        columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
+        for name, shape in columns.items():
+            for suffix in ("_l0", "_l0_reverse"):
+                expected[f"model.layers.0.rnn.{name}{suffix}"] = (4 * hidden, *shape)
+        for name, shape in expected.items():
+            if name not in self.weights or self.weights[name].shape != shape:
+                raise NotServedError(f"its weights lack {name} of shape {shape}")
+        if self.texts[VOCAB_FILE].count("\n") != config["vocab_size"]:
+            raise NotServedError(f"its {VOCAB_FILE} does not match its weights")
+
+
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    found = {file.name: file.stat() for file in folder.glob("*") if file.is_file()}
+    return sorted((name, status.st_size, status.st_mtime_ns) for name, status in found.items())

@@ -1,0 +1,80 @@
+"""What an explainer is given, and the three that need nothing but a forward pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .batching import runs
+from .decoding import Attribution, Inspection, to_explanations
+from .labels import Question
+from .network import groups_with_words
+from .phrases import Run, scores_and_phrases
+from .predictor import Predictor, ReadsParts
+from .results import Explanation
+from .texts import Forms, SplitText
+
+
+@dataclass(frozen=True)
+class ExplainerInput:
+    """Texts that a predictor has classified.
+
+    Attributes:
+        contrasts: The weight of each label's margin in what is explained, `(texts, labels)`.
+    """
+
+    predictor: Predictor
+    texts: Sequence[Forms]
+    inspection: Inspection
+    contrasts: np.ndarray
+
+    def margins(self, index: int, versions: Sequence[Forms]) -> np.ndarray:
+        """What is explained of one text, for other versions of that text, `(versions,)`."""
+        return (
+            self.predictor.labels.margins(self.predictor.logits(versions)) @ self.contrasts[index]
+        )
+
+
+Explainer = Callable[[ExplainerInput], Attribution]
+
+
+def explain_with(
+    explainer: Explainer,
+    method: str,
+    predictor: Predictor,
+    texts: Sequence[SplitText],
+    question: Question,
+) -> list[Explanation]:
+    forms = [text.forms for text in texts]
+    inspection = predictor.inspect(forms, question)
+    contrasts = question.comparison(inspection.logits).contrasts
+    attribution = explainer(ExplainerInput(predictor, forms, inspection, contrasts))
+    return to_explanations(predictor.labels, texts, question, inspection, method, attribution)
+
+
+def contribution(given: ExplainerInput) -> Attribution:
+    assert given.inspection.contributions is not None
+    return given.inspection.contributions
+
+
+def attention(given: ExplainerInput) -> Attribution:
+    assert given.inspection.attention is not None
+    return Attribution(given.inspection.attention)
+
+
+def shapley(given: ExplainerInput) -> Attribution:
+    """Share out again what the contributions sum to, and find the phrases."""
+    predictor, terms, unit = given.predictor, contribution(given), given.predictor.labels.unit
+    assert isinstance(predictor, ReadsParts)
+    lengths = np.array([len(text) for text in given.texts], int)
+    starts, scores = lengths.cumsum() - lengths, np.empty(lengths.sum())
+    phrases: list[list[Run]] = [[] for _ in given.texts]
+    for group in groups_with_words(lengths):
+        sizes, indices = lengths[group], group.tolist()
+        words = runs(starts[group], sizes)
+        totals = np.add.reduceat(terms.scores[words], sizes.cumsum() - sizes, dtype=float)
+        read = predictor.part_reader([given.texts[i] for i in indices], given.contrasts[group])
+        scores[words], found = scores_and_phrases(read, sizes, totals, unit)
+        for index, own in zip(indices, found, strict=True):
+            phrases[index] = own
+    return Attribution(scores, terms.base, phrases)

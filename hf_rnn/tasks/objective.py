@@ -1,0 +1,80 @@
+"""A task's part in training. Only training imports it, and each task's own `objective.py`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.svm import LinearSVC
+from torch import Tensor
+
+from ..core.labels import Labels
+from .calibration import Calibration
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+class Validation(NamedTuple):
+    """A `score` to maximise, its standard error, what breaks ties, and the figures to log."""
+
+    score: float
+    standard_error: float
+    tie_breaker: float
+    figures: dict[str, float]
+
+
+class Objective(ABC):
+    """All truths here are in the units of `scaling`.
+
+    Attributes:
+        loss: From the training truth, the number of labels, and the recipe's `class_weights`,
+            `prior_adjustment` and `label_smoothing`.
+    """
+
+    loss: Callable[..., Loss]
+
+    def scaling(self, truth: np.ndarray) -> tuple[float, float] | None:
+        """A centre and a unit to train in. The saved model gives the truth's own units again."""
+        return None
+
+    def initial_bias(self, truth: np.ndarray) -> Tensor | None:
+        return None
+
+    @abstractmethod
+    def validate(self, logits: np.ndarray, truth: np.ndarray, labels: Labels) -> Validation: ...
+
+    @abstractmethod
+    def calibrate(
+        self, parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
+    ) -> Calibration:
+        """Weights for the network's logits and the votes', which stay near the `usual` ones."""
+
+    def uncalibrated(self, parts: int, labels: int) -> Calibration:
+        return Calibration([1.0] * parts, np.zeros(labels), None)
+
+    @abstractmethod
+    def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:
+        """The classes by which an n-gram is judged to be informative, `(texts, classes)`."""
+
+    @abstractmethod
+    def fit_linear(
+        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The votes' weights, `(features, labels)`, and their bias."""
+
+    def teacher_fault(self, theirs: Labels | None) -> str | None:
+        """Why a model with these outputs, or with none a plain encoder, cannot be the teacher."""
+        return None
+
+    def decide(self, logits: np.ndarray) -> np.ndarray:
+        """The truth that a teacher's logits claim."""
+        raise NotImplementedError
+
+
+def linear_svm() -> LinearSVC:
+    return LinearSVC(C=0.5, dual=True, tol=1e-2, max_iter=100, random_state=0)
+
+
+def binomial_error(share: float, texts: int) -> float:
+    return (share * (1 - share) / texts) ** 0.5

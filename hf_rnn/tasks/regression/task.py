@@ -1,0 +1,152 @@
+"""Reading, scoring and wording a number for each text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from types import MappingProxyType
+
+import numpy as np
+
+from ...core.errors import InputError, listing
+from ...core.labels import Labels, Number
+from ...core.results import Prediction
+from ...files.columns import LABEL_NAMES, Columns, label_columns
+from ...files.grids import Row
+from ...files.tables import Table
+from ...results.evaluation import Description, Errors, RegressionEvaluation
+from ..examples import Example, examples_in, seen_caution
+from ..label_cells import label_cell, number_in
+from ..task import Examples, Sides, Task
+
+_USUAL_NAMES = (*LABEL_NAMES, "value", "score", "rating", "stars", "price")
+_TITLES = {
+    "mae": "mean absolute error",
+    "rmse": "root mean squared error",
+    "pearson": "Pearson's r",
+    "spearman": "Spearman's ρ",
+}
+
+
+@dataclass(frozen=True)
+class SidesOfMean(Sides):
+    """A value is for `lower` or for `higher`, by so many standard deviations from the mean."""
+
+    mean: float
+    spread: float
+
+    @property
+    def names(self) -> list[str]:
+        return ["lower", "higher"]
+
+    def output(self, side: int) -> tuple[int, int]:
+        return 0, 2 * side - 1
+
+    def support(self, logits: np.ndarray) -> np.ndarray:
+        return (logits.astype(float) - self.mean) / self.spread * [-1, 1]
+
+    def leading(self, logits: np.ndarray) -> np.ndarray:
+        return self.support(logits).argmax(1)
+
+
+class Regression(Task):
+    labels, flag = Number, "--regression"
+    recipe = MappingProxyType({"label_smoothing": 0.0, "class_weights": "none"})
+    refused_settings = MappingProxyType({"prior_adjustment": "it shifts labels that compete"})
+    left_out = dict.fromkeys(
+        ("uniform", "permuted", "coverage", "thresholds"), "the model gives a number"
+    )
+    support = "the value's distance from the mean, in standard deviations,"
+
+    def read_examples(self, table: Table, columns: Columns, known: Sequence[str]) -> list[Example]:
+        (column, *others), numbers = label_columns(table, columns.label, _USUAL_NAMES), count(1)
+        if others:
+            raise InputError("--regression predicts one number, so takes one --label-column.")
+
+        def value_of(row: Row) -> float | None:
+            number, cell = next(numbers), label_cell(table, row[column], column, ())
+            if not cell:
+                return None
+            if not isinstance(cell, str) or (value := number_in(cell)) is None:
+                raise InputError(
+                    f'{table.name}, row {number}: "{listing([cell])}" in column "{column}" is not '
+                    "plainly a number. Write it like 1234.5, or leave the cell empty."
+                )
+            return value
+
+        return examples_in(table, columns.text, value_of)
+
+    def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
+        if len({example.label for example in examples}) < 2:
+            raise InputError(
+                f"{name} has the same number in every row, so there is nothing to learn. Choose "
+                "another column with --label-column."
+            )
+        return ["value"]
+
+    def truth_of(self, examples: Examples, labels: Sequence[str]) -> np.ndarray:
+        return np.array([example.label for example in examples], float)
+
+    def evaluate(
+        self, outputs: np.ndarray, examples: Examples, labels: Labels
+    ) -> RegressionEvaluation:
+        truth = self.truth_of(examples, labels.names)
+        return RegressionEvaluation(
+            **vars(errors_of(outputs[:, 0], truth)),
+            examples=len(truth),
+            guessing_the_mean=errors_of(np.full(len(truth), truth.mean()), truth),
+            seen_in_training=0,
+        )
+
+    def describe(self, found: RegressionEvaluation, texts: str = "") -> Description:
+        guessed = found.guessing_the_mean
+        pairs = {
+            title: [_written(getattr(each, key)) for each in (found, guessed)]
+            for key, title in _TITLES.items()
+        }
+        listed = ", ".join(f"{title} {ours} ({mean})" for title, (ours, mean) in pairs.items())
+        return Description(
+            line=f"{found.examples:,} texts: {listed}. In brackets: always guessing the mean.",
+            sentences=[
+                f"On {texts}, the model is off by {_written(found.mae)} on average, and its values "
+                f"correlate with the true ones at {_written(found.pearson)}.",
+                f"Always guessing the mean would be off by {_written(guessed.mae)}.",
+            ],
+            cautions=seen_caution(found.seen_in_training),
+            figures={f"{title} (the mean: {mean})": ours for title, (ours, mean) in pairs.items()},
+            loses_to_guessing=found.rmse >= guessed.rmse > 0,
+            classes=None,
+            has_matrix=False,
+        )
+
+    def sides(self, labels: Labels, examples: Examples) -> Sides:
+        truth = self.truth_of(examples, labels.names)
+        return SidesOfMean(labels, float(truth.mean()), float(truth.std()) or labels.unit)
+
+    def fault(self, result: Prediction, example: Example) -> float:
+        return abs(result.score - float(self.truth_of([example], ())[0]))
+
+
+def errors_of(values: np.ndarray, truth: np.ndarray) -> Errors:
+    gaps = values - truth
+    correlations = (_correlation(values, truth), _correlation(_ranks(values), _ranks(truth)))
+    return Errors(float(np.abs(gaps).mean()), float(np.sqrt(np.square(gaps).mean())), *correlations)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float | None:
+    return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) and np.ptp(second) else None
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Ties share their mean rank. Importing SciPy for this would double a command's time."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2
+
+
+def _written(figure: float | None) -> str:
+    return (
+        "undefined"
+        if figure is None
+        else f"{figure:,.0f}"
+        if figure >= 1000
+        else f"{figure:#.3g}".rstrip(".")
+    )

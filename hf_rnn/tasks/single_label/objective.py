@@ -1,0 +1,51 @@
+"""Training for one label a text, selected on macro-F1."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ...core.labels import Labels
+from ..calibration import Calibration
+from ..objective import Objective, Validation, binomial_error, linear_svm
+from .calibration import calibrate
+from .loss import TaskLoss, class_weights
+from .scores import score
+
+
+class SingleLabelObjective(Objective):
+    loss = TaskLoss
+
+    def validate(self, logits: np.ndarray, truth: np.ndarray, labels: Labels) -> Validation:
+        found = score(labels.outputs(logits), truth, labels)
+        figures = {"accuracy": found.accuracy, "macro_f1": found.macro_f1, "brier": found.brier}
+        return Validation(
+            found.macro_f1, binomial_error(found.accuracy, len(truth)), -found.brier, figures
+        )
+
+    def calibrate(
+        self, parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
+    ) -> Calibration:
+        return calibrate(parts, truth, usual)
+
+    def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:
+        places = np.arange(len(truth)), truth
+        return sparse.csr_array((np.ones(len(truth)), places), (len(truth), labels))
+
+    def fit_linear(
+        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        model = linear_svm().fit(features, truth, class_weights(truth, labels, scheme)[truth])
+        sides = [-1, 1] if labels == 2 else 1  # Of two, scikit-learn fits only the second's side.
+        return model.coef_.T * sides, model.intercept_ * sides
+
+    def teacher_fault(self, theirs: Labels | None) -> str | None:
+        if theirs and not theirs.compete:
+            return "does not choose one label of several. Use another teacher."
+        return None
+
+    def decide(self, logits: np.ndarray) -> np.ndarray:
+        return logits.argmax(1)
+
+
+OBJECTIVE = SingleLabelObjective()
