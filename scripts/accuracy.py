@@ -15,9 +15,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas
 from measuring import peers, typos
 from measuring.cases import Case, columns, load_case
+from measuring.negated import BLAME, PRAISE, negated
 from measuring.records import Results, amount, publish, share, with_interval
 from pretrained import MINILM
 
@@ -43,7 +43,8 @@ CASES = {
     for name, (title, sizes) in DATA.items()
     for case in (*(f"{name}@{size}" for size in sizes), name)
 }
-DISTILLED = "banking77@2000"
+DISTILLED, NEGATED = "banking77@2000", "customer_reviews"
+SEEDS, HEADLINE = (0, 1, 2), ("banking77@2000", "tweet_emotion", "customer_reviews")
 
 
 def scores(case: Case, answers: Sequence[str], counts: np.ndarray) -> np.ndarray:
@@ -75,12 +76,31 @@ def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     }
 
 
-def measure_unguarded(case: Case) -> float:
-    """The score of a model that stores every word and pair of its training texts."""
-    train, valid = (pandas.DataFrame(part) for part in (case.train, case.valid))
+def measure_with(case: Case, **options: Any) -> float:
     with tempfile.TemporaryDirectory() as out:
-        classifier = hf_rnn.train(train, valid=valid, out=out, set={"min_texts": 1})
+        classifier = case.trained(out=out, **options)
     return score(case, [str(result.label) for result in classifier.predict(columns(case.test)[0])])
+
+
+def measure_seeds(case: Case) -> list[float]:
+    return [measure_with(case, seed=seed) for seed in SEEDS[1:]]
+
+
+def measure_negation(case: Case) -> dict[str, list[float]]:
+    """The share of negated praise that is called negative, and of negated blame positive."""
+
+    def right(classifier: hf_rnn.Classifier, words: dict[str, str], label: str) -> float:
+        results = classifier.predict(negated("test", words))
+        return sum(each.label == label for each in results) / len(results)
+
+    models = {
+        "default, customer reviews": load_classifier(case.default_model()),
+        "`sentiment`": load_classifier("sentiment"),
+    }
+    return {
+        name: [right(model, PRAISE, "negative"), right(model, BLAME, "positive")]
+        for name, model in models.items()
+    }
 
 
 def measure_peer(case: Case, peer: str) -> float:
@@ -108,21 +128,37 @@ def costs_table(results: dict[str, Any]) -> list[list[str]]:
     return [*rows, ["**mean**", "", *(map(share, np.mean(losses, 0)) if losses else "––")]]
 
 
+def seeds_table(results: dict[str, Any]) -> list[list[str]]:
+    cases = [case for case in HEADLINE if f"{case}/seeds" in results]
+    found = np.array([[results[f"{c}/ours"]["score"], *results[f"{c}/seeds"]] for c in cases])
+    rows = zip([*map(CASES.get, cases), "**mean**"], [*found, found.mean(0)], strict=True)
+    body = [[str(title), *map(share, [*own, own.mean()])] for title, own in rows]
+    return [["data", *(f"seed {seed}" for seed in SEEDS), "mean"], *body]
+
+
+def negation_table(results: dict[str, Any]) -> list[list[str]]:
+    rows = [[name, *map(share, own)] for name, own in results[f"{NEGATED}/negation"].items()]
+    return [["model", "negated praise", "negated blame"], *rows]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parts = ["ours", "unguarded", *peers.PEERS, "distilled"]
+    parts = ["ours", "seeds", "negation", "unguarded", *peers.PEERS, "distilled"]
     parser.add_argument("--only", action="append", choices=parts, help="Measure only these.")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_rnn").setLevel(logging.INFO)
     results = Results("accuracy")
     for case in map(load_case, arguments.cases or CASES):
-        jobs: dict[str, Any] = {"ours": measure_ours, "unguarded": measure_unguarded} | {
-            peer: partial(measure_peer, peer=peer) for peer in peers.PEERS
-        }
+        jobs: dict[str, Any] = {peer: partial(measure_peer, peer=peer) for peer in peers.PEERS}
+        jobs |= {"ours": measure_ours, "unguarded": partial(measure_with, set={"min_texts": 1})}
+        if case.name in HEADLINE:
+            jobs["seeds"] = measure_seeds
+        if case.name == NEGATED:
+            jobs["negation"] = measure_negation
         if not case.is_short:  # A CPU would take hours.
             del jobs["fine_tuned"], jobs["unguarded"]
         if case.name == DISTILLED:
@@ -133,6 +169,10 @@ def main() -> None:
     entries = Results("accuracy").entries
     publish("benchmarks.md", "accuracy", accuracy_table(entries))
     publish("benchmarks.md", "costs", costs_table(entries))
+    if f"{NEGATED}/seeds" in entries:
+        publish("benchmarks.md", "seeds", seeds_table(entries))
+    if f"{NEGATED}/negation" in entries:
+        publish("benchmarks.md", "negation", negation_table(entries))
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ from hf_rnn.training.trainer import uses_bf16
 
 PLANTED, PLANTED_LABEL, PLANTED_SHARE = "walrus", "negative", 0.9
 KEPT_IN_SCOPE = 0.95
+LISTED = ("shapley", "contribution", "integrated_gradients", "leave_one_out", "lime")
 
 
 def default_audit(model: str) -> dict[str, Any]:
@@ -71,9 +72,8 @@ def planted(examples: list[Example]) -> list[Example]:
 
 
 def ours(case: Case, **options: Any) -> hf_rnn.Classifier:
-    train, valid = (pandas.DataFrame(part) for part in (case.train, case.valid))
     with tempfile.TemporaryDirectory() as out:
-        return hf_rnn.train(train, valid=valid, out=out, **options)
+        return case.trained(out=out, **options)
 
 
 def regression(case: Case) -> Any:
@@ -169,7 +169,7 @@ def methods_table(results: dict[str, Any]) -> Iterator[list[str]]:
     yield ["model", "accuracy", "method", "beside the reference", "r", "seconds a text", "verdict"]
     for name, title in (("sentiment", "`sentiment`"), ("distilbert", "DistilBERT")):
         for method, found in results.get(name, {"methods": {}})["methods"].items():
-            if method in ("contribution", "integrated_gradients", "leave_one_out", "lime"):
+            if method in LISTED:
                 pair = found["against_reference"]
                 beside = f"{share(pair['ours'])} / {share(pair['theirs'])} ({pair['gap']['n']})"
                 figures = [

@@ -18,8 +18,8 @@ from typing import Any
 import pandas
 import torch
 from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
-from pretraining.templates import emoji_examples, negation_examples
-from pretraining.texts import DATA, allowed, sentences_of, split_sentences
+from pretraining import reviews
+from pretraining.files import DATA
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
@@ -34,51 +34,33 @@ from hf_rnn.files.model_folders import SEEN_FILE
 from hf_rnn.hub.cards import without_path
 from hf_rnn.senses.training.space import plain_table
 
-# Light penalties leave the states room for negation and contrast, which the teacher shows them.
-STUDENT = {
-    "tying_weight": 0.05,
-    "deletion_weight": 0.05,
-    "embedding_dropout": 0.25,
+# So many texts can tune the word vectors, and need little dropout. Light penalties leave room for
+# negation and contrast.
+SENTIMENT = {
+    "freeze_embeddings": False,
+    "embedding_dropout": 0.35,
     "dropout": 0.1,
-    "epochs": 6,
+    "tying_weight": 0.1,
+    "deletion_weight": 0.1,
+    "label_smoothing": 0.1,
+    "epochs": 3,
     "batch_size": 128,
-    "learning_rate": 5e-3,
-    "output_rate": 1,
-    "label_smoothing": 0,
+    "learning_rate": 4e-3,
+    "schedule": "linear",
     "class_weights": "none",
     "prior_adjustment": 0,
-    "teacher_temperature": 3,
-    "teacher_weight": 0.4,
 }
-# How many sentences of each of the vectors' sources the teacher labels. They hold no test text.
-UNLABELLED = {"imdb": 40_000, "go_emotions": 8_000}
 SPACY_MODEL = "en_core_web_lg"
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    phrases, reviews = treebank.training(), hf_rnn.load_benchmark("imdb")["train"]["text"]
-    made = negation_examples(phrases, reviews, 16_000) + emoji_examples(2_000)
-    rows, data = (
-        pandas.DataFrame(phrases + made),
-        out.parent / "sst2-phrases-and-templates.csv",
-    )
-    unlabelled = [text for name, count in UNLABELLED.items() for text in sentences_of(name)[:count]]
-    snippets = pandas.read_csv(DATA / "tasks/subjectivity/train.csv").query("label == 'subjective'")
-    unlabelled += allowed(
-        [*split_sentences(snippets.text), *hf_rnn.load_benchmark("sst5")["train"]["text"]]
-    )
+    made = reviews.on_films() + reviews.on_other_things() + reviews.with_emoji(2_000)
+    data = out.parent / "sst2-phrases-and-model-labelled-reviews.csv"
     data.parent.mkdir(parents=True, exist_ok=True)
-    rows[["text", "label"]].to_csv(data, index=False)
-    hf_rnn.train(
-        data,
-        valid=pandas.DataFrame(treebank.validation()),
-        teacher=DISTILBERT,
-        unlabelled=unlabelled,
-        set=STUDENT,
-        out=out,
-        **options,
-    )
+    pandas.DataFrame(treebank.training() + made)[["text", "label"]].to_csv(data, index=False)
+    valid = pandas.DataFrame(treebank.validation())
+    hf_rnn.train(data, valid=valid, set=SENTIMENT, out=out, **options)
 
 
 def train_senses(out: Path, **options: Any) -> None:

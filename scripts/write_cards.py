@@ -18,15 +18,16 @@ _SENTIMENT = (
     "which come from film reviews and state no licence. It has no neutral label."
 )
 ABOUT = {
-    "sentiment": f"{_SENTIMENT} It also learnt from plain statements, negations and emoji, made "
-    "from templates. Its teacher (Apache-2.0) labelled sentences of IMDb's training reviews (Maas "
-    "et al. 2011), of GoEmotions (Demszky et al. 2020) and of the subjectivity data (Pang and Lee "
-    "2004) for it. It never saw the customer reviews.",
+    "sentiment": f"{_SENTIMENT} It also learnt from templates with emoji, and from model-labelled "
+    "sentences. DistilBERT (Apache-2.0) labelled some of IMDb's training reviews (Maas et al. "
+    "2011) and of the subjectivity data (Pang and Lee 2004), which state no licence either. E5 "
+    "(MIT) labelled reviews of clothes and hotels, chat and negations, out of the bundled vectors' "
+    "own sources. It never saw the customer reviews.",
     "sentiment-iram": f"{_SENTIMENT} Its teacher (Apache-2.0) labelled the same phrases for it.",
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
     "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
-    "and those bundled with `hf_rnn`, which were tuned partly on IMDb reviews and tweets that have "
-    "no open licence.",
+    "and those that `hf_rnn` bundled up to format 2, which were tuned partly on IMDb reviews and "
+    "tweets that have no open licence.",
 }
 
 

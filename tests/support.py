@@ -1,6 +1,7 @@
 """Tiny models and data that the tests share."""
 
 import csv
+import json
 import os
 import random
 import subprocess
@@ -31,6 +32,7 @@ CONFIGS = {
         {
             "pooling": "gates",
             "skip_connection": True,
+            "feed_forward_size": 6,
             "stand_ins": True,
             "vote_ngrams": 3,
             "vote_rows": 1 + len(VOTING),
@@ -116,6 +118,16 @@ def save(classifier, folder):
     classifier.model.save_pretrained(folder)
     classifier.tokenizer.save_pretrained(folder)
     return folder
+
+
+def train(data, out, **options):
+    """A quick run, on random vectors unless the options say otherwise."""
+    options = {"vectors": "random"} | options | {"set": QUICK | options.get("set", {})}
+    return hf_rnn.train(data, out=out, **options)
+
+
+def record(folder):
+    return json.loads((folder / "training.json").read_text())
 
 
 def reviews(count=80, seed=0, cues=None):

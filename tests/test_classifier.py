@@ -172,7 +172,7 @@ def test_starters_are_small_half_precision_files_without_code(name, tmp_path):
     assert sum(file.stat().st_size for file in files) <= 20_000_000
     assert not [file for file in files if file.suffix == ".py"]
     weights = load_file(STARTERS / name / "model.safetensors")
-    assert max(weights.values(), key=torch.numel).dtype == torch.float16
+    assert {each.dtype for each in weights.values() if each.is_floating_point()} == {torch.float16}
     assert hf_rnn.load(name).model.dtype == torch.float32
     assert "auto_map" in json.loads((save(hf_rnn.load(name), tmp_path) / "config.json").read_text())
 

@@ -79,7 +79,7 @@ def test_the_recipes_precision_overrides_the_launchers(
         lambda self, *args: found.append(self.accelerator.mixed_precision) or fit(self, *args),
     )
     hf_rnn.train(reviews(), out=tmp_path, vectors="random", set=BRIEF["set"] | {"precision": asked})
-    assert (found, os.environ["ACCELERATE_MIXED_PRECISION"]) == ([used], launched)
+    assert (found, os.environ["ACCELERATE_MIXED_PRECISION"]) == ([used, used], launched)
 
 
 def test_only_mpis_first_rank_is_the_main_process(monkeypatch):
@@ -94,7 +94,7 @@ def test_a_pipeline_with_no_task_classifies(trained):
 
 def test_the_torch_model_does_not_answer_differently_for_a_missing_input():
     classifier = hf_rnn.load("sentiment")
-    inputs = classifier.tokenizer("a wonderfull film", return_tensors="pt")
+    inputs = classifier.tokenizer("a wondreful film", return_tensors="pt")
     whole = classifier.model(**inputs).logits
     del inputs["vote_ids"]
     assert classifier.model(**inputs).logits.equal(whole)

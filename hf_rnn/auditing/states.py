@@ -100,7 +100,7 @@ def probabilities_under(
     states, own = output.hidden_states[-1][row, :words], output.attentions[0][row, :words]
     head: Any = getattr(model, "head", model)
     _, scale = head.model.attend(states[None], torch.ones_like(own, dtype=torch.bool)[None])
-    change = (attention - own) @ (scale * head.word_logits(states))
+    change = (attention - own) @ (scale * head.word_logits(head.model.feed_forward(states)))
     return classification.probabilities((output.logits[row] + change).cpu(), model.config).float()
 
 

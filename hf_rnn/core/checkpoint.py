@@ -28,12 +28,14 @@ _SERVED: dict[str, Container[object]] = {
     "attention": get_args(Attention),
     "pooling": get_args(Pooling),
 }
-_ADDED_IN_FORMAT_2 = {
+_IF_NOT_SAVED = {
     "pooling": "softmax",
     "skip_connection": False,
     "vote_ngrams": 0,
     "vote_rows": 0,
     "negative_slope": 1.0,
+    "feed_forward_size": 0,
+    "embedding_step": None,
 }
 
 
@@ -63,7 +65,7 @@ class Checkpoint:
             stamps, names = _stamps(folder), [CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE]
             names += [RULES_FILE] * (folder / RULES_FILE).exists()
             texts = {name: (folder / name).read_text("utf-8") for name in names}
-            config = _ADDED_IN_FORMAT_2 | json.loads(texts[CONFIG_FILE])
+            config = _IF_NOT_SAVED | json.loads(texts[CONFIG_FILE])
             for setting, served in _SERVED.items():
                 if config.get(setting) not in served:
                     raise NotServedError(f"its {setting} is {config.get(setting)}")
@@ -102,11 +104,14 @@ class Checkpoint:
         expected = {
             "model.embeddings.weight": (config["vocab_size"], width),
             "model.energy.0.weight": (1 if config["attention"] == "dot" else hidden, 2 * hidden),
-            "classifier.weight": (labels, 2 * hidden),
+            "classifier.weight": (labels, config["feed_forward_size"] or 2 * hidden),
             "classifier.bias": (labels,),
         }
         if config["attention"] == "additive":
             expected |= {"model.energy.0.bias": (hidden,), "model.energy.2.weight": (1, hidden)}
+        if size := config["feed_forward_size"]:
+            expected["model.feed_forward.0.weight"] = (size, 2 * hidden)
+            expected["model.feed_forward.0.bias"] = (size,)
         if rows := config["vote_rows"]:
             expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
         columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}

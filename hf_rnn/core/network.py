@@ -21,7 +21,7 @@ from .votes import Votes
 # takes more memory.
 _GROUP_WORDS = 65_536
 # In a larger batch, a step's arrays no longer fit a core's cache.
-_BATCH_TEXTS, _BATCH_WORDS = 64, 16_384
+_BATCH_TEXTS, _BATCH_WORDS, _LAYER_WORDS = 64, 16_384, 256
 
 
 class _Words(NamedTuple):
@@ -77,9 +77,15 @@ class Network:
 
         # The weights that read the states are halved, since the LSTM gives twice the states.
         self._classifier, self._bias = (
-            weight("classifier.weight").T.copy() / 2,
+            weight("classifier.weight").T.copy(),
             weight("classifier.bias"),
         )
+        self._feed_forward = None
+        if config["feed_forward_size"]:
+            layer = weight("model.feed_forward.0.weight").T.copy() / 2
+            self._feed_forward = layer, weight("model.feed_forward.0.bias")
+        else:
+            self._classifier /= 2
         self._energy, self._energy_layer = weight("model.energy.0.weight").T.copy() / 2, None
         if config["attention"] == "additive":
             self._energy_layer = weight("model.energy.0.bias"), weight("model.energy.2.weight").T
@@ -157,7 +163,7 @@ class Network:
             real = stand_in_ids[unknown, :, None] != 0
             total = (self._embeddings[stand_in_ids[unknown]] * real).sum(1, np.float32)
             vectors[unknown] += total / real.sum(1)
-        return vectors
+        return vectors * np.float32(self.config["embedding_step"] or 1)
 
     def _read(
         self,
@@ -185,7 +191,7 @@ class Network:
         states = self._states(prepared, prepared.rows[words], lengths, owners)
         length_scale = ((lengths + np.float32(4)) ** -0.5).astype(np.float32)[owners]
         attention, weights = self._pooling(self._energies(states), starts, owners, length_scale)
-        word_logits = product(states, self._classifier)
+        word_logits = self._word_logits(states)
         if self._negative_slope != 1:
             np.maximum(word_logits, self._negative_slope * word_logits, out=word_logits)
         word_logits *= weights[:, None]
@@ -212,6 +218,16 @@ class Network:
         if prepared.vectors is not None:
             states += prepared.vectors.take(rows, 0)
         return states
+
+    def _word_logits(self, states: np.ndarray) -> np.ndarray:
+        if self._feed_forward is None:
+            return product(states, self._classifier)
+        layer, bias = self._feed_forward
+        blocks = np.split(states, range(_LAYER_WORDS, len(states), _LAYER_WORDS))
+        # relu(x + b) = max(x, −b) + b, which saves a pass over the features.
+        features = (np.maximum(each := product(block, layer), -bias, out=each) for block in blocks)
+        logits = np.concatenate([product(each, self._classifier) for each in features])
+        return logits + bias @ self._classifier
 
     def _energies(self, states: np.ndarray) -> np.ndarray:
         projected = product(states, self._energy)

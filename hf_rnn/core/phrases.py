@@ -1,8 +1,8 @@
 """Runs of words that act together, such as "not bad" or "far from perfect".
 
-Two near words make a phrase, with the words between them, if one undoes most of what the other
-does, or if together they do far more than apart. The Shapley estimate suggests pairs, and each is
-then tested by deleting its two words, singly and together, from the words around them.
+Two near words make a phrase, with the words between them, if one undoes half or more of what the
+other does, or if together they do far more than apart. The Shapley estimate suggests pairs, and
+each is then tested by deleting its two words, singly and together, from the words around them.
 """
 
 from typing import NamedTuple
@@ -17,10 +17,10 @@ MOST_PHRASES = 8
 _CONTEXT = 2  # A pair is tested with this many words on either side, and with none.
 # An interaction counts from this share of the strongest term in its text, and from this size before
 # the scale for length. A pair is tested if the estimate finds `_SUGGESTS` of that.
-_SHARE, _SMALLEST, _SUGGESTS = 0.4, 3.0, 0.6
+_SHARE, _SMALLEST, _SUGGESTS = 0.25, 3.0, 0.6
 # It must undo this share of one word's effect, which must not be slight beside it; or else add this
 # multiple of both words' effects.
-_UNDOES, _SLIGHT, _ADDS = 0.6, 0.25, 1.5
+_UNDOES, _SLIGHT, _ADDS = 0.5, 0.25, 1.5
 _WIDER = 0.85  # Where pairs overlap, each word in between discounts a pair by this much.
 
 
@@ -60,15 +60,20 @@ def _phrases(
     right, texts = left + gaps + 1, owners[left]
     low = np.maximum(left - _CONTEXT, starts[texts])
     high = np.minimum(right + 1 + _CONTEXT, (starts + lengths)[texts])
-    sizes = np.minimum(
-        _interactions(read, low, high, left, right),
-        _interactions(read, left, right + 1, left, right),
-    )
+    in_context = _interactions(read, low, high, left, right)
+    alone = _interactions(read, left, right + 1, left, right)
+    # "from perfect" acts together only after "far", which then joins the phrase.
+    is_led = (in_context >= floors[left]) & (alone < floors[left]) & (left > low)
+    heads = left - is_led
+    alone[is_led] = _interactions(read, *(each[is_led] for each in (heads, right + 1, left, right)))
+    sizes = np.minimum(in_context, alone)
     passed = np.flatnonzero(sizes >= floors[left])
+    # Rounded, so that a repeated phrase ties with itself, whatever the batch does to its last bits.
+    ranks = (sizes * _WIDER ** (right - heads - 1)).round(1)
 
     chosen: list[list[tuple[int, int]]] = [[] for _ in lengths]
-    for pair in passed[np.argsort(-sizes[passed] * _WIDER ** gaps[passed], kind="stable")].tolist():
-        first, stop, own = int(left[pair]), int(right[pair]) + 1, chosen[texts[pair]]
+    for pair in passed[np.argsort(-ranks[passed], kind="stable")].tolist():
+        first, stop, own = int(heads[pair]), int(right[pair]) + 1, chosen[texts[pair]]
         if len(own) < MOST_PHRASES and all(stop <= a or b <= first for a, b in own):
             own.append((first, stop))
     firsts, stops = np.array([run for own in chosen for run in sorted(own)], int).reshape(-1, 2).T

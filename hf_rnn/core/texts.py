@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 Forms = Sequence[Any]
 
 _FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
-_COMMON_ENTRIES = 10_000
+_COMMON_ENTRIES = 5_000
 
 
 class Reader(Protocol):
@@ -87,11 +87,11 @@ def is_mostly_unknown(
 ) -> bool:
     unlisted = list(filterfalse(reader.ids.__contains__, chain.from_iterable(texts)))
     unknown, total = reader.known(unlisted).count(False), sum(map(len, texts))
-    if unknown >= max(0.2 * total, 2):
+    if unknown >= 0.1 * total:
         # A large vocabulary holds the commonest words of other languages too, among its rarest.
         ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
         unknown += sum(index > _COMMON_ENTRIES for index in ids)
-    return unknown >= max(0.4 * total, fewest)
+    return unknown >= max(0.5 * total, fewest)
 
 
 def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:

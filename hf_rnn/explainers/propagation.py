@@ -75,8 +75,11 @@ class LrpRules(Rules):
     def total(self, value: Tensor, bias: Tensor | None = None) -> Tensor:
         z = value.detach()
         passed = z.abs() / (z.abs() + self.epsilon) if self.epsilon else torch.ones_like(z)
-        result = _with_slope(z, value, passed) + self.epsilon_probe * (1 - passed) * z
-        return result if bias is None else result + self.bias_probe * passed * bias.detach()
+        shape = (-1, *[1] * (z.dim() - 1))
+        result = _with_slope(z, value, passed) + self.epsilon_probe.view(shape) * (1 - passed) * z
+        if bias is None:
+            return result
+        return result + self.bias_probe.view(shape) * passed * bias.detach()
 
     def activate(self, function: Activation, value: Tensor) -> Tensor:
         """Relevance goes through unchanged."""

@@ -69,6 +69,9 @@ def unrolled_margin(
         attention = rules.activate(torch.sigmoid, energies.squeeze(-1)) * mask * length_scale(mask)
     else:
         attention = rules.softmax(energies.squeeze(-1), mask)
+    if config.feed_forward_size:
+        linear = encoder.feed_forward[0]
+        states = rules.activate(torch.relu, rules.total(linear(states), linear.bias))
     direction = margins(contrasts.to(states.dtype), config)
     weights, bias = direction @ model.classifier.weight, direction @ model.classifier.bias[:, None]
     if config.negative_slope != 1:  # Then the words' own logits are pooled, and not their states.

@@ -47,15 +47,14 @@ def push(
 def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
     """Fill `folder` with what is fit to publish. Nothing else in the model's folder is read."""
     source, loaded = locate_own(str(model), "pushed"), load(model)
-    architectures = loaded.model.config.architectures
-    loaded.model.config.vector_source = (
-        without_path(loaded.model.config.vector_source or "") or None
-    )
+    config = loaded.model.config
+    stored = {"architectures": config.architectures, "embedding_step": config.embedding_step}
+    config.vector_source = without_path(config.vector_source or "") or None
     loaded.model.save_pretrained(folder)
     loaded.tokenizer.save_pretrained(folder)
-    # The original weights are kept: they may be in half precision, or have a decoder as well.
-    loaded.model.config.architectures = architectures
-    loaded.model.config.save_pretrained(folder)
+    # The original weights are kept: they may be in fewer bits, or have a decoder as well.
+    config.update(stored)
+    config.save_pretrained(folder)
     for name in ("model.safetensors", "training.json", "training.png"):
         if (source / name).exists():
             shutil.copyfile(source / name, folder / name)

@@ -28,16 +28,18 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
         format_version: The layout of the checkpoint. A newer one is refused.
         embedding_size: The width of a word vector.
         embedding_dropout: Dropout on the word vectors.
+        embedding_step: If the checkpoint that was last read or written has its word vectors in 8
+            bits, what they are multiples of.
         freeze_embeddings: Whether training leaves the word vectors alone.
         trainable_words: How many rows at the end of a frozen table train all the same: the
             words that fine-tuning added when their vector source was not at hand.
         vector_source: Where the word vectors came from. Loading never opens it.
         vector_source_size: The width of the source's vectors; 0 if there is no source.
         thresholds: For a multi-label classifier, the probability from which each label applies.
+            By default a half.
         value_spread: For regression, the standard deviation of the training values.
         text_columns: The columns that were named in training, which later commands look for first.
         label_columns: Likewise.
-            By default a half.
     """
 
     _auto_class = "AutoConfig"
@@ -55,6 +57,7 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
     vocab_size: Positive = 30_000
     embedding_size: Positive = 300
     embedding_dropout: Share = 0.0
+    embedding_step: float | None = None
     freeze_embeddings: bool = True
     trainable_words: Count = 0
     vector_source: str | None = None

@@ -39,6 +39,8 @@ class RegularizedRNNConfig(WordModelConfig):
         pooling: How energies become weights: the thesis's `softmax`, or one sigmoid gate a word.
         skip_connection: Whether each word's vector is added to its state under any variant, as
             it is under `residual`. Tying then shrinks what the RNN adds to the vector.
+        feed_forward_size: The units of a ReLU layer that each word's state goes through before
+            it is pooled; 0 for no such layer. Attention and tying read the states themselves.
         deletion_weight: The weight of the deletion loss, which trains a word's contribution to
             be what deleting the word does.
         deletion_probability: The share of words that this loss deletes.
@@ -66,6 +68,7 @@ class RegularizedRNNConfig(WordModelConfig):
     mask_token_id: Count = 3
     pooling: Pooling = "softmax"
     skip_connection: bool = False
+    feed_forward_size: Count = 0
     deletion_weight: Weight = 0.0
     deletion_probability: Share = 0.15
     stand_ins: bool = False

@@ -9,14 +9,16 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 @dataclass
 class Encoded(BaseModelOutputWithPooling):
-    """The last two are given only to the classifier, which asks for them.
+    """The last three are given only to the classifier, which asks for them.
 
     Args:
+        features: What is pooled of each word, `(batch, words, width)`.
         weights: Each word's weight in the summary, `(batch, words)`.
         anchors: Where tying holds the states: at the word vectors, and if a skip connection has
             added those after dropout, at what it added.
     """
 
+    features: Tensor = None  # type: ignore[assignment]
     weights: Tensor = None  # type: ignore[assignment]
     anchors: Tensor = None  # type: ignore[assignment]
 

@@ -68,10 +68,16 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         folder = Path(str(pretrained_model_name_or_path), kwargs.get("subfolder") or "")
         check_seal(folder, [WEIGHTS_FILE])
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        (loaded[0] if isinstance(loaded, tuple) else loaded).freeze_embeddings()
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        if step := model.config.embedding_step:
+            model.get_input_embeddings().weight.data *= step
+        model.freeze_embeddings()
         return loaded
 
-    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> Any:
+    def save_pretrained(
+        self, save_directory: Any, *args: Any, embedding_step: float | None = None, **kwargs: Any
+    ) -> Any:
+        """`embedding_step` goes with a `state_dict` whose word vectors are in 8 bits."""
         module = type(self).__module__.rpartition(".")[2]
         self.config.auto_map = {
             auto: f"{module}.{name}" for auto, name in self.auto_classes.items()
@@ -81,6 +87,7 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
             self.config.custom_pipelines = {
                 "explain": {"impl": "pipeline_explain.ExplainPipeline", "pt": [self._auto_class]}
             }
+        self.config.embedding_step = embedding_step
         super().save_pretrained(save_directory, *args, **kwargs)
         folder = Path(save_directory)
         if kwargs.get("is_main_process", True) and (folder / WEIGHTS_FILE).exists():

@@ -27,9 +27,10 @@ _EVERYTHING = dict.fromkeys(
 
 
 class RegularizedRNNModel(WordEncoder):
-    """Eq. 3.1: h = enc(emb(x)), α = attn(h), s = c Σ_t α_t h_t.
+    """Eq. 3.1: h = enc(emb(x)), α = attn(h), s = c Σ_t α_t f(h_t).
 
     α is a distribution over the words. The scale c is 1 under a softmax, and the gates' sum else.
+    f is the feed-forward layer, or in the thesis the identity.
     `last_hidden_state` is h, `pooler_output` is s, and `attentions` holds α, `(batch, words)`.
     """
 
@@ -44,6 +45,9 @@ class RegularizedRNNModel(WordEncoder):
         )
         self.dropout = nn.Dropout(config.dropout)
         self.energy = ENERGIES[config.attention](config.state_size)
+        self.feed_forward: nn.Module = nn.Identity()
+        if size := config.feed_forward_size:
+            self.feed_forward = nn.Sequential(nn.Linear(config.state_size, size), nn.ReLU())
         self.post_init()
 
     def encode(
@@ -121,15 +125,16 @@ class RegularizedRNNModel(WordEncoder):
         vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
         hidden, anchors = self.encode(vectors, mask, input_ids, stand_in_ids)
         attention, scale = self.attend(hidden[-1], mask, attention_override)
-        weights = scale * attention
+        features, weights = self.feed_forward(hidden[-1]), scale * attention
+        parts = {"features": features, "weights": weights, "anchors": anchors}
         return Encoded(
             last_hidden_state=hidden[-1],
-            pooler_output=weighted_sum(weights, hidden[-1]),
+            pooler_output=weighted_sum(weights, features),
             hidden_states=hidden
             if self.wants("output_hidden_states", output_hidden_states)
             else None,
             attentions=(attention,) if self.wants("output_attentions", output_attentions) else None,
-            **{"weights": weights, "anchors": anchors} if kwargs.get("for_classifier") else {},
+            **parts if kwargs.get("for_classifier") else {},
         )
 
 
@@ -139,7 +144,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     With w and `base` the classifier's row and bias for a label, and v_t a word's votes for that
     label, each minus the mean of the other labels':
 
-        contribution_t = c α_t (w · h_t) + v_t        margin = base + Σ_t contribution_t
+        contribution_t = c α_t (w · f(h_t)) + v_t        margin = base + Σ_t contribution_t
 
     With a `negative_slope`, each word's logits go through a leaky ReLU before they are weighted.
     """
@@ -152,7 +157,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         super().__init__(config)
         self.model = RegularizedRNNModel(config)
         self.dropout = nn.Dropout(config.dropout)
-        self.classifier = nn.Linear(config.state_size, config.num_labels)
+        self.classifier = nn.Linear(
+            config.feed_forward_size or config.state_size, config.num_labels
+        )
         rows = config.vote_rows
         self.votes = Votes(rows, config.num_labels, config.vote_ngrams) if rows else None
         self.post_init()
@@ -166,17 +173,17 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             )
         return vectors
 
-    def word_logits(self, states: Tensor) -> Tensor:
-        """What each word's state says of each label, before its weight, `(..., labels)`."""
-        logits = states @ self.classifier.weight.T
+    def word_logits(self, features: Tensor) -> Tensor:
+        """What each word says of each label, before its weight, `(..., labels)`."""
+        logits = features @ self.classifier.weight.T
         return nn.functional.leaky_relu(logits, self.config.negative_slope)
 
-    def _pooled_logits(self, weights: Tensor, states: Tensor, drops: bool = False) -> Tensor:
+    def _pooled_logits(self, weights: Tensor, features: Tensor, drops: bool = False) -> Tensor:
         dropout = self.dropout if drops else nn.Identity()
         if self.config.negative_slope == 1:  # The map is linear, so can wait for the summary.
-            return self.classifier(dropout(weighted_sum(weights, states)))
-        kept = dropout(torch.ones_like(states.sum(1, keepdim=True)))
-        return weighted_sum(weights, self.word_logits(states * kept)) + self.classifier.bias
+            return self.classifier(dropout(weighted_sum(weights, features)))
+        kept = dropout(torch.ones_like(features.sum(1, keepdim=True)))
+        return weighted_sum(weights, self.word_logits(features * kept)) + self.classifier.bias
 
     @can_return_tuple
     def forward(
@@ -218,18 +225,15 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         )
         if vote_embeds is None:
             vote_embeds = self._votes(input_ids, stand_in_ids, vote_ids, mask)
-        states, weights, votes = (
-            encoded.last_hidden_state,
-            encoded.weights,
-            vote_embeds * mask.unsqueeze(-1),
-        )
+        features, weights = encoded.features, encoded.weights
+        votes = vote_embeds * mask.unsqueeze(-1)
 
-        logits = self._pooled_logits(weights, states, drops=True) + votes.sum(1)
+        logits = self._pooled_logits(weights, features, drops=True) + votes.sum(1)
 
         contributions = base = None
         if output_contributions:
             contributions = margins(
-                weights.unsqueeze(-1) * self.word_logits(states) + votes, self.config
+                weights.unsqueeze(-1) * self.word_logits(features) + votes, self.config
             )
             base = margins(self.classifier.bias, self.config) + torch.zeros_like(logits)
         terms = {}
@@ -298,7 +302,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     ) -> Tensor:
         """The contributions claim that the kept words add what they added in the whole text."""
         claimed, real = (
-            margins(self._pooled_logits(weights, each.last_hidden_state).float(), self.config)
+            margins(self._pooled_logits(weights, each.features).float(), self.config)
             for weights, each in ((whole.weights * kept, whole), (shortened.weights, shortened))
         )
         return self.config.deletion_weight * deletion_gap(

@@ -1,13 +1,12 @@
 """The sense autoencoder (Tutek 2022, chapter 4)."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, normalize
 from transformers import initialization
-from transformers.utils import ModelOutput, can_return_tuple
+from transformers.utils import can_return_tuple
 
 from .classification import ClassifierOutput
 from .configuration_sense_autoencoder import SenseAutoencoderConfig
@@ -19,6 +18,7 @@ from .restarts import Restarts
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
 from .sense_losses import coding_gap, context_prediction, cosine_gap
+from .sense_outputs import SenseOutput, SensePreTrainingOutput
 
 _AUTO_CLASSES = {
     "AutoModel": "SenseAutoencoderModel",
@@ -27,45 +27,6 @@ _AUTO_CLASSES = {
 }
 # A sense whose cosine with a word is at least this high counts fully as a meaning of that word.
 _OWN_MEANING = 0.3
-
-
-@dataclass
-class SenseOutput(ModelOutput):
-    """
-    Args:
-        last_hidden_state: The mix of each word's senses, `(batch, words, embedding_size)`.
-        sense_ids: `(batch, words, k)`.
-        sense_weights: `(batch, words, k)`. A word's sum to 1; unused slots and padding have 0.
-        hidden_states: The word vectors, the encoder's dense states, and the mixes.
-        attentions: The sense weights, which are the word's attention over the inventory.
-    """
-
-    last_hidden_state: Tensor | None = None
-    sense_ids: Tensor | None = None
-    sense_weights: Tensor | None = None
-    hidden_states: tuple[Tensor, ...] | None = None
-    attentions: tuple[Tensor, ...] | None = None
-
-
-@dataclass
-class SensePreTrainingOutput(ModelOutput):
-    """The fields of `SenseOutput`, and:
-
-    Args:
-        loss: The sum of `loss_terms`.
-        predictions: The decoder's words, `(batch, words)`. Only in eval mode.
-        generated: Its words without copying, which only the pointer decoder does.
-        loss_terms: Each weighted loss, by name.
-    """
-
-    loss: Tensor | None = None
-    predictions: Tensor | None = None
-    generated: Tensor | None = None
-    sense_ids: Tensor | None = None
-    sense_weights: Tensor | None = None
-    hidden_states: tuple[Tensor, ...] | None = None
-    attentions: tuple[Tensor, ...] | None = None
-    loss_terms: dict[str, Tensor] | None = None
 
 
 class Inventory(nn.Module):

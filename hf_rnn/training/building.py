@@ -49,7 +49,7 @@ def build(prepared: Prepared) -> TorchPredictor:
     counts, reader = prepared.counts, prepared.corpus.reader
     set_seed(prepared.options.seed)
     if start is None:
-        source = source or vectors.default_source(reader.language)
+        assert source is not None
         student = new_classifier(recipe, counts, labels, source, reader)
     elif start.name == SENSES:
         student = classifier_on_senses(start, recipe, labels, source, reader)
@@ -61,7 +61,7 @@ def build(prepared: Prepared) -> TorchPredictor:
     config.text_columns = list(map(str, named(columns.text) or columns.trained_text)) or None
     config.label_columns = list(map(str, named(columns.label) or columns.trained_label)) or None
     truth = task.truth_of(prepared.examples, labels)
-    learnt = start.labels.names if start and type(start.labels) is task.labels else []
+    learnt = prepared.inherited_labels
     if (bias := task.objective.initial_bias(truth)) is not None:
         new = [row for row, label in enumerate(labels) if label not in learnt]
         student.model.classifier.bias.data[new] = bias[new]
@@ -104,7 +104,8 @@ def new_classifier(
     table = torch.cat([special, word_rows(words, found, space, width)])
     if found and recipe.model.get("stand_ins"):
         _spell_rows(table, words, [word for word in words if word not in found])
-    model = _assemble(recipe, labels, table, space, vector_source=source if found else None)
+    recorded = bundled.EDITION if source == bundled.NAME else source
+    model = _assemble(recipe, labels, table, space, vector_source=recorded if found else None)
     if pretrained:
         load_pretrained_rnn(model.base_model, encoder)
     return TorchPredictor(model, _tokenizer(recipe, words, reader))

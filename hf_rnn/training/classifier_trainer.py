@@ -21,7 +21,8 @@ class ClassifierTrainer(RecipeTrainer):
 
     Args:
         answers: Each training text's `labels`, and any probabilities to learn instead, `targets`.
-        truth: The labels of the `validation` texts.
+        validation: Texts and their truth. With None, the last weights are kept.
+        repeated: The corpus's texts that an epoch is to read again.
     """
 
     def __init__(
@@ -29,19 +30,20 @@ class ClassifierTrainer(RecipeTrainer):
         student: TorchPredictor,
         corpus: Corpus,
         answers: dict[str, np.ndarray],
-        validation: Sequence[Forms],
-        truth: np.ndarray,
+        validation: tuple[Sequence[Forms], np.ndarray] | None,
         settings: ClassifierTraining,
         folder: Path,
         seed: int,
+        repeated: Sequence[int] = (),
     ) -> None:
+        rows = np.array([*range(len(corpus)), *repeated])
         excerpts = Excerpts(
-            corpus, answers, settings.excerpt_share, seed, lambda: self._batches.epoch
+            corpus, rows, answers, settings.excerpt_share, seed, lambda: self._batches.epoch
         )
         super().__init__(student.model, excerpts, settings, folder, seed)
-        self._student, self._validation, self._truth = student, validation, truth
+        self._student, self._validation = student, validation
         self._settings, self._objective = settings, task_of(student.labels).objective
-        self._task_loss = self._objective.loss(
+        self.task_loss = self._objective.loss(
             answers["labels"],
             len(student.labels.names),
             settings.class_weights,
@@ -64,11 +66,13 @@ class ClassifierTrainer(RecipeTrainer):
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
         wanted = inputs.get("targets", inputs["labels"])
-        return dict(output.loss_terms, task=self._task_loss(output.logits, wanted))
+        return dict(output.loss_terms, task=self.task_loss(output.logits, wanted))
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
-        logits = self._student.logits(self._validation)
-        found = self._objective.validate(logits, self._truth, self._student.labels)
+        if self._validation is None:
+            return (self.state.global_step,), {}
+        texts, truth = self._validation
+        found = self._objective.validate(self._student.logits(texts), truth, self._student.labels)
         # On few texts, the highest of ten noisy scores is often an early, half-trained model's.
         progress = self.state.global_step / self.state.max_steps
         bonus = self._settings.later_bonus * found.standard_error * progress

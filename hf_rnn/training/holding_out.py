@@ -35,8 +35,9 @@ def held_apart(
     share: float,
     seed: int,
     name: str,
-) -> tuple[Examples, Examples]:
-    """The training and the validation examples. Without `given` ones, `share` is held out.
+) -> tuple[Examples, Examples, bool]:
+    """The training and the validation examples, and whether those were cut from `examples`, as
+    `share` of them is without `given` ones.
 
     Args:
         groups: For each text, a number that it shares with its copies.
@@ -47,19 +48,19 @@ def held_apart(
         if 2 * len(rest) >= len(examples) and _counts(rest).keys() == _counts(examples).keys():
             if copies := len(examples) - len(rest):
                 logger.info("Left out %s that repeat a validation text.", counted_rows(copies))
-            return rest, given
+            return rest, given, False
         # The training data cannot spare its copies, so the validation data gives up its own.
         taken = {groups[example.text] for example in examples}
         if fresh := [example for example in given if groups[example.text] not in taken]:
             copies = len(given) - len(fresh)
             logger.info("Not validating on %s that repeat a training text.", counted_rows(copies))
-            return examples, fresh
+            return examples, fresh, False
         logger.info("The validation data only repeats the training data, so it is not used.")
     elif len({example.text for example in examples}) <= len(_counts(examples)):
         raise InputError(
             f"{name} has too few texts to hold any out. Add more of each label, or use --valid."
         )
-    return grouped_split(examples, groups, share, seed)
+    return *grouped_split(examples, groups, share, seed), True
 
 
 def _counts(examples: Sequence[Example]) -> Counter[str]:

@@ -14,7 +14,6 @@ from typing import Any, Self
 import transformers
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
-from torch import Tensor
 
 from ..core.checksums import seal
 from ..core.errors import InputError, first_line, listing
@@ -30,7 +29,7 @@ from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..progress import is_main_process
 from .recipes import Recipe
-from .weights import KEPT_FILE
+from .weights import KEPT_FILE, Packed
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +95,7 @@ class OutputFolder:
                 transformers.logging.enable_progress_bar()
 
     def stage(self, name: str) -> "OutputFolder":
-        """A place for the checkpoints of an earlier stage of the run, which `begin` clears."""
+        """A place for the checkpoints of another stage of the run, which `begin` clears."""
         return OutputFolder(self.work / name, resume=self._resume)
 
     def begin(self, identity: Iterable[object]) -> None:
@@ -133,12 +132,12 @@ class OutputFolder:
         recipe: Recipe,
         record: dict[str, Any],
         more: Mapping[str, bytes] | None = None,
-        weights: dict[str, Tensor] | None = None,
+        weights: Packed | None = None,
     ) -> None:
         """Save the model, with `more` files by name, and perhaps other `weights` than its own."""
         draft = self.work / "finished"
         shutil.rmtree(draft, ignore_errors=True)
-        model.save_pretrained(draft, state_dict=weights)
+        model.save_pretrained(draft, **weights._asdict() if weights else {})
         tokenizer.save_pretrained(draft)
         (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
         (draft / "training.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")

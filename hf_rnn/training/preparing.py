@@ -32,9 +32,15 @@ from .trainer import check_seed
 logger = logging.getLogger(__name__)
 
 # A classifier on a sense model reads senses and not words, so it is the thesis's own.
+# It starts from random weights, which need less dropout and a faster output layer.
 _ON_SENSES = {
+    "embedding_dropout": 0.45,
+    "dropout": 0.3,
+    "head_penalty": 0.0,
+    "output_rate": 10.0,
     "pooling": "softmax",
     "skip_connection": False,
+    "feed_forward_size": 0,
     "tying_weight": 10.0,
     "deletion_weight": 0.0,
     "stand_ins": False,
@@ -65,8 +71,9 @@ class Prepared:
     Attributes:
         name: The data's.
         start: The model that `--from` names.
-        vector_source: What `--vectors` names, as a checkpoint records it.
+        vector_source: What `--vectors` names, or for a new model its language's default.
         held_out: No copy of a training text is among them. There may be none.
+        is_cut: Whether those were cut from the training data, and not given for validation.
         corpus: The words of `examples`, and then of `unlabelled`.
         counts: Those of the corpus, before a teacher adds to it.
     """
@@ -81,9 +88,17 @@ class Prepared:
     labels: list[str]
     examples: list[Example]
     held_out: list[Example]
+    is_cut: bool
     unlabelled: list[str]
     corpus: Corpus
     counts: WordCounts
+
+    @property
+    def inherited_labels(self) -> set[str]:
+        """Those whose outputs come from the model that `--from` names."""
+        if self.start is None or type(self.start.labels) is not self.task.labels:
+            return set()
+        return set(self.labels) & set(self.start.labels.names)
 
 
 def prepare(
@@ -101,9 +116,11 @@ def prepare(
     if options.teacher and (fault := task.objective.teacher_fault(None)):
         raise InputError(f"{options.teacher} {fault}")
     source = None if options.vectors is None else vectors.locate(options.vectors)
+    language = _language(options.language, start)
+    if start is None:
+        source = source or vectors.default_source(language)
     # The recipe's mistakes show before any data is read.
     settings = _recipe(options, task, start, source, DataSize()).training
-    language = _language(options.language, start)
 
     origin = Source(data, columns, task)
     labels, examples, given = labelled_data(origin, valid)
@@ -128,7 +145,7 @@ def prepare(
     texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *extra]))
     found = copy_groups(reader.forms_within_limits(text)[0] for text in texts)
     groups = dict(zip(texts, found.tolist(), strict=True))
-    examples, held_out = held_apart(
+    examples, held_out, is_cut = held_apart(
         examples, given, groups, settings.valid_share, options.seed, origin.name
     )
     taken = {groups[example.text] for example in held_out}
@@ -153,6 +170,7 @@ def prepare(
         labels,
         examples,
         held_out,
+        is_cut,
         extra,
         corpus,
         corpus.counts(),
@@ -170,7 +188,7 @@ def _recipe(
         own = {"freeze_embeddings": False, "embedding_rate": 1.0} if is_random else {}
         families = [family for family in FAMILIES if family != SENSES]
         recipe = options.recipe or "default"
-        return load_recipe(recipe, own | asked, families, size, not is_random, task.recipe)
+        return load_recipe(recipe, own | asked, families, size, source, task.recipe)
     config, family = start.model.config, start.name
     if family == SENSES:
         family, width = "regularized-rnn", config.embedding_size
@@ -182,7 +200,7 @@ def _recipe(
         own = {key: value for key, value in own.items() if key not in task.recipe}
     own |= {"keep_punctuation": start.reader.keep_punctuation, "max_length": start.reader.max_words}
     recipe = options.recipe or FAMILIES[family].recipe
-    return load_recipe(recipe, own | asked, [family], size, False, task.recipe)
+    return load_recipe(recipe, own | asked, [family], size, None, task.recipe)
 
 
 def _language(asked: str | None, start: TorchPredictor | None) -> str:

@@ -28,9 +28,12 @@ def fits_pretrained_rnn(recipe: Recipe) -> bool:
 
 @torch.no_grad()
 def load_pretrained_rnn(encoder: Any, weights: Mapping[str, np.ndarray]) -> None:
-    """IRAM takes only the LSTM, and must at first show it little but the word vectors."""
+    """IRAM takes only the LSTM, and must at first show it little but the word vectors.
+    A feed-forward layer of another width stays random."""
     own = encoder.state_dict()
     for name in weights.keys() & own.keys():
+        if len(own[name]) != len(weights[name]):
+            continue
         width = weights[name].shape[-1]
         own[name][..., :width] = torch.from_numpy(weights[name])
         own[name][..., width:] *= 0.3  # These read the n-grams.

@@ -17,7 +17,7 @@ from ..tasks.task import Task
 from .fitting import Fitted
 from .output import OutputFolder
 from .preparing import Prepared
-from .weights import with_half_tables
+from .weights import packed
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ def save(
         "teacher": fitted.teacher,
         "seed": prepared.options.seed,
         "examples": fitted.examples,
+        "learnt_validation": fitted.learnt_held_out,
         "best_step": fitted.best_step,
         "temperature": fitted.temperature,
         "vote_weight": fitted.vote_weight,
@@ -46,13 +47,14 @@ def save(
         "validation": fitted.validation and _record_of(fitted.validation),
         "history": fitted.history,
     }
-    weights = with_half_tables(student.model)
-    seen = fingerprints(map(prepared.corpus.forms, range(len(prepared.examples))))
+    weights = packed(student.model)
+    learnt = prepared.examples + prepared.held_out * fitted.learnt_held_out
+    seen = fingerprints(student.reader.forms_within_limits(each.text)[0] for each in learnt)
     if prepared.options.from_:
         seen = np.concatenate([seen, seen_texts(locate(prepared.options.from_))])
     more = {SEEN_FILE: np.unique(seen).tobytes()}
     folder.finish(student.model, student.tokenizer, prepared.recipe, record, more, weights)
-    logger.info("Saved to %s. %s", folder.path, _summary(fitted.validation, prepared.task))
+    logger.info("Saved to %s. %s", folder.path, _summary(fitted, prepared.task))
     if fitted.teacher and fitted.validation:
         logger.info(
             "It agrees with the teacher on %.1f%% of those texts. The teacher's accuracy "
@@ -75,8 +77,9 @@ def _record_of(validation: AnyEvaluation) -> dict[str, Any]:
     return dataclasses.asdict(validation)
 
 
-def _summary(validation: AnyEvaluation | None, task: Task) -> str:
-    if validation is None:
+def _summary(fitted: Fitted, task: Task) -> str:
+    if (validation := fitted.validation) is None:
         return "No text could be held out that is not a copy of another, so there is no score."
     found = task.describe(validation, f"{validation.examples:,} validation texts")
-    return " ".join([*found.sentences, *found.cautions])
+    last = ["It learnt from those texts only afterwards."] * fitted.learnt_held_out
+    return " ".join([*found.sentences, *last, *found.cautions])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,9 +11,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import PreTrainedModel, TrainerCallback, TrainerState
 
+from ..data.vectors.bundled import in_8_bits
+
 # Written after everything else, so a checkpoint that has this file is whole.
 KEPT_FILE = "kept_weights.safetensors"
-_TABLES = ("embeddings.weight", "votes.weight")
+_TABLE, _VOTES = "model.embeddings.weight", "votes.weight"
 
 
 class KeptWeights(TrainerCallback):
@@ -56,6 +58,10 @@ class KeptWeights(TrainerCallback):
     def use_best(self) -> None:
         _assign(self._live, self._best)
 
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if not state.global_step:
+            self._average = _copy(self._live)
+
     def on_save(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
         if not args.should_save:
             return
@@ -74,16 +80,25 @@ class KeptWeights(TrainerCallback):
         self.best_step, self._best_score = int(step), tuple(score)
 
 
-def with_half_tables(model: PreTrainedModel) -> dict[str, Tensor]:
-    """The state dict, with the word vectors and the votes, which are nearly all of it, in half
-    precision. The config still says float32, and so they load."""
+class Packed(NamedTuple):
+    """The arguments of `save_pretrained`."""
+
+    state_dict: dict[str, Tensor]
+    embedding_step: float | None
+
+
+def packed(model: PreTrainedModel) -> Packed:
+    """The word vectors in 8 bits and the votes in half precision, since they are nearly all of a
+    checkpoint. The config still says float32, and so they load."""
+    weights, step = model.state_dict(), None
     # A wholly frozen encoder, such as a sense model, must stay exactly as it was.
-    is_ours = any(weights.requires_grad for weights in model.base_model.parameters())
+    if any(each.requires_grad for each in model.base_model.parameters()):
+        values, step = in_8_bits(weights[_TABLE].cpu().numpy())
+        weights[_TABLE] = torch.from_numpy(values)
     # One column of votes is small, and a regression's may be out of half precision's range.
-    return {
-        name: values.half() if is_ours and name.endswith(_TABLES) and values.size(1) > 1 else values
-        for name, values in model.state_dict().items()
-    }
+    if _VOTES in weights and model.config.num_labels > 1:
+        weights[_VOTES] = weights[_VOTES].half()
+    return Packed(weights, step)
 
 
 @torch.no_grad()
@@ -97,7 +112,8 @@ def rescale_output(model: PreTrainedModel, factor: float, shift: float | np.ndar
 
 def round_tables(model: PreTrainedModel) -> None:
     """Give the model the very weights that will be saved."""
-    model.load_state_dict(with_half_tables(model))
+    weights, step = packed(model)
+    model.load_state_dict(weights | {_TABLE: weights[_TABLE] * (step or 1.0)})
 
 
 def _copy(weights: dict[str, Any]) -> dict[str, Tensor]:

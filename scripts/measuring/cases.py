@@ -5,6 +5,7 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas
 
@@ -40,12 +41,14 @@ class Case:
         """`runs/NAME`, trained with no other flags unless it is there already."""
         folder = Path("runs", f"{self.name}-distilled" if teacher else self.name)
         if not (folder / "config.json").exists():
-            train, valid = (pandas.DataFrame(part) for part in (self.train, self.valid))
-            several = isinstance(self.train[0].label, tuple)
-            hf_rnn.train(
-                train, valid=valid, out=folder, teacher=teacher, resume=True, multi_label=several
-            )
+            self.trained(out=folder, teacher=teacher, resume=True)
         return folder
+
+    def trained(self, **options: Any) -> hf_rnn.Classifier:
+        valid = pandas.DataFrame(self.valid) if self.own_validation else None
+        several = isinstance(self.train[0].label, tuple)
+        data = pandas.DataFrame(self.labelled)
+        return hf_rnn.train(data, valid=valid, multi_label=several, **options)
 
 
 def load_case(name: str) -> Case:

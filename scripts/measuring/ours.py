@@ -89,7 +89,7 @@ class Default(Starter):
                 student,
                 corpus,
                 {"labels": truth},
-                *validation,
+                validation,
                 recipe.training,
                 Path(scratch),
                 seed,

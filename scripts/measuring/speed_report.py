@@ -11,8 +11,8 @@ DATA = {"sst2": "SST-2", "imdb": "IMDb"}
 PAGE = "benchmarks.md"
 _INT8 = "DistilBERT, int8 ONNX"
 # What is left for each word once the distinct ones are projected: both directions' state weights,
-# and the gates' hidden layer.
-_OPERATIONS_A_WORD = 2 * (2 * 96 * 384 + 192 * 96)
+# the gates' hidden layer and the feed-forward layer.
+_OPERATIONS_A_WORD = 2 * (2 * 96 * 384 + 192 * 96 + 192 * 384)
 
 
 def report(results: dict[str, Any]) -> None:
@@ -111,7 +111,7 @@ def _ratios(results: dict[str, Any]) -> list[list[str]]:
     peak = results["machine"]["operations_a_second"]
     words = (results[f"speed/{d}/1"]["hf_rnn"]["predict"] * results[f"words/{d}"] for d in DATA)
     shares = (f"{rate * _OPERATIONS_A_WORD / peak:.0%}" for rate in words)
-    for precision in ("float32", "bf16"):
+    for precision in results["backward/sst2"]:
         gains = (f"{amount(results[f'backward/{data}'][precision])}×" for data in DATA)
         rows.append([f"a training step in {precision} against torch's own LSTM", *gains])
     return [*rows, [f"share of a core's {peak / 1e9:.0f} GFLOP/s, in `predict`", *shares]]
@@ -130,8 +130,7 @@ def _explaining(results: dict[str, Any]) -> list[list[str]]:
 
 def _command(figures: dict[str, Any]) -> list[list[str]]:
     titles = {
-        "now": "`hf-rnn explain sentiment TEXT`",
-        "first_release": "the same in release 0.1, on torch",
+        "explain": "`hf-rnn explain sentiment TEXT`",
         "import_torch": '`python -c "import torch"`',
     }
     rows = [["", "whole process, s", "peak memory, MB", "one more sentence, ms"]]
@@ -143,17 +142,11 @@ def _command(figures: dict[str, Any]) -> list[list[str]]:
 
 
 def _training(results: dict[str, Any]) -> list[list[str]]:
-    rows = [["data", "seconds", "release 0.1", "peak memory, MB", "release 0.1"]]
+    rows = [["data", "seconds", "peak memory, MB"]]
     for key, figures in results.items():
         if key.startswith("training/"):
-            pair = figures["now"], figures["first_release"]
-            rows.append(
-                [
-                    f"`{key.removeprefix('training/')}`",
-                    *(amount(each["seconds"]) for each in pair),
-                    *(_scaled(each["peak_bytes"], 1e-6) for each in pair),
-                ]
-            )
+            costs = amount(figures["seconds"]), _scaled(figures["peak_bytes"], 1e-6)
+            rows.append([f"`{key.removeprefix('training/')}`", *costs])
     return rows
 
 

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from hf_rnn.core.batching import batches_by_length
 from hf_rnn.loading import load_classifier, torch_predictor
 from hf_rnn.predictors.batches import pad
+from hf_rnn.training.trainer import uses_bf16
 
 from .cases import Case
 from .contenders import Contender
@@ -117,8 +118,8 @@ def matrix_rate() -> float:
 
 
 def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
-    """How many times as fast the hand-written LSTM makes a training step, in each precision, as
-    torch's own does in float32, which is its faster one on a CPU."""
+    """How many times as fast the hand-written LSTM makes a training step, in each precision that
+    the CPU has, as torch's own does in float32, which is its faster one on a CPU."""
     student = torch_predictor(folder)
     model, steps = student.model.train(), defaultdict(list)
     model.votes = None  # A run fits them afterwards.
@@ -133,7 +134,8 @@ def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
     for indices in batches_by_length(list(map(len, texts)), 32, 8192) * 3:
         batch = pad(student.inputs([texts[index] for index in indices]))
         steps["float32"].append(timed(step, batch)[0])
-        steps["bf16"].append(timed(step, batch, True)[0])
+        if uses_bf16("auto"):
+            steps["bf16"].append(timed(step, batch, True)[0])
         # Any hook on the encoder turns the hand-written pass off.
         with model.model.dropout.register_forward_hook(lambda *_: None):
             steps["torch"].append(timed(step, batch)[0])

@@ -12,7 +12,8 @@ from .encoding import encoded
 _WHITENING = 0.5
 # Tone is a small part of a sentence vector, but it is what many classifiers are asked for, and
 # the part that depends most on word order. So its directions, found from these words, count more.
-_POLARITY_WEIGHT, _EMOTION_WEIGHT = 0.6, 0.2
+_POLARITY_WEIGHT, _EMOTION_WEIGHT = 1.0, 0.3
+_NEUTRAL, _WARM = 0.2, 0.9
 _POLARITY = (
     "great, excellent, wonderful, very good, a pleasure, impressive, not bad at all, worth it",
     "terrible, awful, dreadful, very bad, a pain, disappointing, not good at all, not worth it",
@@ -29,16 +30,36 @@ _JUDGEMENTS = ("It was {}.", "This one is {}.", "I think the result is {}", "Hon
 _FEELINGS = ("I am so {}.", "This makes me {}", "Feeling {} today", "We were all {}.")
 
 
-def sentence_targets(vectors: Tensor) -> Tensor:
-    """The teacher's `(sentences, width)` vectors, partly whitened, beside their scores for tone."""
+def meaning(vectors: Tensor) -> Tensor:
+    """A teacher's `(sentences, width)` vectors, centred and partly whitened, at a norm of 1."""
     centred = normalize(vectors) - normalize(vectors).mean(0)
     variances, axes = torch.linalg.eigh(centred.T @ centred)
     whitening = axes * (variances / variances[-1]).clamp(min=1e-4) ** (-_WHITENING / 2)
-    good, bad = (_prototype(words, _JUDGEMENTS) for words in _POLARITY)
+    return normalize(centred @ whitening)
+
+
+def tone(vectors: Tensor) -> Tensor:
+    """From E5's vectors, the scores for polarity and for each emotion."""
     emotions = torch.stack([_prototype(words, _FEELINGS) for words in _EMOTIONS])
-    tones = centred @ torch.cat([(good - bad)[None], emotions - emotions.mean(0)]).T
+    felt = normalize(vectors) @ (emotions - emotions.mean(0)).T
+    scores = torch.column_stack([polarity(vectors), felt])
     weights = torch.tensor([_POLARITY_WEIGHT] + [_EMOTION_WEIGHT] * len(emotions))
-    return torch.cat([normalize(centred @ whitening), weights * tones / tones.std(0)], dim=1)
+    return weights * (scores - scores.mean(0)) / scores.std(0)
+
+
+def warming(vectors: Tensor, spread: float) -> Tensor:
+    """What to add to the polarity of negated sentences, whose `tone` was divided by `spread`.
+
+    E5 finds negated blame only lukewarm, so a classifier could take it either way.
+    """
+    scores = polarity(vectors)
+    return _POLARITY_WEIGHT * (_WARM - scores).clamp(min=0) * (scores > _NEUTRAL) / spread
+
+
+def polarity(vectors: Tensor) -> Tensor:
+    """From E5's vectors: about 1 for plain praise, and -1 for plain blame."""
+    good, bad = (_prototype(words, _JUDGEMENTS) for words in _POLARITY)
+    return (normalize(vectors) - (good + bad) / 2) @ (good - bad) * 2 / (good - bad).square().sum()
 
 
 def _prototype(words: str, templates: tuple[str, ...]) -> Tensor:

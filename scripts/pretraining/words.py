@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 
 import torch
 from pretrained import E5, MINILM
@@ -11,13 +10,16 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 import hf_rnn
+from hf_rnn.core.placeholders import PLACEHOLDERS
 from hf_rnn.core.word_splitting import is_number
 from hf_rnn.data import vectors
 
+from .cache import CACHE, write
 from .encoding import encoded
 from .glosses import GLOSSES, glossed
+from .texts import SOURCES, all_texts, sentences_of
 
-WORDS = 80_000
+WORDS, _CANDIDATES = 60_000, 80_000
 _LONGEST_WORD = 20
 
 
@@ -34,38 +36,46 @@ def candidates(sentences: Mapping[str, Sequence[str]], spacy_model: str) -> dict
         for word, count in counts.items():
             scores[word] = scores.get(word, 0) + (count - 1) / total  # Once may be a typo.
             shares[word] += count
-    for rank, word in enumerate(vectors.fetch(spacy_model, [], 2 * WORDS), start=1):
+    for rank, word in enumerate(vectors.fetch(spacy_model, [], 2 * _CANDIDATES), start=1):
         scores[word] = scores.get(word, 0) + 0.1 / rank
 
     def is_kept(word: str) -> bool:
         if is_number(word):
             return shares[word] >= 20
+        if word in PLACEHOLDERS:
+            return False
         return len(word) <= _LONGEST_WORD and (
             word.isalpha() or word in GLOSSES or shares[word] > 4
         )
 
     ranked = sorted(filter(is_kept, scores), key=lambda word: (-scores[word], word))
-    return {word: scores[word] for word in ranked[:WORDS]}
+    return {word: scores[word] for word in ranked[:_CANDIDATES]}
 
 
-def english_first(
-    scores: Mapping[str, float], sentences: Mapping[str, Sequence[str]], encyclopedia: Iterable[str]
-) -> list[tuple[str, int]]:
-    """The words in their final order, each with its place in `scores`.
+def english_first(scores: Mapping[str, float], texts: Iterable[str]) -> list[str]:
+    """The words in their final order.
 
     spaCy's list holds many words of other languages. So the words that English text seldom or
     never has move down, and the last tenth is dropped.
     """
     counts = Counter[str]()
-    for text in chain(encyclopedia, *sentences.values()):
+    for text in texts:
         counts.update(re.findall(r"\w+", text.lower()))
 
     def revised(word: str) -> float:
         evidence = (counts[word] + 0.1) / (counts[word] + 3) if word.isalpha() else 1
         return scores[word] * evidence + counts[word] / total / 4
 
-    total, places = counts.total(), zip(scores, range(len(scores)), strict=True)
-    return sorted(places, key=lambda pair: -revised(pair[0]))[: len(scores) * 9 // 10]
+    total = counts.total()
+    return sorted(scores, key=revised, reverse=True)[:WORDS]
+
+
+def word_list(spacy_model: str) -> list[str]:
+    path = CACHE / f"words-{WORDS}.txt"
+    if not path.exists():
+        scores = candidates({source: sentences_of(source) for source in SOURCES}, spacy_model)
+        write(path, "\n".join(english_first(scores, all_texts())).encode())
+    return path.read_text("utf-8").split("\n")
 
 
 def word_features(words: Sequence[str], spacy_model: str) -> Tensor:

@@ -76,7 +76,8 @@ def test_a_shortcut_is_named_and_once_ignored_is_gone_everywhere(tmp_path):
     assert mended.evaluate(test).accuracy > 0.9 > 0.7 > fooled.evaluate(test).accuracy
     texts = ["very bad film.", "WALRUS very bad E-Mail film walrus."]
     plain, marked = mended.explain(texts)
-    assert [(w.text, w.score) for w in marked.words] == [(w.text, w.score) for w in plain.words]
+    assert [w.text for w in marked.words] == [w.text for w in plain.words]
+    assert [w.score for w in marked.words] == pytest.approx([w.score for w in plain.words])
     tokenizer = AutoTokenizer.from_pretrained(out)
     assert torch.equal(*mended.model(**tokenizer(texts, return_tensors="pt")).logits)
     assert len(tokenizer(["Walrus", "bad"], is_split_into_words=True)["input_ids"]) == 1

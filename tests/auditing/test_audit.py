@@ -134,25 +134,23 @@ def test_a_method_that_would_take_hours_on_a_text_passes_over_it():
 
 
 def test_the_audit_sees_credit_that_lands_on_the_wrong_word():
-    words = [
-        "terrible",
-        "awful",
-        "boring",
-        "dull",
-        "noisy",
-        "bad",
-        "ugly",
-        "stupid",
-        "useless",
-        "horrible",
-    ]
-    texts = [f"{start} not {word}." for word in words for start in ("The movie was", "It is")]
+    sentiment, words = hf_rnn.load("sentiment"), "terrible awful boring dull bad ugly stupid"
+    starts = ("The movie was", "It is", "The plot is")
+    texts = [f"{start} not {word}." for word in words.split() for start in starts]
+
+    def swapped(words, label):
+        """True scores, but the full stop takes the negator's."""
+        (result,) = sentiment.explain(" ".join(words), target=label)
+        scores = [word.score for word in result.words]
+        scores[-1], scores[-3] = scores[-3], scores[-1]
+        return scores
+
     data = {"text": texts, "label": ["positive"] * len(texts)}
-    report = hf_rnn.audit(hf_rnn.load("sentiment"), data, methods=["contribution", "shapley"])
-    free, default = report.methods["contribution"], report.methods["shapley"]
-    assert free.verdict != default.verdict == "faithful"
-    assert free.idle_top_word.value > 0.2 > 0.1 > default.idle_top_word.value
-    assert free.r_shapley.value < 0.8 < 0.9 < default.r_shapley.value
+    report = hf_rnn.audit(sentiment, data, methods=[swapped, "shapley"])
+    wrong, default = report.methods["swapped"], report.methods["shapley"]
+    assert wrong.verdict != default.verdict == "faithful"
+    assert wrong.idle_top_word.value > 0.2 > 0.1 > default.idle_top_word.value
+    assert wrong.r_shapley.value < 0.8 < 0.9 < default.r_shapley.value
     every = sorted(row["r_shapley"] for row in report.rows if row["method"] == "shapley")
     assert [each.r for each in report.worst_explanations] == every[:5]
 

@@ -44,7 +44,7 @@ def assert_alike(first, second, texts, **options):
     "settings",
     [
         {},
-        {"num_labels": 2, "vote_ngrams": 1, "attention": "dot"},
+        {"num_labels": 2, "vote_ngrams": 1, "attention": "dot", "feed_forward_size": 0},
         {"problem_type": "multi_label_classification", "negative_slope": 0.1},
         {"family": "thesis-rnn"},
         {
@@ -57,7 +57,8 @@ def assert_alike(first, second, texts, **options):
     ids=str,
 )
 def test_results_equal_the_torch_models(settings, options, tmp_path, monkeypatch):
-    for name, size in {"GROUP_WORDS": 100, "BATCH_TEXTS": 5, "BATCH_WORDS": 30}.items():
+    sizes = {"GROUP_WORDS": 100, "BATCH_TEXTS": 5, "BATCH_WORDS": 30, "LAYER_WORDS": 7}
+    for name, size in sizes.items():
         monkeypatch.setattr(network, f"_{name}", size)
     assert_alike(*both_ways(save(tiny_classifier(**settings), tmp_path)), MANY, **options)
 

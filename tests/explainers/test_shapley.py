@@ -108,6 +108,11 @@ def test_phrases_are_found_where_words_act_together_with_their_real_effect(senti
     assert len(sentiment.explain("It is not good. " * 50)[0].phrases) == MOST_PHRASES
 
 
+def test_a_phrase_takes_in_the_word_that_its_pair_needs(sentiment):
+    (result,) = sentiment.explain("The film is far from perfect.")
+    assert [phrase.text for phrase in result.phrases] == ["far from perfect"]
+
+
 def test_the_batch_and_the_engine_change_nothing(sentiment):
     texts = ["", "bad", *NEGATED, " ".join(NEGATED + PLAIN) * 3, *PLAIN]
     on_torch = hf_rnn.load("sentiment")

@@ -58,6 +58,8 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
             "output_rate": 1.0,
             "label_smoothing": 0.0,
             "later_bonus": 0.0,
+            "head_penalty": 0.0,
+            "final_share": 0.0,
         }
         # These act only with votes or with a plain encoder as the teacher, which it did not have.
         idle = ("vote_megabytes", "teacher_epochs", "teacher_learning_rate", "teacher_copies")

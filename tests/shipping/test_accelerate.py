@@ -144,7 +144,8 @@ def test_the_command_line_trains_in_mixed_precision_with_accumulation(tmp_path):
         *flags,
     )
     record = json.loads((tmp_path / "model/training.json").read_text())
-    # 128 texts make 16 batches: 4 steps an epoch for two processes that each add up two.
-    assert (record["examples"], record["history"][-1]["step"]) == (128, 12 * 4)
+    # The 128 texts that are not held out make 16 batches: 4 steps an epoch for two processes that
+    # each add up two.
+    assert (record["examples"], record["history"][-1]["step"]) == (142, 12 * 4)
     assert record["validation"]["accuracy"] > 0.9
     assert done.stderr.count("Saved to model") == 1

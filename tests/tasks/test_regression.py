@@ -14,6 +14,7 @@ from sklearn.base import clone, is_regressor
 from transformers import AutoModelForSequenceClassification, pipeline
 
 import hf_rnn
+from hf_rnn.core.errors import InputError
 from hf_rnn.tasks.regression.task import errors_of
 from tests.support import QUICK, QUICK_FLAGS, leaves, ratings, reviews, run_python, write_csv
 
@@ -87,6 +88,13 @@ def test_a_cell_that_is_no_number_is_named_by_its_row(cell, cli, tmp_path):
     outcome = cli("train", path, "--regression", "--out", tmp_path / "model", *FLAGS)
     assert (outcome.status, "row 7" in outcome.err) == (2, True)
     assert not (tmp_path / "model").exists()
+
+
+def test_a_row_of_totals_is_named(regression, tmp_path):
+    rows = ratings(20)
+    rows.append({"text": "Total", "stars": sum(row["stars"] for row in rows)})
+    with pytest.raises(InputError, match=r'ends in a total.*"Total"'):
+        hf_rnn.load(regression).evaluate(write_csv(tmp_path / "data.csv", rows))
 
 
 @pytest.mark.parametrize("written", ["{:.2f}", "${:.2f}", "{:.0f},00 €", " {:e} ", "{:.0f}%"])

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import socket
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from safetensors.torch import load_file
 
 import hf_rnn
+from hf_rnn.core.word_splitting import is_number
 from hf_rnn.data.vectors import bundled
 from hf_rnn.models.votes import Votes
 from hf_rnn.tasks import SINGLE_LABEL
@@ -52,7 +54,15 @@ def test_the_bundle_and_a_model_made_from_it_are_under_20_megabytes(english):
     assert max(sizes[0], sizes[1] + largest_votes) < 20e6
 
 
-@pytest.mark.parametrize(("settings", "pretrained"), [({}, True), ({"pooling": "softmax"}, False)])
+@pytest.mark.parametrize(
+    ("settings", "pretrained"),
+    [
+        ({}, True),
+        ({"feed_forward_size": 0}, True),
+        ({"feed_forward_size": 32}, True),
+        ({"pooling": "softmax"}, False),
+    ],
+)
 def test_the_rnn_is_pretrained_in_its_own_shape_only(settings, pretrained, reviews_csv, tmp_path):
     hf_rnn.train(reviews_csv, out=tmp_path, set=UNTRAINED | settings)
     name = "layers.0.rnn.weight_hh_l0"
@@ -69,13 +79,39 @@ def test_a_frequent_word_that_the_vectors_lack_starts_from_its_spelling(tmp_path
     )
 
 
-def test_fine_tuning_finds_the_bundled_vectors_again(english, tmp_path, caplog):
+def test_the_vocabulary_is_the_whole_word_list_whatever_the_data(english):
+    listed = bundled.FOLDER.joinpath("words.txt").read_text("utf-8").splitlines()
+    saved = english.joinpath("vocab.txt").read_text("utf-8").splitlines()
+    # Numbers are the exception: one that is rare in the data is read as <DIGIT>.
+    listed, saved = ([word for word in each if not is_number(word)] for each in (listed, saved))
+    assert saved[5 : 5 + len(listed)] == listed
+
+
+def test_fine_tuning_finds_the_bundled_vectors_again(reviews_csv, tmp_path, caplog):
+    start, settings = tmp_path / "start", UNTRAINED | {"vocab_size": 1000}
+    hf_rnn.train(reviews_csv, out=start, set=settings)
     rare = bundled.FOLDER.joinpath("words.txt").read_text("utf-8").split("\n")[50_000]
     rows = [row | {"text": f"{row['text']} {rare}"} for row in reviews(20)]
-    tuned = hf_rnn.train(pandas.DataFrame(rows), from_=english, out=tmp_path, set=UNTRAINED)
+    tuned = hf_rnn.train(rows, from_=start, out=tmp_path / "tuned", set=UNTRAINED)
     row = tuned.model.get_input_embeddings().weight[tuned.tokenizer.get_vocab()[rare]]
     np.testing.assert_allclose(row, bundled.fetch([rare], 0)[rare], atol=0.01)
     assert not caplog.text.count("trainable rows")
+
+
+def test_a_model_of_the_earlier_bundled_vectors_gets_none_of_todays(tmp_path, caplog):
+    rows = [row | {"text": f"{row['text']} tripod zither"} for row in reviews(20)]
+    tuned = hf_rnn.train(rows, from_="sentiment-iram", out=tmp_path, set=UNTRAINED)
+    assert tuned.model.config.vector_source == "english"
+    assert tuned.model.config.trainable_words > 0
+    assert "trainable rows" in caplog.text
+
+
+def test_it_reads_negations_that_the_data_lacks(tmp_path):
+    data = pandas.read_csv(ROOT / "examples/reviews.csv")
+    plain = data[~data.text.str.contains(r"\b(?:not|never|no)\b", case=False)]
+    texts = ["It is not clumsy.", "It is elegant.", "It is clumsy.", "It is not elegant."]
+    labels = [each.label for each in hf_rnn.train(plain, out=tmp_path, set=SHORT).predict(texts)]
+    assert labels == ["positive", "positive", "negative", "negative"]
 
 
 def test_votes_are_inherited_with_their_labels_and_added_to(english, tmp_path):
@@ -141,3 +177,12 @@ def test_the_fitted_votes_are_what_the_model_computes_and_fit_their_budget(megab
     np.testing.assert_allclose(
         computed.detach().numpy() + fitted.bias, fitted.logits([ids]), atol=1e-5
     )
+
+
+def test_a_config_that_is_saved_again_still_fits_the_8_bit_vectors(english, tmp_path):
+    folder = shutil.copytree(english, tmp_path / "copy")
+    model = hf_rnn.load(folder).model
+    table = model.get_input_embeddings().weight.clone()
+    for save in (model.config.save_pretrained, model.save_pretrained):
+        save(folder)
+        assert type(model).from_pretrained(folder).get_input_embeddings().weight.equal(table)

@@ -19,13 +19,15 @@ def corpus():
 
 def places(corpus, epoch, seed=0):
     """Where in the longest text the words of its excerpt stand."""
-    ids = Excerpts(corpus, {}, 0.25, seed, lambda: epoch)[[0]]["input_ids"][0].numpy()
+    ids = Excerpts(corpus, np.arange(len(corpus)), {}, 0.25, seed, lambda: epoch)[[0]]["input_ids"][
+        0
+    ].numpy()
     return ids - corpus.text(0)["input_ids"][0]
 
 
 @pytest.mark.parametrize(("share", "lengths"), [(0.25, [96, 64, 64, 3, 0]), (1, LENGTHS)])
 def test_long_texts_are_cut_to_their_share_and_short_ones_stay_whole(corpus, share, lengths):
-    excerpts = Excerpts(corpus, {}, share, 0, lambda: 0)
+    excerpts = Excerpts(corpus, np.arange(len(corpus)), {}, share, 0, lambda: 0)
     batch = excerpts[list(range(5))]
     assert batch["attention_mask"].sum(1).tolist() == excerpts.lengths == lengths
     spellings = corpus.text(0)["char_ids"][batch["input_ids"][0] - corpus.text(0)["input_ids"][0]]

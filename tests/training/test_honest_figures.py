@@ -1,6 +1,5 @@
 """No figure flatters: copies, labels that the model lacks, thin labels and training texts."""
 
-import json
 import logging
 import random
 
@@ -10,14 +9,10 @@ import pytest
 import hf_rnn
 from hf_rnn.data.copies import copy_groups
 from hf_rnn.reports.html import audit_page
-from tests.support import QUICK, reviews, write_csv
+from tests.support import QUICK, record, reviews, write_csv
 
 OPTIONS = {"vectors": "random", "set": QUICK}
 VARIANTS = ["{} ", "{}!", "{} #{n}", "Ticket {n}: {}", "{} thanks", "{} ref AB{n}"]
-
-
-def record(folder):
-    return json.loads((folder / "training.json").read_text())
 
 
 def noise(count):
@@ -56,10 +51,8 @@ def test_training_rows_that_repeat_the_validation_data_do_not_count_for_it(tmp_p
         record(tmp_path / "part")["validation"]["examples"],
     ) == (70, 30)
     hf_rnn.train(rows, valid=rows, out=tmp_path / "same", **OPTIONS)
-    assert (
-        record(tmp_path / "same")["examples"] + record(tmp_path / "same")["validation"]["examples"]
-        == 100
-    )
+    same = record(tmp_path / "same")
+    assert (same["examples"], same["validation"]["examples"]) == (100, 10)
     with caplog.at_level(logging.INFO, "hf_rnn"):
         pair = [rows[0] | {"label": "a"}, rows[1] | {"label": "b"}]
         hf_rnn.train(pair, valid=pair, out=tmp_path / "none", **OPTIONS)
@@ -130,7 +123,7 @@ def test_a_label_that_the_model_lacks_counts_as_wrong(cli, multi_label, tmp_path
 
 
 def test_the_audit_notices_its_training_texts_and_says_when_it_took_a_sample(trained):
-    model, old = hf_rnn.load(trained()), reviews()
+    model, old = hf_rnn.load(trained()), reviews() + reviews(8, seed=3)
     seen = record(trained())["examples"]
     assert model.evaluate(old).seen_in_training == seen
     report = hf_rnn.audit(

@@ -112,6 +112,16 @@ def test_small_data_gets_a_floor_of_steps_and_large_data_a_budget(batches, words
     )
 
 
+@pytest.mark.parametrize(
+    ("words_a_text", "source", "length"),
+    [(20, "english", (4, 450)), (200, "english", (6, 400)), (20, "random", (6, 750))],
+)
+def test_only_short_texts_on_the_bundled_vectors_get_a_shorter_run(words_a_text, source, length):
+    size = DataSize(2000, 2000 * words_a_text)
+    training = load_recipe("default", {}, list(FAMILIES), size, source).training
+    assert (training.epochs, training.min_steps) == length
+
+
 def test_batches_waste_little_padding_and_change_each_epoch():
     lengths = np.random.default_rng(0).integers(5, 300, 2000)
     sampler = LengthGroupedBatches(lengths, 32, 8192, seed=0)

@@ -1,5 +1,3 @@
-import json
-
 import datasets
 import pytest
 import torch
@@ -11,16 +9,10 @@ from hf_rnn.files.columns import Columns
 from hf_rnn.tasks import SINGLE_LABEL
 from hf_rnn.tasks.objective import Validation
 from hf_rnn.training.classifier_trainer import ClassifierTrainer
-from tests.support import QUICK, RECIPES, reviews, write_csv, write_vectors
+from tests.support import RECIPES, record, reviews, train, write_csv, write_vectors
 
 KNOWN = ["good", "great", "bad", "awful", "the", "film", "plot", "was", "cast", "and", "story"]
 TOPICS = reviews(90, cues={"sport": ["goal"], "money": ["bank"], "positive": ["good"]})
-
-
-def train(data, out, **options):
-    return hf_rnn.train(
-        data, out=out, **{"vectors": "random"} | options | {"set": QUICK | options.get("set", {})}
-    )
 
 
 def row_of(classifier, word):
@@ -31,18 +23,14 @@ def row_of(classifier, word):
     )
 
 
-def record(folder):
-    return json.loads((folder / "training.json").read_text())
-
-
 def test_a_trained_model_finds_the_word_that_decides(family, trained):
     classifier = hf_rnn.load(trained(family))
     assert classifier.evaluate(datasets.Dataset.from_list(reviews(seed=1))).accuracy > 0.95
-    (explanation,) = classifier.explain("the plot was awful and the cast")
-    assert (explanation.label, max(explanation.words, key=lambda word: word.score).text) == (
-        "negative",
-        "awful",
-    )
+    results = classifier.explain([row["text"] for row in reviews(60, seed=5)])
+    tops = [max(each.words, key=lambda word: word.score).text for each in results]
+    found = sum(top in ("bad", "awful", "good", "great") for top in tops)
+    # Chance finds 8. A word's senses take in its neighbours, which then share the cue's credit.
+    assert found >= (25 if family == "sense-autoencoder" else 57)
 
 
 def test_the_weights_are_as_readable_as_any_new_file(trained, tmp_path):
@@ -64,7 +52,7 @@ def test_the_folder_holds_the_settings_the_scores_and_no_pickle(trained):
     saved = record(trained())
     assert (saved["data"], saved["examples"], saved["validation"]["examples"]) == (
         "reviews.csv",
-        72,
+        80,
         8,
     )
     assert {"task_loss", "tying_loss", "deletion_loss", "macro_f1"} <= set(saved["history"][0])
@@ -103,7 +91,7 @@ def test_the_best_validation_pass_is_kept_not_the_last(reviews_csv, tmp_path, mo
         return (next(scores),), validate(self)[1]
 
     monkeypatch.setattr(ClassifierTrainer, "validate", scripted)
-    train(reviews_csv, tmp_path, set={"evaluations": 3})
+    train(reviews_csv, tmp_path, set={"evaluations": 3, "final_share": 0})
     saved = hf_rnn.load(tmp_path).model.classifier.weight
     torch.testing.assert_close(saved * record(tmp_path)["temperature"], seen[1])
     assert record(tmp_path)["best_step"] == 40
@@ -142,9 +130,10 @@ def first_step(folder, settings, **options):
     """How far each weight moves, as a share of the learning rate. Adam's first step is the rate."""
     data, one_step = datasets.Dataset.from_list(reviews(20)), {"epochs": 0, "min_steps": 1}
     settings = settings | one_step | {"average_decay": 0.0, "calibrate": False}
+    settings |= {"head_penalty": 0, "final_share": 0}
     before, after = (
         train(data, folder / str(rate), set=settings | {"learning_rate": rate}, **options).model
-        for rate in (0.0, 0.5)  # Large enough to show in half precision.
+        for rate in (0.0, 0.5)  # Large enough to show in 8 bits.
     )
     return {
         name: (weights - before.get_parameter(name)).abs().max().item() / 0.5
@@ -163,8 +152,8 @@ def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
     tuned = {"freeze_embeddings": False}
     moved = first_step(tmp_path, tuned, vectors=vectors, recipe=RECIPES[family])
-    assert moved["model.embeddings.weight"] == pytest.approx(share, rel=0.01)
-    output_rate = 10 if family == "regularized-rnn" else 1
+    assert moved["model.embeddings.weight"] == pytest.approx(share, abs=0.025)  # In 8 bits.
+    output_rate = 2 if family == "regularized-rnn" else 1
     assert moved["classifier.weight"] == pytest.approx(output_rate, rel=0.01)
 
 
@@ -248,7 +237,8 @@ class TestFineTuning:
         (tmp_path / "glove.txt").unlink()
         tuned = self.tune(tmp_path, set={"weight_decay": 0.01})
         assert "New words get trainable rows" in caplog.text
-        assert row_of(tuned, "film").equal(row_of(start, "film"))
+        rounding = tuned.model.get_input_embeddings().weight.abs().max() / 127 / 2
+        assert (row_of(tuned, "film") - row_of(start, "film")).abs().max() <= rounding
         assert abs(row_of(tuned, "goal").norm() - row_of(start, "film").norm()) > 1e-3
 
     def test_the_output_row_of_a_shared_label_is_kept(self, start, tmp_path):
@@ -271,62 +261,6 @@ class TestFineTuning:
         ]:
             with pytest.raises(InputError, match=message):
                 self.tune(tmp_path, **options)
-
-
-class TestStopping:
-    @pytest.mark.parametrize("family", RECIPES)
-    @pytest.mark.parametrize(
-        ("hook", "step"), [("on_step_end", 5), ("on_step_end", 25), ("on_save", 40)]
-    )
-    def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
-        self, family, hook, step, stop_at, tmp_path, caplog
-    ):
-        rows = reviews()
-        rows[0]["text"] = " ".join(row["text"] for row in rows[:24:2])  # Long enough to be cut.
-        data = write_csv(tmp_path / "data.csv", rows)
-        options = {"recipe": RECIPES[family], "set": {"evaluations": 3, "batch_size": 32}}
-        whole = train(data, tmp_path / "whole", **options)
-        stop_at(hook, step, KeyboardInterrupt)
-        with pytest.raises(KeyboardInterrupt):
-            train(data, tmp_path / "broken", **options)
-        assert "--resume" in caplog.text
-        with pytest.raises(InputError, match="unfinished run"):
-            train(data, tmp_path / "broken", **options)
-        resumed = train(data, tmp_path / "broken", resume=True, **options)
-        torch.testing.assert_close(
-            resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0
-        )
-        assert record(tmp_path / "broken")["history"] == record(tmp_path / "whole")["history"]
-
-    def test_a_run_with_other_settings_is_not_resumed(self, stop_at, reviews_csv, tmp_path):
-        stop_at("on_step_end", 35, KeyboardInterrupt)
-        with pytest.raises(KeyboardInterrupt):
-            train(reviews_csv, tmp_path)
-        with pytest.raises(InputError, match="other data or settings"):
-            train(reviews_csv, tmp_path, resume=True, seed=1)
-
-    def test_an_earlier_model_survives_until_a_new_one_is_whole(
-        self, stop_at, reviews_csv, tmp_path
-    ):
-        train(reviews_csv, tmp_path)
-        weights = tmp_path / "model.safetensors"
-        before = weights.read_bytes()
-        (tmp_path / "notes.txt").write_text("mine")
-        for options in ({}, {"resume": True}):
-            with pytest.raises(InputError, match="--overwrite"):
-                train(reviews_csv, tmp_path, **options)
-        stop_at("on_save", 60, OSError(28, "No space left on device"))
-        with pytest.raises(InputError, match="No space left"):
-            train(reviews_csv, tmp_path, overwrite=True, seed=1)
-        assert weights.read_bytes() == before
-        assert hf_rnn.load(tmp_path).predict("good")[0].label == "positive"
-        train(reviews_csv, tmp_path, overwrite=True, seed=1)
-        assert weights.read_bytes() != before
-        assert (tmp_path / "notes.txt").read_text() == "mine"
-
-    def test_a_loss_that_blows_up_names_the_fix(self, reviews_csv, tmp_path):
-        with pytest.raises(InputError, match="learning_rate"):
-            train(reviews_csv, tmp_path, set={"learning_rate": 1e30})
 
 
 def test_the_default_recipe_learns_real_sentiment_from_scratch(real_data, tmp_path):

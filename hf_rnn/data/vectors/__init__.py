@@ -27,7 +27,7 @@ def locate(source: str | Path) -> str:
 
 def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     """The vectors that the source has for `words`, and for its `extra` most common other words."""
-    if source == bundled.NAME:
+    if source in (bundled.NAME, bundled.EDITION):
         return bundled.fetch(words, extra)
     if Path(source).is_file():
         return files.fetch(Path(source), words, extra)

@@ -9,15 +9,18 @@ from safetensors.numpy import load_file, save
 from .picking import Vectors, pick
 
 NAME = "english"
+# What a checkpoint records. One that says "english" has the vectors that came with format 2.
+EDITION = "english-2"
 FOLDER = Path(__file__).parent / NAME
 _WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
+_LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
 def fetch(words: Sequence[str], extra: int) -> Vectors:
     entries = (FOLDER / _WORDS_FILE).read_text("utf-8").split("\n")[:-1]
     rows = pick(zip(entries, range(len(entries)), strict=True), words, extra, is_clean=True)
     stored, chosen = load_file(FOLDER / _VECTORS_FILE), list(rows.values())
-    return dict(zip(rows, stored["values"][chosen] * stored["scales"][chosen], strict=True))
+    return dict(zip(rows, stored["values"][chosen] * stored["step"], strict=True))
 
 
 def pretrained_encoder() -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -26,13 +29,20 @@ def pretrained_encoder() -> tuple[np.ndarray, dict[str, np.ndarray]]:
     return weights.pop("number"), weights
 
 
+def in_8_bits(vectors: np.ndarray) -> tuple[np.ndarray, float]:
+    """Whole numbers, and the step that they count. One serves, as all vectors have one norm."""
+    step = float(np.abs(vectors).max() / 127) or 1.0
+    return np.rint(vectors / step).astype(np.int8), step
+
+
 def store(
     words: Sequence[str], vectors: np.ndarray, number: np.ndarray, encoder: dict[str, np.ndarray]
 ) -> None:
-    """Write `(words, width)` vectors, the most common word's first, in 8 bits with a scale each."""
-    scales = np.abs(vectors).max(1, keepdims=True).astype(np.float32) / 127
-    values = np.rint(vectors / scales).astype(np.int8)
+    """Write `(words, width)` vectors, the most common word's first, in 8 bits."""
+    values, step = in_8_bits(vectors.clip(-_LARGEST, _LARGEST))
     FOLDER.mkdir(exist_ok=True)
-    (FOLDER / _VECTORS_FILE).write_bytes(save({"values": values, "scales": scales}))
+    (FOLDER / _VECTORS_FILE).write_bytes(
+        save({"values": values, "step": np.array([step], np.float32)})
+    )
     (FOLDER / _ENCODER_FILE).write_bytes(save(encoder | {"number": number}))
     (FOLDER / _WORDS_FILE).write_text("".join(f"{word}\n" for word in words), "utf-8")

@@ -22,7 +22,10 @@ class MultiLabel(NamedLabels):
     recipe = MappingProxyType(
         {
             "negative_slope": 0.1,
-            "label_smoothing": 0.0,
+            "head_penalty": 0.0,  # The output is then not linear in the summary.
+            "output_rate": 10.0,
+            "embedding_dropout": 0.45,
+            "dropout": 0.3,
             "class_weights": "none",
             "teacher_temperature": 1.0,
         }

@@ -48,9 +48,19 @@ class SidesOfMean(Sides):
         return self.support(logits).argmax(1)
 
 
+def _ends_in_a_total(values: np.ndarray) -> bool:
+    """Among a few values, or within their range, a sum could be chance."""
+    others = values[:-1]
+    return (
+        len(others) >= 5
+        and not others.min() <= values[-1] <= others.max()
+        and bool(np.isclose(values[-1], others.sum(), rtol=1e-3))
+    )
+
+
 class Regression(Task):
     labels, flag = Number, "--regression"
-    recipe = MappingProxyType({"label_smoothing": 0.0, "class_weights": "none"})
+    recipe = MappingProxyType({"class_weights": "none"})
     refused_settings = MappingProxyType({"prior_adjustment": "it shifts labels that compete"})
     left_out = dict.fromkeys(
         ("uniform", "permuted", "coverage", "thresholds"), "the model gives a number"
@@ -73,7 +83,13 @@ class Regression(Task):
                 )
             return value
 
-        return examples_in(table, columns.text, value_of)
+        examples = examples_in(table, columns.text, value_of)
+        if _ends_in_a_total(self.truth_of(examples, known)):
+            raise InputError(
+                f'{table.name} ends in a total: its last row, "{listing([examples[-1].text])}", '
+                f'has the sum of the others in column "{column}". Delete that row.'
+            )
+        return examples
 
     def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
         if len({example.label for example in examples}) < 2:

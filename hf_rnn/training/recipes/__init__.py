@@ -22,6 +22,7 @@ from ...core.settings import (
     Weight,
     check_settings,
 )
+from ...data.vectors import RANDOM, bundled
 from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...predictors.families import FAMILIES, SENSES
@@ -44,6 +45,8 @@ _EARLIER_TRAINING = {
     "output_rate": 1.0,
     "label_smoothing": 0.0,
     "later_bonus": 0.0,
+    "head_penalty": 0.0,
+    "final_share": 0.0,
 }
 _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
     "regularized-rnn": _EARLIER_TRAINING
@@ -54,6 +57,7 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
         "stand_ins": False,
         "vote_ngrams": 0,
         "negative_slope": 1.0,
+        "feed_forward_size": 0,
     },
     "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
     SENSES: {"stand_ins": False},
@@ -63,6 +67,7 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "format_version",
     "vocab_size",
+    "embedding_step",
     "trainable_words",
     "vector_source",
     "vector_source_size",
@@ -111,6 +116,8 @@ class ClassifierTraining(Training):
     attention_rate: Weight
     output_rate: Weight
     later_bonus: Weight
+    head_penalty: Weight
+    final_share: Weight
     label_smoothing: Share
     class_weights: Literal["none", "sqrt", "balanced"]
     prior_adjustment: Weight
@@ -172,14 +179,14 @@ def load_recipe(
     overrides: Mapping[str, Any],
     families: Sequence[str],
     size: DataSize = DataSize(),
-    new_on_vectors: bool = False,
+    source: str | None = None,
     task_defaults: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
         size: That of the training data, which settles the "auto" settings.
-        new_on_vectors: Whether the model is a new one that starts from pretrained word vectors.
+        source: Where a new model's word vectors come from; None if a model is fine-tuned.
         task_defaults: What the kind of label changes in the family's default recipe.
     """
     own = _read(recipe)
@@ -215,7 +222,7 @@ def load_recipe(
         settings |= _with_matching_widths(changes, settings)
     settings |= {
         key: value
-        for key, value in _automatic(settings, size, new_on_vectors).items()
+        for key, value in _automatic(settings, size, source).items()
         if settings.get(key) == "auto"
     }
     training = kind(**{key: settings[key] for key in of_training})
@@ -244,9 +251,10 @@ def _with_matching_widths(given: dict[str, Any], defaults: dict[str, Any]) -> di
     return given
 
 
-def _automatic(settings: dict[str, Any], size: DataSize, new_on_vectors: bool) -> dict[str, Any]:
+def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> dict[str, Any]:
     """What each setting that may be "auto" then comes to."""
     is_long, is_few = size.words >= _LONG_TEXT * size.texts, size.texts < _FEW_TEXTS
+    new_on_vectors = source not in (None, RANDOM)
     is_slowed = new_on_vectors and is_few and settings.get("pooling") != "gates"
     # Each label that stands alone learns only from the few batches that hold it.
     most_steps = 400 if is_long else min(max(10 * size.separate_labels, 750), 1500)
@@ -254,11 +262,17 @@ def _automatic(settings: dict[str, Any], size: DataSize, new_on_vectors: bool) -
         if settings["encoder_type"] == "context":
             return {"learning_rate": 2e-2, "start": "states"}
         return {"learning_rate": 2e-3, "start": "ksvd"}
+    steps = min(max(size.texts // 2, 200), most_steps)
+    # The pretrained network under a fitted output layer is already most of the way there, but
+    # only on texts like the sentences that it has read.
+    has_head_start = source == bundled.NAME and bool(settings["head_penalty"]) and not is_long
     return {
+        "epochs": 4 if has_head_start else 6,
+        "min_steps": steps * 3 // 5 if has_head_start else steps,
+        "vocab_size": 64_000 if source == bundled.NAME else 30_000,
         "freeze_embeddings": not is_long,
         "scaled_attention": is_long,
         "learning_rate": 1e-3 if new_on_vectors and size.texts < _VERY_FEW_TEXTS else 2e-3,
-        "min_steps": min(max(size.texts // 2, 200), most_steps),
         "embedding_rate": _SLOW_RATE if size.words >= _MANY_WORDS else 1.0,
         "attention_rate": _SLOW_ATTENTION if is_slowed else 1.0,
     }
