@@ -83,7 +83,7 @@ def by_rows(texts: Sequence[str], rows: int) -> dict[str, float]:
             numbered = enumerate(islice(cycle(texts), rows))
             csv.writer(file).writerows([("id", "text"), *((i, f"{t} x{i}") for i, t in numbered)])
         figures = _in_new_process("rows", source, result)
-        with result.open(encoding="utf-8", newline="") as file:
+        with result.open(encoding="utf-8-sig", newline="") as file:
             if [int(row["id"]) for row in csv.DictReader(file)] != list(range(rows)):
                 raise SystemExit("predict lost the order of the rows.")
     return figures
