@@ -1,5 +1,6 @@
 """Bags of words and bigrams: fastText, and TF-IDF with logistic regression."""
 
+import multiprocessing
 import pickle
 import re
 import time
@@ -30,6 +31,13 @@ class FastText(Contender):
 
     @staticmethod
     def prepare(case: "Case") -> tuple[Path, float | None]:
+        # On one thread, fastText initialises only a tenth of its vectors. The rest keep what the
+        # memory held, which is sure to be zeros only in a new process.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply(FastText._train, (case,))
+
+    @staticmethod
+    def _train(case: "Case") -> tuple[Path, float]:
         """The settings of Joulin et al. (2017), with the rate and epochs chosen on validation."""
         import random
 
