@@ -1,11 +1,28 @@
 """`hf-rnn train`."""
 
+import functools
+import gc
+import importlib
 from typing import Annotated
 
 from typer import Option
 
 from ..files.text import DEFAULT_ENCODING
 from . import options
+
+
+@functools.cache
+def _import_training() -> None:
+    """Import torch and transformers, and keep the garbage collector away from their objects.
+
+    These live as long as the process, and searching them would take a tenth of a small run's time.
+    """
+    gc.disable()
+    try:
+        importlib.import_module("..training.run", __package__)
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def train(
@@ -63,6 +80,7 @@ def train(
     device: options.Device = None,
 ) -> None:
     """Train a classifier on labelled texts."""
+    _import_training()
     from ..training import run
 
     run.train(

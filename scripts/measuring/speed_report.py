@@ -172,7 +172,7 @@ def _chart(results: dict[str, Any]) -> Figure:
     captions = {
         "hf_rnn": ("hf_rnn, no flags", 9, -3),
         "sentiment": ("sentiment starter", 9, -3),
-        "DistilBERT": ("DistilBERT", 9, -3),
+        "DistilBERT": ("DistilBERT", 0, -16),
         _INT8: ("DistilBERT, int8", 9, -3),
         "packed LSTM": ("packed LSTM", -9, -6),
         "fastText": ("fastText", -9, -8),
@@ -187,13 +187,13 @@ def _chart(results: dict[str, Any]) -> Figure:
         )
         colour = "#2166ac" if CONTENDERS[name].startswith("ours") else "0.4"
         axes.scatter(*point, s=55, color=colour, zorder=2)
-        side = "left" if right > 0 else "right"
+        side = "left" if right > 0 else "right" if right < 0 else "center"
         axes.annotate(
             caption, point, (right, up), textcoords="offset points", ha=side, color=colour
         )
     axes.set(xscale="log", xlabel="sentences a second on one core", ylabel="SST-2 test accuracy")
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.08, 0.12)
+    axes.margins(0.1, 0.12)
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     return figure
