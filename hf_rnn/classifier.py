@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, Self, cast
 import numpy as np
 
 from .core import classifier as core
+from .core.abstaining import Abstention
 from .core.labels import Question
 from .core.predictor import Ability, Predictor
 from .core.results import Explanation, Prediction
@@ -76,16 +77,21 @@ class Classifier(core.Classifier):
         texts: str | Iterable[str],
         *,
         min_score: float | None = None,
+        min_familiarity: float | None = None,
         text_column: TextColumn = None,
     ) -> list[Prediction]:
         """The labels of each text and every label's probability, or a regression model's value.
 
         Args:
             min_score: A label with a lower probability is not given, so `label` may be None.
+            min_familiarity: A text with a lower `familiarity` gets no label or value.
         """
-        return super().predict(
-            texts_in(texts, self.columns(Columns(text_column))), min_score=min_score
-        )
+        texts = texts_in(texts, self.columns(Columns(text_column)))
+        return super().predict(texts, min_score=min_score, min_familiarity=min_familiarity)
+
+    def embed(self, texts: str | Iterable[str], *, text_column: TextColumn = None) -> np.ndarray:
+        """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""
+        return super().embed(texts_in(texts, self.columns(Columns(text_column))))
 
     def explain(
         self,
@@ -94,6 +100,8 @@ class Classifier(core.Classifier):
         method: str | None = None,
         target: str | None = None,
         against: str | None = None,
+        min_score: float | None = None,
+        min_familiarity: float | None = None,
         text_column: TextColumn = None,
     ) -> list[Explanation]:
         """Predict, and score each word for or against a label.
@@ -102,11 +110,14 @@ class Classifier(core.Classifier):
             method: How to score the words. By default, the best one that is cheap for this model.
             target: The label to explain. By default, the most probable one but `against`.
             against: A rival label, or `runner-up`. By default, all the other labels.
+            min_score: As for `predict`, and so is `min_familiarity`. A text that gets no label is
+                explained all the same.
         """
         predictor = self.predictor_for(method_named(method).needs if method else Ability.OUTPUTS)
         question = Question(predictor.labels, target, against)
+        abstention = Abstention(predictor, min_score, min_familiarity)
         split = predictor.split(texts_in(texts, self.columns(Columns(text_column))))
-        return explain_every_label(predictor, split, method, question)
+        return abstention.applied(explain_every_label(predictor, split, method, question))
 
     def evaluate(
         self,

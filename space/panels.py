@@ -11,8 +11,8 @@ from markupsafe import Markup
 from hf_rnn import Classifier, Explanation, SenseTagger
 from hf_rnn.core.labels import RUNNER_UP
 from hf_rnn.core.results import Word
-from hf_rnn.core.texts import is_mostly_unknown
 from hf_rnn.core.word_reader import WordReader
+from hf_rnn.data.unknown_words import is_mostly_unknown
 from hf_rnn.reports import highlights
 from hf_rnn.reports.html import explanation_fragment
 

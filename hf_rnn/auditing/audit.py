@@ -18,7 +18,8 @@ from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from ..metrics.proportions import interval
-from ..results.audit import AuditContext, AuditReport, Estimate, WordProbabilities
+from ..results.audit import AuditContext, AuditReport, WordProbabilities
+from ..results.evaluation import Estimate
 from ..tasks import task_of
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts

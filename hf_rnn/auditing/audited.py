@@ -54,8 +54,9 @@ def audited_texts(
 ) -> tuple[list[AuditedText], np.ndarray]:
     """The examples at some indices, and the model's outputs for them, `(texts, labels)`."""
     texts = predictor.split([examples[index].text for index in order])
-    logits, names = predictor.logits([text.forms for text in texts]), sides.names
-    results = to_predictions(predictor.labels, texts, logits)
+    inspection = predictor.inspect([text.forms for text in texts], None)
+    results = to_predictions(predictor.labels, texts, inspection)
+    logits, names = inspection.logits, sides.names
     rows = zip(
         order, texts, results, sides.leading(logits).tolist(), sides.support(logits), strict=True
     )

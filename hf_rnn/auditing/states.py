@@ -19,7 +19,8 @@ from ..models.classification import ClassifierOutput
 from ..models.modeling_base import WordPreTrainedModel
 from ..predictors.batches import Batch, evaluating, map_batches, pad
 from ..predictors.torch_models import TorchPredictor
-from ..results.audit import Estimate, Leakage, MutualInformation, WordProbabilities
+from ..results.audit import Leakage, MutualInformation, WordProbabilities
+from ..results.evaluation import Estimate
 from .audited import AuditedText
 
 PERMUTATIONS = 100

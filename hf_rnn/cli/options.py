@@ -15,16 +15,11 @@ Model = Annotated[
         help="A folder, a starter such as sentiment, or the Hub id of a classifier.",
     ),
 ]
-Data = Annotated[
-    str,
-    Argument(
-        metavar="DATA",
-        help=(
-            "A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, a folder per label, a "
-            "benchmark or a Hub dataset."
-        ),
-    ),
-]
+DATA_HELP = (
+    "A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, a folder per label, a benchmark or a Hub "
+    "dataset."
+)
+Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Texts = Annotated[list[str] | None, Argument(metavar="TEXT", help="Texts, each in quotes.")]
 Input = Annotated[
     Path | None,
@@ -55,7 +50,28 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="Of a workbook. By def
 Subset = Annotated[str | None, Option(metavar="NAME", help="Of a Hub dataset that has several.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="Where to run the model, such as cuda.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The file's encoding.")]
+MinScore = Annotated[
+    float | None,
+    Option(metavar="P", help="Leave the label empty where its probability is below this."),
+]
+MinFamiliarity = Annotated[
+    float | None,
+    Option(
+        metavar="P",
+        help="Leave it empty for strange texts, at the cost of about this share of ordinary ones.",
+    ),
+]
 
+Labels = Annotated[
+    str | None,
+    Option(metavar="A,B|FILE", help="The labels' names. In a file, each may have a description."),
+]
+MultiLabel = Annotated[
+    bool, Option("--multi-label", help="A text may have several labels, or none.")
+]
+Regression = Annotated[
+    bool, Option("--regression", help="The labels are numbers to predict, such as ratings.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")]
 Settings = Annotated[
     list[str] | None,

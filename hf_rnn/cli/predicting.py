@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from ..core.labels import RUNNER_UP
-from ..core.results import Explanation
+from ..core.results import UNFAMILIAR, Explanation, Prediction
 from ..explainers import METHODS
 from ..files.columns import Columns
 from ..files.grids import Row
@@ -18,13 +18,13 @@ from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal
 from ..reports.columns import explanation_columns, prediction_columns, with_columns
-from ..reports.highlights import Card, by_label, needs_runner_up
+from ..reports.highlights import Card, by_label, is_unfamiliar, needs_runner_up
 from . import options
 from .streams import in_chunks, input_rows, report
 
 logger = logging.getLogger(__name__)
 
-_PLOTTED_TEXTS = 12
+_PLOTTED_TEXTS, _STRANGE_SHARE = 12, 0.25
 
 
 def predict(
@@ -38,10 +38,8 @@ def predict(
             help="Write the input's rows with predictions: .csv, .tsv, .jsonl or .xlsx.",
         ),
     ] = None,
-    min_score: Annotated[
-        float | None,
-        Option(metavar="P", help="Leave the label empty where its probability is below this."),
-    ] = None,
+    min_score: options.MinScore = None,
+    min_familiarity: options.MinFamiliarity = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
@@ -56,7 +54,8 @@ def predict(
     rows = input_rows(
         texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
     )
-    results = in_chunks(rows, partial(classifier.predict, min_score=min_score))
+    run = partial(classifier.predict, min_score=min_score, min_familiarity=min_familiarity)
+    results = _counting_strangers(in_chunks(rows, run))
     if out:
         columns = partial(
             prediction_columns, fields=classifier.predictor.labels.columns, is_flat=_is_flat(out)
@@ -93,6 +92,8 @@ def explain(
             help="Write the input's rows with their top words: .csv, .tsv, .jsonl or .xlsx.",
         ),
     ] = None,
+    min_score: options.MinScore = None,
+    min_familiarity: options.MinFamiliarity = None,
     html: options.Html = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")
@@ -115,7 +116,13 @@ def explain(
     rows = input_rows(
         texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
     )
-    run = partial(classifier.explain, method=method, target=target)
+    run = partial(
+        classifier.explain,
+        method=method,
+        target=target,
+        min_score=min_score,
+        min_familiarity=min_familiarity,
+    )
     is_shown, kept = bool(html) or not (as_json or out), []
 
     def cards() -> Iterator[tuple[Card, Row]]:
@@ -145,6 +152,24 @@ def explain(
         if len(panels) > _PLOTTED_TEXTS:
             logger.warning("%s shows only the first %d texts.", plot, _PLOTTED_TEXTS)
         write_bytes(plot, explanations(panels[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
+
+
+def _counting_strangers(
+    results: Iterator[tuple[Prediction, Row]],
+) -> Iterator[tuple[Prediction, Row]]:
+    """A line of `predict` does not show the familiarity, so say if most answers were guesses."""
+    answered = strangers = 0
+    for result, row in results:
+        has_answer = bool(result.labels) or result.value is not None
+        answered, strangers = answered + has_answer, strangers + has_answer * is_unfamiliar(result)
+        yield result, row
+    if strangers > _STRANGE_SHARE * answered:
+        logger.warning(
+            "%s unlike the model's training texts, so its answers there mean little. To leave such "
+            "texts unanswered, add --min-familiarity %g.",
+            "The text is" if answered == 1 else f"{strangers:,} of {answered:,} texts are",
+            UNFAMILIAR,
+        )
 
 
 def _explained(

@@ -5,14 +5,14 @@ import gc
 import importlib
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ..files.text import DEFAULT_ENCODING
 from . import options
 
 
 @functools.cache
-def _import_training() -> None:
+def import_training() -> None:
     """Import torch and transformers, and keep the garbage collector away from their objects.
 
     These live as long as the process, and searching them would take a tenth of a small run's time.
@@ -26,19 +26,26 @@ def _import_training() -> None:
 
 
 def train(
-    data: options.Data,
     out: options.Out,
+    data: Annotated[
+        str | None,
+        Argument(metavar="[DATA]", help=f"{options.DATA_HELP} With --labels, it may be left out."),
+    ] = None,
+    labels: options.Labels = None,
     recipe: Annotated[
         str | None,
         Option(metavar="NAME|FILE", help="default, iram, thesis-ch3, thesis-ch5, or a TOML file."),
     ] = None,
     settings: options.Settings = None,
     from_: Annotated[
-        str | None, Option("--from", metavar="MODEL", help="A model to fine-tune.")
+        str | None,
+        Option("--from", metavar="MODEL", help="A model to fine-tune, or add labels to."),
     ] = None,
     valid: Annotated[
         str | None,
-        Option(metavar="DATA", help="Validation data. By default a tenth of DATA is held out."),
+        Option(
+            metavar="DATA", help="Validation data. By default DATA is split or cross-validated."
+        ),
     ] = None,
     vectors: options.Vectors = None,
     language: options.Language = None,
@@ -54,18 +61,14 @@ def train(
     ] = None,
     unlabelled: Annotated[
         str | None,
-        Option(metavar="FILE", help="More texts for the teacher to label: a table, or one a line."),
+        Option(metavar="FILE", help="More texts to learn from: a table, or one a line."),
     ] = None,
     teacher_label: Annotated[
         list[str] | None,
         Option(metavar="THEIRS=OURS", help="Pair labels whose names differ. Repeatable."),
     ] = None,
-    multi_label: Annotated[
-        bool, Option("--multi-label", help="A text may have several labels, or none.")
-    ] = False,
-    regression: Annotated[
-        bool, Option("--regression", help="The labels are numbers to predict, such as ratings.")
-    ] = False,
+    multi_label: options.MultiLabel = False,
+    regression: options.Regression = False,
     ignore_words: Annotated[
         str | None,
         Option(
@@ -74,18 +77,22 @@ def train(
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
+    weight_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that says how much each row counts.")
+    ] = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     sheet: options.Sheet = None,
     subset: options.Subset = None,
     device: options.Device = None,
 ) -> None:
-    """Train a classifier on labelled texts."""
-    _import_training()
+    """Train a classifier on labelled texts, or from the labels' names alone."""
+    import_training()
     from ..training import run
 
     run.train(
         data,
         out=out,
+        labels=labels,
         recipe=recipe,
         set=options.parse_settings(settings),
         from_=from_,
@@ -106,6 +113,7 @@ def train(
         ignore_words=ignore_words,
         text_column=text_column,
         label_column=label_column,
+        weight_column=weight_column,
         encoding=encoding,
         sheet=sheet,
         subset=subset,

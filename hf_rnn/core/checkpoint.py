@@ -12,6 +12,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from . import familiarity
 from .checksums import CONFIG_FILE, READER_SETTINGS, TOKENIZER_FILE, WEIGHTS_FILE, seal
 from .labels import Labels, labels_in_config
 from .settings import FORMAT_VERSION, Attention, Pooling, Variant
@@ -36,6 +37,8 @@ _IF_NOT_SAVED = {
     "negative_slope": 1.0,
     "feed_forward_size": 0,
     "embedding_step": None,
+    "mean_count": 0,
+    "has_familiarity": False,
 }
 
 
@@ -114,6 +117,9 @@ class Checkpoint:
             expected["model.feed_forward.0.bias"] = (size,)
         if rows := config["vote_rows"]:
             expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
+        if config["has_familiarity"]:
+            own = familiarity.shapes(max(config["mean_count"], 1), expected["classifier.weight"][1])
+            expected |= {f"familiarity.{name}": shape for name, shape in own.items()}
         columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
         for name, shape in columns.items():
             for suffix in ("_l0", "_l0_reverse"):

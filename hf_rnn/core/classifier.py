@@ -5,6 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from .abstaining import Abstention
 from .checkpoint import Checkpoint
 from .checksums import check_seal
 from .decoding import to_predictions, with_every_label
@@ -30,13 +33,27 @@ class Classifier:
         return classifier
 
     def predict(
-        self, texts: str | Iterable[str], *, min_score: float | None = None
+        self,
+        texts: str | Iterable[str],
+        *,
+        min_score: float | None = None,
+        min_familiarity: float | None = None,
     ) -> list[Prediction]:
-        """The labels of each text, but none below `min_score`, and every label's probability."""
+        """The labels of each text and every label's probability, or a regression model's value.
+
+        Args:
+            min_score: A label with a lower probability is not given, so `label` may be None.
+            min_familiarity: A text with a lower `familiarity` gets no label or value.
+        """
         predictor = self.predictor
+        abstention = Abstention(predictor, min_score, min_familiarity)
         split = predictor.split(texts)
-        logits = predictor.logits([text.forms for text in split])
-        return to_predictions(predictor.labels, split, logits, min_score)
+        inspection = predictor.inspect([text.forms for text in split], None)
+        return abstention.applied(to_predictions(predictor.labels, split, inspection))
+
+    def embed(self, texts: str | Iterable[str]) -> np.ndarray:
+        """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""
+        return self.predictor.summaries([text.forms for text in self.predictor.split(texts)])
 
     def explain(
         self,
@@ -45,6 +62,8 @@ class Classifier:
         method: str | None = None,
         target: str | None = None,
         against: str | None = None,
+        min_score: float | None = None,
+        min_familiarity: float | None = None,
     ) -> list[Explanation]:
         """Predict, and score each word for or against a label.
 
@@ -58,8 +77,10 @@ class Classifier:
         if name not in _METHODS:
             raise InputError(f'An export has no method "{name}". Choose from: {listing(_METHODS)}.')
         explain, labels = partial(explain_with, _METHODS[name], name, predictor), predictor.labels
-        return with_every_label(
-            explain, labels, predictor.split(texts), Question(labels, target, against)
+        abstention = Abstention(predictor, min_score, min_familiarity)
+        question = Question(labels, target, against)
+        return abstention.applied(
+            with_every_label(explain, labels, predictor.split(texts), question)
         )
 
 

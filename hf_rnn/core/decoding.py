@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
 from .labels import Labels, Question
 from .phrases import Run
 from .results import Explanation, LabelScores, Phrase, Prediction, Step, Word
@@ -38,33 +37,37 @@ class Inspection(NamedTuple):
         attention: A distribution over each text's words, `(words,)`, if the model has one.
         contributions: The margin's exact split, if the model has one.
         steps: Each text's steps, if the model attends in steps.
+        familiarity: `(texts,)`, if the model can tell.
     """
 
     logits: np.ndarray
-    attention: np.ndarray | None
-    contributions: Attribution | None
+    attention: np.ndarray | None = None
+    contributions: Attribution | None = None
     steps: list[list[Step]] | None = None
+    familiarity: np.ndarray | None = None
 
 
 def to_predictions(
-    labels: Labels, texts: Sequence[SplitText], logits: np.ndarray, min_score: float | None = None
+    labels: Labels, texts: Sequence[SplitText], inspection: Inspection
 ) -> list[Prediction]:
     """A text with no words gets no label or value, since that would be only the model's bias."""
-    if min_score is not None and not labels.are_probabilities:
-        raise InputError("This model gives numbers and no probabilities. Leave out --min-score.")
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise InputError(f"--min-score is a probability, from 0 to 1, and not {min_score}.")
+    logits, shares = inspection.logits, inspection.familiarity
     names, outputs, results = labels.names, labels.outputs(logits), []
     rows = zip(
-        texts, outputs.tolist(), labels.given(logits, outputs), labels.values(outputs), strict=True
+        texts,
+        outputs.tolist(),
+        labels.given(logits, outputs),
+        labels.values(outputs),
+        [None] * len(texts) if shares is None else shares.tolist(),
+        strict=True,
     )
-    for text, row, own, value in rows:
-        given = (
-            [names[i] for i in own if not min_score or row[i] >= min_score] if text.forms else []
-        )
+    for text, row, own, value, familiarity in rows:
+        given = [names[index] for index in own] if text.forms else []
         label, score = given[0] if given else None, row[own[0]] if own else max(row)
         scores, value = dict(zip(names, row, strict=True)), value if text.forms else None
-        results.append(Prediction(text.text, label, score, scores, text.truncated, given, value))
+        results.append(
+            Prediction(text.text, label, score, scores, text.truncated, given, value, familiarity)
+        )
     return results
 
 
@@ -83,7 +86,7 @@ def to_explanations(
     attention = repeat(None) if weights is None else iter(weights.tolist())
     results = []
     with garbage_collection_paused():
-        for index, prediction in enumerate(to_predictions(labels, texts, logits)):
+        for index, prediction in enumerate(to_predictions(labels, texts, inspection)):
             words = _words(texts[index], scores, attention)
             runs = attribution.phrases[index] if attribution.phrases else ()
             results.append(

@@ -9,6 +9,7 @@ import numpy as np
 from .batching import batches_by_length, runs
 from .checkpoint import Checkpoint
 from .decoding import Attribution, Inspection
+from .familiarity import Familiarity
 from .labels import Question
 from .lstm import BidirectionalLSTM
 from .predictor import WORD_BUDGET, Ability
@@ -23,6 +24,9 @@ _GROUP_WORDS = 65_536
 # In a larger batch, a step's arrays no longer fit a core's cache.
 _BATCH_TEXTS, _BATCH_WORDS, _LAYER_WORDS = 64, 16_384, 256
 
+# It is given a batch's indices among the texts, and its summaries, word ids and lengths.
+_UsesSummaries = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
+
 
 class _Words(NamedTuple):
     """The words of some texts, one text after another, ready to be read.
@@ -34,6 +38,7 @@ class _Words(NamedTuple):
     """
 
     rows: np.ndarray
+    ids: np.ndarray
     vote_ids: np.ndarray
     vectors: np.ndarray | None
     table: np.ndarray
@@ -46,12 +51,14 @@ class _Output(NamedTuple):
         parts: The indices of its parts.
         places: Where its words stand among those of all the parts.
         logits: Each word's part of the logits, `(words, labels)`.
+        summaries: The parts' pooled vectors, if they were asked for.
     """
 
     parts: np.ndarray
     places: np.ndarray
     logits: np.ndarray
     attention: np.ndarray
+    summaries: np.ndarray | None
 
 
 class Network:
@@ -84,8 +91,6 @@ class Network:
         if config["feed_forward_size"]:
             layer = weight("model.feed_forward.0.weight").T.copy() / 2
             self._feed_forward = layer, weight("model.feed_forward.0.bias")
-        else:
-            self._classifier /= 2
         self._energy, self._energy_layer = weight("model.energy.0.weight").T.copy() / 2, None
         if config["attention"] == "additive":
             self._energy_layer = weight("model.energy.0.bias"), weight("model.energy.2.weight").T
@@ -94,40 +99,56 @@ class Network:
         self._votes = None
         if config["vote_rows"]:
             self._votes = Votes(stored["votes.keys"], stored["votes.weight"], config["vote_ngrams"])
+        self._familiarity = Familiarity(stored) if config["has_familiarity"] else None
 
     def split(self, texts: str | Iterable[str]) -> list[SplitText]:
         return split_texts(self.reader, texts)
 
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:
         """`(texts, labels)`."""
-        return self.inspect(texts, None).logits
+        return self._run(texts, None, None).logits
+
+    def summaries(self, texts: Sequence[Forms]) -> np.ndarray:
+        found = np.zeros((len(texts), len(self._classifier)), np.float32)
+        self._run(texts, None, lambda own, summaries, *_: found.__setitem__(own, summaries))
+        return found
 
     def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
-        """Without a question, only the logits are of use."""
+        if (measure := self._familiarity) is None:
+            return self._run(texts, question, None)
+        shares = np.zeros(len(texts))
+        found = self._run(texts, question, lambda own, *rest: shares.put(own, measure.of(*rest)))
+        return found._replace(familiarity=shares)
+
+    def _run(
+        self, texts: Sequence[Forms], question: Question | None, use: _UsesSummaries | None
+    ) -> Inspection:
         lengths = np.array([len(text) for text in texts], int)
         starts, logits = lengths.cumsum() - lengths, np.tile(self._bias, (len(texts), 1))
         attention, scores = np.empty((2, lengths.sum()), np.float32)
 
         def read(group: np.ndarray) -> None:
             sizes, words = lengths[group], runs(starts[group], lengths[group])
+            prepared = self._prepared([texts[index] for index in group.tolist()])
 
             def keep(output: _Output) -> None:
                 own, counts = group[output.parts], sizes[output.parts]
                 # In double precision, since a long text's sum runs one word at a time.
                 logits[own] += np.add.reduceat(output.logits, counts.cumsum() - counts, dtype=float)
+                if use and output.summaries is not None:
+                    use(own, output.summaries, prepared.ids[output.places], counts)
                 if question is not None:
                     directions = self.labels.margins(question.comparison(logits[own]).contrasts)
                     places, directions = words[output.places], directions.repeat(counts, 0)
                     scores[places] = np.einsum("wl,wl->w", output.logits, directions)
                     attention[places] = output.attention
 
-            prepared = self._prepared([texts[index] for index in group.tolist()])
-            self._read(prepared, np.arange(len(words)), sizes, keep)
+            self._read(prepared, np.arange(len(words)), sizes, keep, use is not None)
 
         for group in groups_with_words(lengths):
             read(group)
         if question is None:
-            return Inspection(logits, None, None)
+            return Inspection(logits)
         base = question.comparison(logits).contrasts @ self.labels.margins(self._bias)
         return Inspection(logits, attention, Attribution(scores, base))
 
@@ -155,7 +176,9 @@ class Network:
         vectors = self._vectors(inputs["input_ids"], inputs.get("stand_in_ids"))
         vote_ids = inputs.get("vote_ids", inputs["input_ids"])[rows]
         skipped = 2 * vectors if self._skips else None
-        return _Words(rows, vote_ids, skipped, self._lstm.project(vectors))
+        return _Words(
+            rows, inputs["input_ids"][rows], vote_ids, skipped, self._lstm.project(vectors)
+        )
 
     def _vectors(self, ids: np.ndarray, stand_in_ids: np.ndarray | None) -> np.ndarray:
         vectors = self._embeddings.take(ids, 0).astype(np.float32)
@@ -171,6 +194,7 @@ class Network:
         words: np.ndarray,
         lengths: np.ndarray,
         keep: Callable[[_Output], None],
+        pools: bool = False,
     ) -> None:
         """Read runs of the prepared words as texts, and hand each batch's output to `keep`."""
         starts, filled = lengths.cumsum() - lengths, np.flatnonzero(lengths)
@@ -179,26 +203,37 @@ class Network:
         def run(batch: np.ndarray) -> None:
             parts = filled[batch]
             places = runs(starts[parts], lengths[parts])
-            keep(_Output(parts, places, *self._forward(prepared, words[places], lengths[parts])))
+            found = self._forward(prepared, words[places], lengths[parts], pools)
+            keep(_Output(parts, places, *found))
 
         in_parallel(run, batches_by_length(lengths[filled].tolist(), size, _BATCH_WORDS))
 
     def _forward(
-        self, prepared: _Words, words: np.ndarray, lengths: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's part of the logits, and its attention. The lengths ascend."""
+        self, prepared: _Words, words: np.ndarray, lengths: np.ndarray, pools: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The last three fields of an `_Output`. The lengths ascend."""
         starts, owners = lengths.cumsum() - lengths, np.arange(len(lengths)).repeat(lengths)
         states = self._states(prepared, prepared.rows[words], lengths, owners)
         length_scale = ((lengths + np.float32(4)) ** -0.5).astype(np.float32)[owners]
         attention, weights = self._pooling(self._energies(states), starts, owners, length_scale)
-        word_logits = self._word_logits(states)
+        word_logits = np.empty((len(states), len(self._bias)), np.float32)
+        summaries = np.zeros((len(lengths), len(self._classifier)), np.float32) if pools else None
+        for start in range(0, len(states), _LAYER_WORDS):
+            block = slice(start, start + _LAYER_WORDS)
+            features = self._features(states[block])
+            product(features, self._classifier, word_logits[block])
+            if summaries is not None:
+                texts = np.arange(owners[start], owners[block][-1] + 1)
+                summaries[texts] += product(
+                    (texts[:, None] == owners[block]) * weights[block], features
+                )
         if self._negative_slope != 1:
             np.maximum(word_logits, self._negative_slope * word_logits, out=word_logits)
         word_logits *= weights[:, None]
         if self._votes:
             votes = self._votes.per_word(prepared.vote_ids[words], owners)
             word_logits += votes * length_scale[:, None]
-        return word_logits, attention
+        return word_logits, attention, summaries
 
     def _states(
         self, prepared: _Words, rows: np.ndarray, lengths: np.ndarray, owners: np.ndarray
@@ -219,15 +254,13 @@ class Network:
             states += prepared.vectors.take(rows, 0)
         return states
 
-    def _word_logits(self, states: np.ndarray) -> np.ndarray:
+    def _features(self, states: np.ndarray) -> np.ndarray:
         if self._feed_forward is None:
-            return product(states, self._classifier)
+            return states / 2
         layer, bias = self._feed_forward
-        blocks = np.split(states, range(_LAYER_WORDS, len(states), _LAYER_WORDS))
-        # relu(x + b) = max(x, −b) + b, which saves a pass over the features.
-        features = (np.maximum(each := product(block, layer), -bias, out=each) for block in blocks)
-        logits = np.concatenate([product(each, self._classifier) for each in features])
-        return logits + bias @ self._classifier
+        features = product(states, layer)
+        features += bias
+        return np.maximum(features, 0, out=features)
 
     def _energies(self, states: np.ndarray) -> np.ndarray:
         projected = product(states, self._energy)

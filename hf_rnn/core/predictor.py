@@ -62,8 +62,11 @@ class Predictor(Protocol):
     def logits(self, texts: Sequence[Forms]) -> np.ndarray:
         """`(texts, labels)`."""
 
-    def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
-        """The logits, and all that the same pass shows about the words."""
+    def summaries(self, texts: Sequence[Forms]) -> np.ndarray:
+        """The pooled vectors that its output layer reads, `(texts, width)`."""
+
+    def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
+        """The logits and the familiarity, and with a question, what shows of the words."""
 
 
 @runtime_checkable

@@ -4,19 +4,23 @@ from dataclasses import dataclass
 
 # Their scores only rank the words, and speak neither for a label nor against it.
 UNSIGNED_METHODS = ("attention", "gradient", "random")
+# A text with a lower familiarity is marked wherever it is shown.
+UNFAMILIAR = 0.02
 
 
 @dataclass(frozen=True)
 class Prediction:
     """
     Attributes:
-        label: The first of `labels`. It is None if no label applies, if the label is below
-            `min_score`, or if the text has no words.
+        label: The first of `labels`. It is None if no label applies, if the text is below
+            `min_score` or `min_familiarity`, or if it has no words.
         score: Its probability, or without a label, the highest one.
         scores: Every label's probability.
         truncated: Whether the text had more words than the model reads.
         labels: Every label that applies, the most probable first.
         value: A regression model's number, which is also its `score`. It has no `label`.
+        familiarity: The share of the model's own kind of texts that look less typical than this
+            one, from 0 to 1. None for a model that cannot tell.
     """
 
     text: str
@@ -26,6 +30,7 @@ class Prediction:
     truncated: bool
     labels: list[str]
     value: float | None
+    familiarity: float | None
 
 
 @dataclass(slots=True)  # Freezing would make each of the many words four times as slow to build.

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, filterfalse, repeat
 from typing import Any, Protocol
 
 from .errors import InputError
@@ -15,9 +14,6 @@ logger = logging.getLogger(__name__)
 
 # A text as a model reads it, with an item for each word: for our models, the word's normal form.
 Forms = Sequence[Any]
-
-_FEWEST_WORDS = 5  # Fewer unknown words than this may just be a name.
-_COMMON_ENTRIES = 5_000
 
 
 class Reader(Protocol):
@@ -68,7 +64,6 @@ def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitTex
         SplitText(text, *reader.forms_within_limits(text), reader) for text in checked_texts(texts)
     ]
     warn_of_truncation(limits_of(reader), sum(text.truncated for text in split), len(split))
-    warn_of_unknown_words(reader, [text.forms for text in split])
     return split
 
 
@@ -80,25 +75,3 @@ def limits_of(reader: WordReader) -> str:
 def warn_of_truncation(limits: str, truncated: int, texts: int) -> None:
     if truncated:
         logger.warning(f"Read only {limits} of {truncated:,} of {texts:,} texts.")
-
-
-def is_mostly_unknown(
-    reader: WordReader, texts: Sequence[Forms], fewest: int = _FEWEST_WORDS
-) -> bool:
-    unlisted = list(filterfalse(reader.ids.__contains__, chain.from_iterable(texts)))
-    unknown, total = reader.known(unlisted).count(False), sum(map(len, texts))
-    if unknown >= 0.1 * total:
-        # A large vocabulary holds the commonest words of other languages too, among its rarest.
-        ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
-        unknown += sum(index > _COMMON_ENTRIES for index in ids)
-    return unknown >= max(0.5 * total, fewest)
-
-
-def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
-    if is_mostly_unknown(reader, texts):
-        logger.warning(
-            'Many of the words are unknown to the model, which reads "%s". If the texts are in '
-            "another language, train with its --language; if not, with more texts or other "
-            "--vectors.",
-            reader.language,
-        )

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, listing
-from ..files.columns import Columns
+from ..core.texts import checked_texts
+from ..files.columns import Columns, text_reader
 from ..files.folders import folder_splits
 from ..files.frames import has_splits, table_of
-from ..files.tables import WORKBOOK, Table, is_named_as_table, read_table
+from ..files.tables import WORKBOOK, Table, format_of, is_named_as_table, read_table
+from ..files.text import read_lines
 from ..tasks import SINGLE_LABEL
 from ..tasks.examples import Example
 from ..tasks.task import Task
@@ -136,3 +138,18 @@ def _resolve(name: str, subset: str | None) -> Any:
         return hub_dataset(name, subset)
     hint = "" if path.suffix else f" The benchmarks are: {listing(BENCHMARKS, 20)}."
     raise InputError(f"{name} does not exist. Check the path.{hint}")
+
+
+def texts_of(data: Data, columns: Columns) -> list[str]:
+    """The texts of a list, of a file with one a line, or of whatever `DATA` may be."""
+    if isinstance(data, (list, tuple)) or hasattr(data, "dtype"):
+        return checked_texts(data)
+    if isinstance(data, (str, os.PathLike)):
+        path = Path(data).expanduser()
+        if str(data) == "-" or (
+            path.is_file() and not format_of(path, columns.encoding, columns.names)
+        ):
+            return list(read_lines(path, columns.encoding))
+    source = Source(data, columns, is_extra=True)
+    table = source.table("train" if source.splits else None)
+    return list(map(text_reader(table, columns.within(table).text), table.rows))

@@ -57,7 +57,7 @@ def gather(
     if source == vectors.RANDOM:
         return choose(wanted, counts, ()), {}
     found = vectors.fetch(source, wanted, size - len(wanted) if top_up else 0)
-    share = sum(counts.uses[word] for word in found) / counts.uses.total()
+    share = sum(counts.uses[word] for word in found) / counts.uses.total() if counts.uses else 1
     advice = "Choose --vectors and --language to match the texts."
     if (share == 0 and wanted) or len(found) < 2:
         raise InputError(f"{source} has no vectors for the training words. {advice}")

@@ -40,6 +40,7 @@ class Columns:
         trained_text: The columns that a model was trained on. Where none is asked for, they are
             taken if the table has them.
         trained_label: Likewise.
+        weight: The column of the rows' weights, if they have any.
     """
 
     text: TextColumn = None
@@ -49,6 +50,7 @@ class Columns:
     subset: str | None = None
     trained_text: Sequence[str] = ()
     trained_label: Sequence[str] = ()
+    weight: str | None = None
 
     def for_model(self, config: Mapping[str, Any]) -> "Columns":
         text, label = (tuple(config.get(key) or ()) for key in ("text_columns", "label_columns"))
@@ -73,14 +75,14 @@ class Columns:
 
 def text_reader(table: Table, asked: TextColumn) -> Callable[[Row], str]:
     """A function from a row to its text. Several columns are joined by a line break."""
-    columns = [_find(table, name, TEXT_NAMES, "--text-column") for name in _several(asked)]
+    columns = [find_column(table, name, TEXT_NAMES, "--text-column") for name in _several(asked)]
     return lambda row: "\n".join(filter(None, (cell_text(table, row[key], key) for key in columns)))
 
 
 def label_columns(
     table: Table, asked: LabelColumn, usual: Sequence[str] = (*LABEL_NAMES, *LIST_NAMES[-2:])
 ) -> list[str]:
-    found = (_find(table, name, usual, "--label-column") for name in _several(asked))
+    found = (find_column(table, name, usual, "--label-column") for name in _several(asked))
     return list(dict.fromkeys(found))
 
 
@@ -93,7 +95,7 @@ def _several(asked: TextColumn) -> Sequence[str | None]:
     return named(asked) or [None]
 
 
-def _find(table: Table, asked: str | None, usual: Sequence[str], option: str) -> str:
+def find_column(table: Table, asked: str | None, usual: Sequence[str], option: str) -> str:
     if asked in table.columns:
         return table.columns[table.columns.index(asked)]
     by_key = {name_key(column): column for column in reversed(table.columns)}

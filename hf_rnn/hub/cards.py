@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
+from ..core.labels import labels_in_config
 from ..core.word_reader import RULES_FILE
 from ..reports.safe_text import printable
 
@@ -57,11 +58,8 @@ def model_card(
     )
     classifies = config["architectures"][0].endswith("Classification")
     task = "text-classification" if classifies else "feature-extraction"
-    own = (
-        {(run["data"] or "unnamed", "validation"): run["validation"]}
-        if run.get("validation")
-        else {}
-    )
+    split = "cross-validation" if run.get("folds") else "validation"
+    own = {(run["data"] or "unnamed", split): run["validation"]} if run.get("validation") else {}
     results = [
         EvalResult(
             task,
@@ -94,6 +92,7 @@ def model_card(
         config=config,
         tokenizer=tokenizer,
         run=run,
+        labels=labels_in_config(config).names,
         classifies=classifies,
         needs_spacy=not (folder / RULES_FILE).exists(),
         results=results,

@@ -21,7 +21,7 @@ def write(model: str, folder: Path) -> None:
     """Write `model.onnx`, the config and the tokenizer.
 
     The graph takes the tokenizer's outputs for any batch size and any length from 1. It gives
-    `logits` and, where the model has them, `contributions` and `base`.
+    `logits` and, where the model has them, `contributions`, `base` and `familiarity`.
     """
     classifier = load_classifier(model)
     config = classifier.model.config
@@ -35,6 +35,7 @@ def write(model: str, folder: Path) -> None:
     )
     inputs = classifier.tokenizer.model_input_names
     outputs = ["logits"] + ["contributions", "base"] * (Ability.CONTRIBUTIONS not in family.lacks)
+    outputs += ["familiarity"] * config.has_familiarity
     axes = {name: {0: "batch", 1: "words"} for name in [*inputs, "contributions"]}
     graph = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings():
@@ -68,7 +69,9 @@ class _Graph(nn.Module):
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         output = self.model(
-            **dict(zip(self.inputs, tensors, strict=True)), output_contributions=True
+            **dict(zip(self.inputs, tensors, strict=True)),
+            output_contributions=True,
+            output_summary=True,
         )
         return tuple(output[name] for name in self.outputs)
 

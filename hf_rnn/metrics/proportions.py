@@ -10,8 +10,8 @@ _TAIL = 0.025
 def lower_bound(right: ArrayLike, total: ArrayLike) -> np.ndarray:
     """The lower end of a 95% interval."""
     right, total = np.asarray(right), np.asarray(total)
-    return np.where(right > 0, betaincinv(np.maximum(right, 1), total - right + 1, _TAIL), 0.0)
+    return np.where(right > 0, betaincinv(np.maximum(right, 1e-9), total - right + 1, _TAIL), 0.0)
 
 
-def interval(right: int, total: int) -> tuple[float, float]:
+def interval(right: float, total: int) -> tuple[float, float]:
     return float(lower_bound(right, total)), float(1 - lower_bound(total - right, total))

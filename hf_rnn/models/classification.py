@@ -21,6 +21,8 @@ class ClassifierOutput(ModelOutput):
         contributions: Each word's share of each label's margin, `(batch, words, labels)`.
         base: The rest of each label's margin, `(batch, labels)`.
         loss_terms: The task loss and each weighted penalty, by name.
+        summary: The pooled vector that the output layer reads, `(batch, width)`.
+        familiarity: From 0 to 1, `(batch,)`, if the model can tell.
     """
 
     loss: Tensor | None = None
@@ -30,6 +32,8 @@ class ClassifierOutput(ModelOutput):
     contributions: Tensor | None = None
     base: Tensor | None = None
     loss_terms: dict[str, Tensor] | None = None
+    summary: Tensor | None = None
+    familiarity: Tensor | None = None
 
 
 def labels_compete(config: PreTrainedConfig) -> bool:

@@ -38,6 +38,9 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
         thresholds: For a multi-label classifier, the probability from which each label applies.
             By default a half.
         value_spread: For regression, the standard deviation of the training values.
+        mean_count: How many mean summaries of its training texts a classifier keeps: one for each
+            label, or none. A label can be added later only with them.
+        has_familiarity: Whether it also has the quantiles that turn them into a familiarity.
         text_columns: The columns that were named in training, which later commands look for first.
         label_columns: Likewise.
     """
@@ -49,6 +52,8 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
         "contributions",
         "base",
         "loss_terms",
+        "summary",
+        "familiarity",
     ]
     # The methods that travel with a checkpoint. The first is the model's default.
     explanation_methods: ClassVar[tuple[str, ...]] = ("contribution", "shapley")
@@ -65,6 +70,8 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
     pad_token_id: Count = 0
     thresholds: dict[str, float] | None = None
     value_spread: float | None = None
+    mean_count: Count = 0
+    has_familiarity: bool = False
     text_columns: list[str] | None = None
     label_columns: list[str] | None = None
 

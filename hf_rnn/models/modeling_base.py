@@ -12,6 +12,7 @@ from hf_rnn.core.word_reader import SPECIAL_TOKENS, UNK
 
 from .carried_code import CarriesCode
 from .configuration_base import WordModelConfig
+from .familiarity import Familiarity
 
 if TYPE_CHECKING:
     # Saving copies every file that is imported like this, and importing pipelines takes seconds.
@@ -63,6 +64,19 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""
         return self.base_model.input_vectors(input_ids, **inputs)
 
+    def new_familiarity(self, width: int) -> Familiarity | None:
+        return Familiarity(self.config.mean_count, width) if self.config.mean_count else None
+
+    def summary_outputs(
+        self, summary: Tensor, input_ids: Tensor | None, attention_mask: Tensor | None
+    ) -> dict[str, Any]:
+        """What `output_summary` adds to a classifier's output. Familiarity needs `input_ids`."""
+        if input_ids is None or not self.config.has_familiarity:
+            return {"summary": summary}
+        mask = self.base_model.word_mask(input_ids, None, attention_mask)
+        with torch.autocast(summary.device.type, enabled=False):
+            return {"summary": summary, "familiarity": self.familiarity(summary, input_ids, mask)}
+
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         folder = Path(str(pretrained_model_name_or_path), kwargs.get("subfolder") or "")
@@ -98,7 +112,7 @@ class WordEncoder(WordPreTrainedModel):
     """The start of every headless model: word ids to vectors."""
 
     _auto_class = "AutoModel"
-    _keys_to_ignore_on_load_unexpected = (r"^(classifier|maxout|decoder|head)\.",)
+    _keys_to_ignore_on_load_unexpected = (r"^(classifier|maxout|decoder|head|familiarity)\.",)
 
     def __init__(self, config: WordModelConfig) -> None:
         super().__init__(config)

@@ -145,6 +145,7 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             Maxout(width, config.maxout_size, config.maxout_pool) for width in widths
         )
         self.classifier = nn.Linear(config.maxout_size, config.num_labels)
+        self.familiarity = self.new_familiarity(config.maxout_size)
         self.post_init()
 
     @can_return_tuple
@@ -159,9 +160,11 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         stand_in_ids: Tensor | None = None,
+        output_summary: bool = False,
         **kwargs: Any,
     ) -> ClassifierOutput:
-        """Takes the inputs of `IRAMModel`, and `labels` as `config.problem_type` requires."""
+        """Takes the inputs of `IRAMModel`, and `labels` and `output_summary` as the regularized
+        RNN does. Its summary is the last maxout layer's output."""
         encoded = self.model(
             input_ids=input_ids,
             attention_mask=attention_mask,
@@ -191,4 +194,5 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             hidden_states=encoded.hidden_states,
             attentions=encoded.attentions if wants_attention else None,
             loss_terms=terms or None,
+            **self.summary_outputs(features, input_ids, attention_mask) if output_summary else {},
         )

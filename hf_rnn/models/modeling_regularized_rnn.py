@@ -162,6 +162,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         )
         rows = config.vote_rows
         self.votes = Votes(rows, config.num_labels, config.vote_ngrams) if rows else None
+        self.familiarity = self.new_familiarity(self.classifier.in_features)
         self.post_init()
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
@@ -199,6 +200,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         stand_in_ids: Tensor | None = None,
         vote_ids: Tensor | None = None,
         vote_embeds: Tensor | None = None,
+        output_summary: bool = False,
         **kwargs: Any,
     ) -> ClassifierOutput:
         """
@@ -211,6 +213,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             vote_ids: The tokenizer's, `(batch, words)`. By default they are worked out from
                 `input_ids` and `stand_in_ids`.
             vote_embeds: Each word's votes, to use instead, `(batch, words, labels)`.
+            output_summary: Whether to return `summary` and `familiarity`.
         """
         mask = self.model.word_mask(input_ids, inputs_embeds, attention_mask)
         perturbs = labels is not None and self.training and input_ids is not None
@@ -253,6 +256,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             contributions=contributions,
             base=base,
             loss_terms=terms or None,
+            **self.summary_outputs(encoded.pooler_output, input_ids, mask)
+            if output_summary
+            else {},
         )
 
     def _kept_words(self, mask: Tensor) -> Tensor | None:

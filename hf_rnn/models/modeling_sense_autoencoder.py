@@ -1,5 +1,6 @@
 """The sense autoencoder (Tutek 2022, chapter 4)."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import torch
@@ -257,6 +258,7 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
         super().__init__(config)
         self.model = SenseAutoencoderModel(config).eval()
         self.head = RegularizedRNNForSequenceClassification(config.classifier_config())
+        self.familiarity = self.new_familiarity(self.classifier.in_features)
         self.freeze_embeddings()
         self.post_init()
 
@@ -291,6 +293,7 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         stand_in_ids: Tensor | None = None,
+        output_summary: bool = False,
         **kwargs: Any,
     ) -> ClassifierOutput:
         """Takes the regularized RNN's arguments, or ready mixes as `sense_embeds`."""
@@ -312,7 +315,12 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
             output_contributions=output_contributions,
             output_attentions=self.model.wants("output_attentions", output_attentions),
             output_hidden_states=self.model.wants("output_hidden_states", output_hidden_states),
+            output_summary=output_summary,
             return_dict=True,
         )
+        if output_summary:
+            output = replace(
+                output, **self.summary_outputs(output.summary, input_ids, attention_mask)
+            )
         self.config.problem_type = self.head.config.problem_type
         return output

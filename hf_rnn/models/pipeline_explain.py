@@ -52,11 +52,15 @@ class ExplainPipeline(Pipeline):
     ) -> dict[str, Any]:
         method = method or self.model.config.explanation_methods[0]
         batch = {name: inputs[name] for name in self.tokenizer.model_input_names}
-        output = self.model(**batch, output_attentions=True, output_contributions=True)
+        output = self.model(
+            **batch, output_attentions=True, output_contributions=True, output_summary=True
+        )
         targets = output.logits.argmax(-1)
         targets = targets if target is None else torch.full_like(targets, target)
         rows, attention = torch.arange(len(targets)), output.attentions[0]
         found: dict[str, Any] = {"method": [method] * len(rows), "phrases": [()] * len(rows)}
+        if output.familiarity is not None:
+            found["familiarity"] = output.familiarity
         if method == "integrated_gradients":
             found["scores"] = self._integrated_gradients(batch, targets)
             found["attention"] = roll_back(attention)
@@ -129,6 +133,7 @@ class ExplainPipeline(Pipeline):
             "score": found.max().item(),
             "labels": given,
             "value": labels.values(found)[0] if spans else None,
+            "familiarity": outputs["familiarity"].item() if "familiarity" in outputs else None,
             "method": _own(outputs["method"]),
             "target": config.id2label[target],
             "margin": margins(outputs["logits"][0], config)[target].item(),

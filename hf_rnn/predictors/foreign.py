@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.decoding import Inspection
+from ..core.errors import InputError
 from ..core.labels import Labels, Question
 from ..core.predictor import Ability
 from ..core.texts import Forms, SplitText, checked_texts, warn_of_truncation
@@ -56,5 +57,11 @@ class ForeignPredictor:
             logits[batch] = self.batch_logits([strings[index] for index in batch])
         return logits
 
-    def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
-        return Inspection(self.logits(texts), None, None)
+    def summaries(self, texts: Sequence[Forms]) -> np.ndarray:
+        raise InputError(
+            "Only a model of hf_rnn gives its texts' vectors. To make one from the labels' names, "
+            "run: hf-rnn train --labels A,B --out DIR"
+        )
+
+    def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
+        return Inspection(self.logits(texts))

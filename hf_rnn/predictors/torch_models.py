@@ -27,10 +27,11 @@ class _Inspected(NamedTuple):
     """One text's part of an `Inspection`."""
 
     logits: np.ndarray
-    attention: np.ndarray
-    scores: np.ndarray | None
-    base: float | None
-    steps: list[Step] | None
+    familiarity: float | None
+    attention: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    base: float | None = None
+    steps: list[Step] | None = None
 
 
 class TorchPredictor:
@@ -88,11 +89,26 @@ class TorchPredictor:
         read = part_reader(self.model, inputs, torch.from_numpy(per_word).to(device))
         return evaluating(self.model)(read)
 
-    def inspect(self, texts: Sequence[Forms], question: Question) -> Inspection:
+    def summaries(self, texts: Sequence[Forms]) -> np.ndarray:
+        found = map_batches(
+            self.model,
+            self.inputs(texts),
+            lambda batch, _: to_numpy(self.model(**batch, output_summary=True).summary),
+        )
+        return np.array(found, np.float32).reshape(-1, self.model.classifier.in_features)
+
+    def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
+        can_tell = self.model.config.has_familiarity
+        wanted = dict.fromkeys(("output_attentions", "output_contributions"), question is not None)
+
         def run(batch: Batch, _: list[int]) -> Iterator[_Inspected]:
-            output = self.model(**batch, output_attentions=True, output_contributions=True)
+            output = self.model(**batch, **wanted, output_summary=can_tell)
             logits, mask = to_numpy(output.logits), batch["attention_mask"]
-            attention, nothing = output.attentions[0], [None] * len(logits)
+            nothing = [None] * len(logits)
+            familiarity = output.familiarity.tolist() if can_tell else nothing
+            if question is None:
+                return map(_Inspected, logits, familiarity)
+            attention = output.attentions[0]
             scores: Any = nothing
             base: Any = nothing
             if output.contributions is not None:
@@ -104,6 +120,7 @@ class TorchPredictor:
             return map(
                 _Inspected,
                 logits,
+                familiarity,
                 without_padding(roll_back(attention) if has_steps else attention, mask),
                 scores,
                 base,
@@ -111,14 +128,19 @@ class TorchPredictor:
             )
 
         found = map_batches(self.model, self.inputs(texts), run)
+        logits = np.array([text.logits for text in found]).reshape(-1, len(self.labels.names))
+        familiarity = np.array([text.familiarity for text in found]) if can_tell else None
+        if question is None:
+            return Inspection(logits, familiarity=familiarity)
         scores = joined(text.scores for text in found if text.scores is not None)
         return Inspection(
-            np.array([text.logits for text in found]).reshape(-1, len(self.labels.names)),
-            joined(text.attention for text in found),
+            logits,
+            joined(text.attention for text in found if text.attention is not None),
             None
             if Ability.CONTRIBUTIONS in self.lacks
             else Attribution(scores, np.array([text.base for text in found])),
             [text.steps for text in found if text.steps is not None] or None,
+            familiarity,
         )
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 from ..core.results import Explanation, Prediction
 from ..files.grids import Row
+from ..results.labelling import ScoredText
 from .highlights import Highlight, by_label, sides, signed
 
 
@@ -21,17 +23,18 @@ def prediction_columns(result: Prediction, fields: Sequence[str], is_flat: bool)
     columns = {field: getattr(result, field) for field in fields}
     if is_flat:
         columns |= {f"score_{label}": score for label, score in columns.pop("scores", {}).items()}
-    return columns | {"truncated": result.truncated}
+    return columns | {"truncated": result.truncated, "familiarity": result.familiarity}
+
+
+def words_cell(parts: Sequence[Highlight | ScoredText], is_flat: bool) -> str | list[Row]:
+    if is_flat:
+        return "; ".join(f"{part.text} ({signed(part.score, '-')})" for part in parts)
+    return [{"text": p.text, "start": p.start, "end": p.end, "score": p.score} for p in parts]
 
 
 def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: bool) -> Row:
     """A phrase stands among the top words as one entry, and again in `phrases` with its effect."""
-
-    def listed(parts: Sequence[Highlight]) -> str | list[Row]:
-        if is_flat:
-            return "; ".join(f"{part.text} ({signed(part.score, '-')})" for part in parts)
-        return [{"text": p.text, "start": p.start, "end": p.end, "score": p.score} for p in parts]
-
+    listed = partial(words_cell, is_flat=is_flat)
     above, *below = (side.strongest for side in sides(result))
     phrases = (f"{phrase.text} (effect {signed(phrase.effect, '-')})" for phrase in result.phrases)
     columns: Row = {
@@ -42,6 +45,7 @@ def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: boo
         "words_against": listed(below[0] if below else []),
         "phrases": "; ".join(phrases) if is_flat else list(map(asdict, result.phrases)),
         "truncated": result.truncated,
+        "familiarity": result.familiarity,
     }
     if result.per_label is not None:
         applying = (each for each in by_label(result) if each.target in result.labels)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..core.results import UNSIGNED_METHODS, Explanation, Word
+from ..core.results import UNFAMILIAR, UNSIGNED_METHODS, Explanation, Prediction, Word
 from .safe_text import abridged, without_breaks
 
 Colour = tuple[int, int, int]
@@ -209,12 +209,27 @@ def standing(explanation: Explanation) -> str:
     if not explanation.words:
         return f"{found}, but the text has no words, so it gets no label"
     if explanation.per_label is not None:
-        return found if target in explanation.labels else f"{found}, so it does not apply"
+        return found if target in explanation.labels else f"{found}, and it is not given"
+    if explanation.label is None:
+        return f"{found}, but it is below a minimum that was set, so it gets no label"
     if rival is not None and len(scores) > 2:
         found += f", set against {rival} {scores[rival]:.1%}"
     if target == explanation.label:
         return found
     return f"{found} (the predicted label is {explanation.label})"
+
+
+def is_unfamiliar(result: Prediction) -> bool:
+    return result.familiarity is not None and result.familiarity < UNFAMILIAR
+
+
+def familiarity_sentence(explanation: Explanation) -> str | None:
+    if not (explanation.words and is_unfamiliar(explanation)):
+        return None
+    return (
+        f"Unfamiliar: this text is stranger than {1 - UNFAMILIAR:.0%} of the model's own kind, so "
+        "the answer may mean little. Is it on another subject, or in another language?"
+    )
 
 
 def has_runner_up(explanation: Explanation) -> bool:

@@ -17,6 +17,7 @@ from .highlights import (
     Card,
     Colour,
     by_label,
+    familiarity_sentence,
     has_runner_up,
     phrase_sentences,
     pieces,
@@ -46,6 +47,8 @@ def prediction(result: Prediction) -> str:
 def explanation(card: Card) -> Group:
     result = card.explanation
     parts = [part for own in by_label(result) for part in _label_and_words(own)]
+    if caution := familiarity_sentence(result):
+        parts.insert(1, Text(caution, "yellow"))
     if card.runner_up:
         parts += _word_lists(card.runner_up, indent=4)
     if unknown := list(dict.fromkeys(word.text for word in result.words if not word.known)):

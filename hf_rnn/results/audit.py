@@ -4,22 +4,12 @@ from dataclasses import InitVar, dataclass
 from typing import Any, Literal
 
 from ..core.results import Explanation, Word
-from .evaluation import AnyEvaluation, Description
+from .evaluation import AnyEvaluation, Description, Estimate
 
 Verdict = Literal["faithful", "weak", "no_better_than_random"]
 # The limits past which a method is weak. Enough texts make any gap significant, so one under a
 # point of probability is a draw.
 DRAW, LOWEST_R_LOO, LOWEST_R_SHAPLEY, MOST_IDLE = 0.01, 0.7, 0.9, 0.1
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A figure from `n` texts, with a 95% bootstrap interval."""
-
-    value: float
-    low: float
-    high: float
-    n: int
 
 
 @dataclass(frozen=True)

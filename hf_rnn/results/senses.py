@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .audit import Estimate
+from .evaluation import Estimate
 
 
 @dataclass(frozen=True)

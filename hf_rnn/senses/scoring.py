@@ -17,7 +17,7 @@ from ..metrics.wic import judged_right
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..predictors.batches import Batch, map_batches
-from ..results.audit import Estimate
+from ..results.evaluation import Estimate
 from ..results.senses import ContextUse, Correlations, SenseEvaluation
 
 

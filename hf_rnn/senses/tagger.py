@@ -8,8 +8,9 @@ from typing import Any
 
 from ..core.decoding import garbage_collection_paused
 from ..core.errors import InputError
-from ..core.texts import checked_texts, warn_of_truncation, warn_of_unknown_words
+from ..core.texts import checked_texts, warn_of_truncation
 from ..core.word_reader import MAX_TEXT_CHARACTERS, SPECIAL_TOKENS
+from ..data.unknown_words import warn_of_unknown_words
 from ..files.columns import Columns, TextColumn
 from ..files.frames import texts_in
 from ..files.text import DEFAULT_ENCODING

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -9,9 +10,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..core.errors import InputError, listing
-from ..files.columns import TextColumn, text_reader
+from ..files.columns import Columns, cell_text, find_column, text_reader
 from ..files.grids import Row
 from ..files.tables import Table
+from .label_cells import number_in
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +29,14 @@ class Example:
         label: A name, or in a multi-label task a tuple of names, or in regression a number.
         rationale: The stretches that people marked, as `[start, end)` into `text.split()`.
         row: Its place in the data, counted from 1 and without the header.
+        weight: How much it counts in training, beside the other rows.
     """
 
     text: str
     label: Label
     rationale: Sequence[Sequence[int]] | None = None
     row: int = field(default=0, compare=False, repr=False)
+    weight: float = 1.0
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -47,26 +51,47 @@ class Example:
 
 
 def examples_in(
-    table: Table, column: TextColumn, label_of: Callable[[Row], Label | None]
+    table: Table, columns: Columns, label_of: Callable[[Row], Label | None]
 ) -> list[Example]:
     """The rows that have a text, and a label other than None. A warning counts the others."""
-    text_of, skipped = text_reader(table, column), Counter[str]()
+    text_of, skipped = text_reader(table, columns.text), Counter[str]()
+    weight_of = _weight_reader(table, columns.weight)
 
     def usable() -> Iterator[Example]:
         for number, row in enumerate(table.rows, start=1):
             text, label = text_of(row), label_of(row)
             if _is_refused(row, label):
                 skipped["an accepted answer"] += 1
-            elif text.strip() and label is not None:
-                yield Example(text, label, _rationale(row, table.name, number), number)
-            else:
+            elif not text.strip() or label is None:
                 skipped["a label" if text.strip() else "a text"] += 1
+            elif weight := weight_of(row, number):
+                yield Example(text, label, _rationale(row, table.name, number), number, weight)
+            else:
+                skipped["a weight above zero"] += 1
 
     if not (examples := list(usable())):
-        raise InputError(f"{table.name} has no row with both a text and a label.")
+        weighed = " and a weight above zero" * bool(skipped["a weight above zero"])
+        raise InputError(f"{table.name} has no row with both a text and a label{weighed}.")
     for missing, count in skipped.items():
         logger.warning("%s: left out %s without %s.", table.name, counted_rows(count), missing)
     return examples
+
+
+def _weight_reader(table: Table, asked: str | None) -> Callable[[Row, int], float]:
+    if asked is None:
+        return lambda *_: 1.0
+    column = find_column(table, asked, (), "--weight-column")
+
+    def weight_of(row: Row, number: int) -> float:
+        weight = number_in(cell := cell_text(table, row[column], column))
+        if weight is None or not 0 <= weight < math.inf:
+            raise InputError(
+                f'{table.name}, row {number}: "{listing([cell])}" in column "{column}" is not a '
+                "weight. Give each row a number from 0 up."
+            )
+        return weight
+
+    return weight_of
 
 
 def _is_refused(row: Row, label: Label | None) -> bool:
@@ -109,20 +134,26 @@ def _natural_order(label: str) -> tuple[float, str]:
 
 
 def matched(examples: Sequence[Example], labels: Sequence[str], name: str) -> list[Example]:
-    """With each label as the model spells it: "Positive" can only mean "positive"."""
-    loose = {loose_label(label): label for label in labels}
+    """`respelt`, unless the model has none of the labels."""
+    examples = respelt(examples, labels)
     found = {label for example in examples for label in example.labels}
-    spelt = {
-        label: loose.get(loose_label(label), label) if len(loose) == len(labels) else label
-        for label in found
-    }
-    unknown = sorted(set(spelt.values()) - set(labels))
-    if (unknown and len(unknown) == len(set(spelt.values()))) or len(unknown) > MAX_LABELS:
+    unknown = sorted(found - set(labels))
+    if (unknown and len(unknown) == len(found)) or len(unknown) > MAX_LABELS:
         raise InputError(
             f"{name} has {'only' if len(unknown) <= MAX_LABELS else 'many'} labels that the model "
             f"does not have ({listing(unknown)}); its labels are {listing(labels)}. Pair the names "
             "with --label-map, or choose another column with --label-column."
         )
+    return examples
+
+
+def respelt(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
+    """With each label as the model spells it: "Positive" can only mean "positive"."""
+    loose = {loose_label(label): label for label in labels}
+    spelt = {
+        label: loose.get(loose_label(label), label) if len(loose) == len(labels) else label
+        for label in {label for example in examples for label in example.labels}
+    }
     return [
         replace(
             each,

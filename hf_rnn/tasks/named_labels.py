@@ -37,6 +37,11 @@ class NamedLabels(Task):
         found = self.score(padded, self.truth_of(examples, every.names), every)
         return replace(found, unknown_labels=unknown)
 
+    def row_measures(self, outputs: np.ndarray, examples: Examples, labels: Labels) -> np.ndarray:
+        given = ({labels.names[i] for i in row.nonzero()[0]} for row in labels.applying(outputs))
+        pairs = zip(given, examples, strict=True)
+        return np.array([own == set(example.labels) for own, example in pairs], float)
+
     def fault(self, result: Prediction, example: Example) -> float:
         """The surer a wrong answer, the worse."""
         return 0.0 if set(result.labels) == set(example.labels) else result.score

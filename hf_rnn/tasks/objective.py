@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,10 @@ from torch import Tensor
 from ..core.labels import Labels
 from .calibration import Calibration
 
+if TYPE_CHECKING:
+    from ..training.recipes import ClassifierTraining
+
+# From logits and what is wanted of them to each text's loss.
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -33,6 +37,10 @@ class Objective(ABC):
     """
 
     loss: Callable[..., Loss]
+
+    def recipe_loss(self, truth: np.ndarray, labels: int, settings: "ClassifierTraining") -> Loss:
+        own = settings.class_weights, settings.prior_adjustment, settings.label_smoothing
+        return self.loss(truth, labels, *own)
 
     def scaling(self, truth: np.ndarray) -> tuple[float, float] | None:
         """A centre and a unit to train in. The saved model gives the truth's own units again."""
@@ -59,7 +67,12 @@ class Objective(ABC):
 
     @abstractmethod
     def fit_linear(
-        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+        self,
+        features: sparse.csr_array,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        labels: int,
+        scheme: str,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The votes' weights, `(features, labels)`, and their bias."""
 

@@ -13,7 +13,7 @@ from ..core.labels import Labels
 from ..core.results import Prediction
 from ..files.columns import Columns
 from ..files.tables import Table
-from ..results.evaluation import AnyEvaluation, Description
+from ..results.evaluation import AnyEvaluation, Description, Estimate
 from .examples import Example
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class Task(ABC):
 
     Attributes:
         labels: The class that decodes its outputs.
+        measure: The figure that a run reports with its interval.
         flag: The option of `train` that chooses it.
         recipe: What it changes in the default recipe.
         refused_settings: Those that it cannot honour, each with the reason.
@@ -59,6 +60,7 @@ class Task(ABC):
     """
 
     labels: ClassVar[type[Labels]]
+    measure: ClassVar[str] = "accuracy"
     flag: ClassVar[str] = ""
     recipe: ClassVar[Mapping[str, object]] = MappingProxyType({})
     refused_settings: ClassVar[Mapping[str, str]] = MappingProxyType({})
@@ -101,8 +103,15 @@ class Task(ABC):
     ) -> AnyEvaluation: ...
 
     @abstractmethod
+    def row_measures(self, outputs: np.ndarray, examples: Examples, labels: Labels) -> np.ndarray:
+        """Each text's own part of the `measure`, which is their mean."""
+
+    @abstractmethod
     def describe(self, found: Any, texts: str = "") -> Description:
         """Of one of its own evaluations. `texts` says in words what that was made on."""
+
+    def written_interval(self, estimate: Estimate) -> str:
+        return f"{estimate.low:.1%} to {estimate.high:.1%}"
 
     def sides(self, labels: Labels, examples: Examples) -> Sides:
         return Sides(labels)

@@ -18,6 +18,7 @@ from ..core.stand_ins import StandIns
 from ..core.word_reader import SPECIAL_TOKENS, WordReader
 from ..core.word_splitting import is_number
 from ..data import vectors, vocabulary
+from ..data.unknown_words import warn_of_unknown_words
 from ..data.vectors import bundled
 from ..data.vectors.picking import Vectors
 from ..data.vectors.space import VectorSpace, special_rows, stack, word_rows
@@ -36,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 _SAMPLED_TEXTS = 500
 # The weights whose shapes follow the labels or the vocabulary.
-_RESIZED = re.compile(r"(head\.)?classifier\.|votes\.|model\.embeddings\.")
+_RESIZED = re.compile(r"(head\.)?classifier\.|votes\.|familiarity\.|model\.embeddings\.")
 
 
 def build(prepared: Prepared) -> TorchPredictor:
@@ -67,6 +68,8 @@ def build(prepared: Prepared) -> TorchPredictor:
         student.model.classifier.bias.data[new] = bias[new]
     if learnt and (scaling := task.objective.scaling(truth)):
         _into_training_units(student, prepared, truth, scaling)
+    sample = range(0, len(prepared.corpus), 1 + len(prepared.corpus) // _SAMPLED_TEXTS)
+    warn_of_unknown_words(student.reader, [prepared.corpus.forms(row) for row in sample])
     return student
 
 
@@ -142,8 +145,7 @@ def extended_classifier(
         "vector_source": source or config.vector_source,
         "trainable_words": config.trainable_words + len(words) if has_trainable else 0,
     }
-    # Votes are inherited if every label has them.
-    if recipe.model.get("vote_ngrams") and set(labels) <= set(start.labels.names):
+    if recipe.model.get("vote_ngrams") and set(labels) & set(start.labels.names):
         derived["vote_rows"] = config.vote_rows
     model = _assemble(recipe, labels, table, space, **derived)
     _copy_weights(start, model, labels)
@@ -199,6 +201,8 @@ def _labelling(labels: Sequence[str]) -> dict[str, Any]:
         "label2id": {label: index for index, label in enumerate(labels)},
         "thresholds": None,
         "value_spread": None,
+        "mean_count": 0,
+        "has_familiarity": False,
     }
 
 
@@ -257,10 +261,16 @@ def _copy_weights(start: TorchPredictor, new: WordPreTrainedModel, labels: Seque
     new.get_input_embeddings().weight[: len(old_table)] = old_table
     rows = [row for row, label in enumerate(labels) if label in start.labels.names]
     old_rows = [start.labels.index(labels[row]) for row in rows]
-    new.classifier.weight[rows] = old.classifier.weight[old_rows]
-    new.classifier.bias[rows] = old.classifier.bias[old_rows]
+    pairs = [
+        (new.classifier.weight, old.classifier.weight),
+        (new.classifier.bias, old.classifier.bias),
+    ]
     if getattr(new, "votes", None) is not None:
-        new.votes.load_state_dict({"keys": old.votes.keys, "weight": old.votes.weight[:, old_rows]})
+        new.votes.keys.copy_(old.votes.keys)
+        pairs.append((new.votes.weight.T, old.votes.weight.T))
+    for own, inherited in pairs if rows else ():
+        own[:] = inherited.mean(0)  # A new label starts as the mean of the old ones.
+        own[rows] = inherited[old_rows]
 
 
 def _assemble(

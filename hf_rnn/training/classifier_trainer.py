@@ -20,7 +20,8 @@ class ClassifierTrainer(RecipeTrainer):
     """Trains on the task's loss, and keeps the weights with its best validation score.
 
     Args:
-        answers: Each training text's `labels`, and any probabilities to learn instead, `targets`.
+        answers: Each training text's `labels`, any probabilities to learn instead, `targets`, and
+            any `weights`.
         validation: Texts and their truth. With None, the last weights are kept.
         repeated: The corpus's texts that an epoch is to read again.
     """
@@ -43,12 +44,8 @@ class ClassifierTrainer(RecipeTrainer):
         super().__init__(student.model, excerpts, settings, folder, seed)
         self._student, self._validation = student, validation
         self._settings, self._objective = settings, task_of(student.labels).objective
-        self.task_loss = self._objective.loss(
-            answers["labels"],
-            len(student.labels.names),
-            settings.class_weights,
-            settings.prior_adjustment,
-            settings.label_smoothing,
+        self._loss = self._objective.recipe_loss(
+            answers["labels"], len(student.labels.names), settings
         )
 
     def learning_rates(self) -> dict[torch.nn.Parameter, float]:
@@ -65,8 +62,8 @@ class ClassifierTrainer(RecipeTrainer):
         return {weights: share * settings.learning_rate for weights, share in shares.items()}
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, torch.Tensor]:
-        wanted = inputs.get("targets", inputs["labels"])
-        return dict(output.loss_terms, task=self.task_loss(output.logits, wanted))
+        losses = self._loss(output.logits, inputs.get("targets", inputs["labels"]))
+        return dict(output.loss_terms, task=(inputs.get("weights", 1) * losses).mean())
 
     def validate(self) -> tuple[tuple[float, ...], dict[str, float]]:
         if self._validation is None:

@@ -32,7 +32,7 @@ class Corpus:
         self._flat = np.empty(0, np.intc)
         self._inputs: WordInputs = {}
         self.add(texts)
-        self._groups = np.array(groups or range(len(self)), np.int64)
+        self.groups = np.array(groups or range(len(self)), np.int64)
 
     def add(self, texts: Iterable[str]) -> None:
         """Texts that are added later were made from the first, so count as no distinct text."""
@@ -51,7 +51,8 @@ class Corpus:
         holders = sparse.csc_array(
             (np.ones(len(owners), bool), (owners, self._flat)), (len(self), size)
         )
-        uses, texts = np.bincount(self._flat, minlength=size), self.distinct_texts(holders)
+        uses = np.bincount(self._flat, minlength=size)
+        texts = self.distinct_texts(holders, np.arange(len(self)))
         return WordCounts(
             *(
                 Counter(dict(zip(self._distinct, each.tolist(), strict=True)))
@@ -59,11 +60,12 @@ class Corpus:
             )
         )
 
-    def distinct_texts(self, holders: sparse.csc_array) -> np.ndarray:
-        """For each column of `(texts, columns)`, the groups of copies in which it is not zero."""
-        groups, places = self._groups, (self._groups, np.arange(len(self._groups)))
+    def distinct_texts(self, holders: sparse.csc_array, rows: np.ndarray) -> np.ndarray:
+        """For each column of `(rows, columns)`, the groups of copies in which it is not zero."""
+        places = np.flatnonzero(rows < len(self.groups))
         members = sparse.csr_array(
-            (np.ones(len(groups), bool), places), (groups.max() + 1, len(self))
+            (np.ones(len(places), bool), (self.groups[rows[places]], places)),
+            (self.groups.max(initial=0) + 1, len(rows)),
         )
         return np.diff((members @ holders.astype(bool)).tocsc().indptr)
 

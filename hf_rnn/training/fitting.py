@@ -1,61 +1,40 @@
-"""The third step of training: fit the network and the votes, calibrate, and measure."""
+"""The third step of training: tune the network, fit the votes, calibrate, and measure."""
 
 import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from accelerate import Accelerator
+import torch
 from transformers import set_seed
 
-from ..core.texts import Forms, warn_of_unknown_words
+from ..core.texts import Forms
 from ..core.word_reader import SPECIAL_TOKENS
-from ..core.word_splitting import is_number
-from ..models.modeling_base import WordPreTrainedModel
+from ..models.familiarity import Familiarity
 from ..predictors.torch_models import TorchPredictor
-from ..results.evaluation import AnyEvaluation
+from ..tasks import SINGLE_LABEL
 from ..tasks.calibration import Calibration
-from ..tasks.examples import Example
+from . import familiarity
 from .classifier_trainer import ClassifierTrainer
 from .distillation.targets import mixed_targets, teacher_targets
-from .head import fit_head
+from .finishing import Fitted, answers_of, finish, forms_of, measured
+from .head import HeadFitter
 from .output import OutputFolder
 from .preparing import Prepared
-from .votes import FittedVotes, add_votes, fit_votes
-from .weights import rescale_output, round_tables
+from .summaries import sampled_rows, summaries_of
+from .votes import FittedVotes, votes_for
 
 logger = logging.getLogger(__name__)
+
+Answers = dict[str, np.ndarray]
 
 # What the network's and the votes' logits are multiplied by, before validation data has its say.
 _USUAL_WEIGHTS = (0.7, 1.0)
 _STAND_IN_TEXTS, _MORE_READINGS = 1000, 2
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """How a run went.
-
-    Attributes:
-        learnt_held_out: Whether it went on to learn from the validation texts, once measured.
-        temperature: What the network's logits were divided by.
-        vote_weight: What the votes were multiplied by; None without votes.
-        validation: None if no text could be held out.
-        teacher: How the teacher did, and how often the student agrees with it.
-    """
-
-    examples: int
-    learnt_held_out: bool
-    best_step: int
-    temperature: float
-    vote_weight: float | None
-    teacher: dict[str, Any] | None
-    validation: AnyEvaluation | None
-    history: list[dict[str, float]]
-    accelerator: Accelerator
+_GAUSSIAN_SHARE = 0.4  # Of the texts and words that the output layer is fitted on.
 
 
 def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fitted:
@@ -64,18 +43,18 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
     settings, seed = prepared.recipe.training, prepared.options.seed
     # With nothing held out, the weights are chosen on the training texts, and get no score.
     usable = task.within(prepared.held_out, labels) or prepared.examples[:_STAND_IN_TEXTS]
-    held_out, truth = _forms(student, usable), task.truth_of(usable, labels)
-    warn_of_unknown_words(student.reader, held_out)
-    answers, taught = {"labels": task.truth_of(prepared.examples, labels)}, None
+    held_out, more = forms_of(student, usable), answers_of(prepared, usable)
+    answers, taught = answers_of(prepared), None
     if scaling := task.objective.scaling(answers["labels"]):
         student.model.config.value_spread = float(answers["labels"].std())
-        answers["labels"], truth = (
-            ((each - scaling[0]) / scaling[1]).astype(np.float32)
-            for each in (answers["labels"], truth)
-        )
+        for each in (answers, more):
+            each["labels"] = ((each["labels"] - scaling[0]) / scaling[1]).astype(np.float32)
+    truth = more["labels"]
     if prepared.options.teacher is not None:
         taught = teacher_targets(prepared, student, folder)
-        answers = {"labels": taught.labels, "targets": taught.probabilities}
+        added = len(taught.labels) - len(answers["labels"])
+        weights = np.pad(answers["weights"], (0, added), constant_values=1)
+        answers = {"labels": taught.labels, "targets": taught.probabilities, "weights": weights}
         corpus.add(taught.made_texts)
     corpus.look_up(student.reader)
 
@@ -85,50 +64,69 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
             student, corpus, answers, (held_out, truth), settings, folder.work, seed
         )
         logger.info("Training on %d texts; validating on %d.", len(corpus), len(truth))
-        has_new_head = student.name == "regularized-rnn" and not prepared.inherited_labels
-        if settings.head_penalty and has_new_head:
-            wanted = answers.get("targets", answers["labels"])
-            fit_head(student, corpus, wanted, trainer.task_loss, settings.head_penalty)
+        _fit_head(student, prepared, answers)
         identity = [prepared.recipe, prepared.options, student.config["vector_source"], len(corpus)]
         history = trainer.fit(
             folder, [*identity, *prepared.examples, *prepared.unlabelled, *prepared.held_out]
         )
-    votes = _votes(student, prepared, answers["labels"])
+    votes = votes_for(student, prepared, answers)
     found = _calibration(student, prepared, votes, held_out, truth)
 
     # The figures are those of the model as it stands now, which has not read the held-out texts.
     goes_on = bool(settings.final_share and prepared.is_cut and prepared.held_out)
-    measured = TorchPredictor(deepcopy(student.model), student.tokenizer) if goes_on else student
-    _finish(measured.model, prepared, votes, found, scaling)
-    logits, validation = measured.logits(_forms(student, prepared.held_out)), None
+    first = TorchPredictor(deepcopy(student.model), student.tokenizer) if goes_on else student
+    finish(first.model, prepared, votes, found, scaling)
+    logits = first.logits(forms_of(student, prepared.held_out))
+    gaussians, signs = _gaussians(first, prepared, answers["labels"]), None
+    validation = estimate = None
     if prepared.held_out:
-        outputs = measured.labels.outputs(logits)
-        validation = task.evaluate(outputs, prepared.held_out, measured.labels)
+        left_out = goes_on * len(prepared.held_out) / (len(corpus) + len(prepared.held_out))
+        validation, estimate = measured(prepared, first.labels, logits, prepared.held_out, left_out)
+        texts = [text for text in held_out if text][:_STAND_IN_TEXTS]
+        signs = gaussians.signs(summaries_of(first, texts), familiarity.rarities_of(first, texts))
     if goes_on:
-        more = {"labels": truth}
         if taught:
             more["targets"] = mixed_targets(student.labels, taught.answers, truth, settings)
         answers = {key: np.concatenate([answers[key], more[key]]) for key in answers}
         _learn_from_all(student, prepared, answers, trainer.state.max_steps, folder)
-        votes = _votes(student, prepared, answers["labels"])
-        _finish(student.model, prepared, votes, found, scaling)
+        votes = votes_for(student, prepared, answers)
+        finish(student.model, prepared, votes, found, scaling)
+        gaussians = _gaussians(student, prepared, answers["labels"])
+    familiarity.keep(student, gaussians, signs)
     return Fitted(
         examples=len(corpus),
         learnt_held_out=goes_on,
         best_step=trainer.kept.best_step,
         temperature=1 / found.weights[0],
         vote_weight=found.weights[1] if votes else None,
-        teacher=taught.record(measured.labels, logits, prepared.held_out) if taught else None,
+        teacher=taught.record(first.labels, logits, prepared.held_out) if taught else None,
         validation=validation,
+        estimate=estimate,
+        folds=None,
         history=history,
-        accelerator=trainer.accelerator,
     )
+
+
+def _fit_head(student: TorchPredictor, prepared: Prepared, answers: Answers) -> None:
+    """If the output layer is new, or has rows for new labels."""
+    old = len(prepared.inherited_labels)
+    is_needed = not old or (prepared.task is SINGLE_LABEL and old < len(prepared.labels))
+    if is_needed and prepared.recipe.training.head_penalty and student.name == "regularized-rnn":
+        rows = sampled_rows(prepared.corpus.lengths, answers["labels"])
+        HeadFitter(student, prepared, rows, answers).fit(np.arange(len(rows))).put_in(student)
+
+
+def _gaussians(student: TorchPredictor, prepared: Prepared, truth: np.ndarray) -> Familiarity:
+    rows = sampled_rows(prepared.corpus.lengths, truth, _GAUSSIAN_SHARE)
+    members = prepared.task.objective.indicators(truth[rows], len(prepared.labels)).toarray()
+    summaries = summaries_of(student, [prepared.corpus.forms(row) for row in rows])
+    return familiarity.gaussians(summaries, torch.from_numpy(members).float())
 
 
 def _learn_from_all(
     student: TorchPredictor,
     prepared: Prepared,
-    answers: dict[str, np.ndarray],
+    answers: Answers,
     earlier_steps: int,
     folder: OutputFolder,
 ) -> None:
@@ -149,10 +147,6 @@ def _learn_from_all(
         trainer.fit(stage, [])
 
 
-def _forms(student: TorchPredictor, examples: Sequence[Example]) -> list[Forms]:
-    return [student.reader.forms_within_limits(example.text)[0] for example in examples]
-
-
 @contextmanager
 def _sparing_rare_words(student: TorchPredictor, prepared: Prepared) -> Iterator[None]:
     """Put their vectors back afterwards: one that has moved would show that the data had it."""
@@ -165,15 +159,6 @@ def _sparing_rare_words(student: TorchPredictor, prepared: Prepared) -> Iterator
     untuned = embeddings.weight[rare].detach()
     yield
     embeddings.weight.data[rare] = untuned.to(embeddings.weight)
-
-
-def _votes(student: TorchPredictor, prepared: Prepared, truth: np.ndarray) -> FittedVotes | None:
-    if not (longest := prepared.recipe.model.get("vote_ngrams")):
-        return None
-    numbers = [row for word, row in student.reader.ids.items() if is_number(word)]
-    objective, count = prepared.task.objective, len(prepared.labels)
-    settings = prepared.recipe.training
-    return fit_votes(prepared.corpus, truth, objective, count, longest, settings, numbers)
 
 
 def _calibration(
@@ -189,21 +174,3 @@ def _calibration(
     if not prepared.recipe.training.calibrate:
         return objective.uncalibrated(len(parts), len(prepared.labels))
     return objective.calibrate(parts, truth, _USUAL_WEIGHTS if votes else (1.0,))
-
-
-def _finish(
-    model: WordPreTrainedModel,
-    prepared: Prepared,
-    votes: FittedVotes | None,
-    found: Calibration,
-    scaling: tuple[float, float] | None,
-) -> None:
-    """Fold everything into the weights, so that every way of running the model is calibrated."""
-    rescale_output(model, found.weights[0], found.bias)
-    if votes:
-        add_votes(model, votes, found.weights[1], prepared.recipe.training.vote_megabytes)
-    if found.threshold is not None:
-        model.config.thresholds = dict.fromkeys(prepared.labels, found.threshold)
-    if scaling:
-        rescale_output(model, scaling[1], scaling[0])
-    round_tables(model)

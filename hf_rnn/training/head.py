@@ -1,52 +1,210 @@
-"""Fitting the output layer alone, on the frozen network (Kumar et al. 2022).
+"""Fitting the output layer alone, on the frozen network's summaries.
 
-From a random layer, the first steps would bend the pretrained network towards noise.
+With few texts that is all of training. With more it comes first, since from a random layer the
+first steps would bend the pretrained network towards noise (Kumar et al. 2022).
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, one_hot
 
-from ..predictors.batches import map_batches
+from ..data.vectors import bundled
 from ..predictors.torch_models import TorchPredictor
+from ..tasks import SINGLE_LABEL
 from ..tasks.objective import Loss
-from .corpus import Corpus
+from .familiarity import rehearsal
+from .preparing import Prepared
+from .prototypes import NAME_ROWS, prototypes
+from .summaries import sample_of, summaries_of
 
-_MOST_WORDS, _MOST_TEXTS, _ITERATIONS = 300_000, 15_000, 40
+_ITERATIONS = 40
 _LABEL_POWER = 0.8  # With more labels, each has fewer texts to outweigh the penalty.
+# From prototypes, the fit starts at this multiple of them, and its penalty is so many times larger.
+_PROTOTYPE_SCALE, _PROTOTYPE_PENALTY, _BIAS_PENALTY = 10.0, 4.0, 3.0
+# In the texts' centre, the general one counts as so many rows, and so do all unlabelled texts.
+_CENTRE_ROWS = 10
+# An old label is rehearsed as much as a label of the data is read, and as at least so many rows.
+_REHEARSED_ROWS, _INHERITED_PENALTY = 8, 0.3
 
 
-def fit_head(
-    student: TorchPredictor, corpus: Corpus, wanted: np.ndarray, loss: Loss, penalty: float
-) -> None:
-    """Minimise the task's loss plus an L2 penalty, on summaries centred and of norm about 1."""
-    share = min(_MOST_WORDS / max(sum(corpus.lengths), 1), _MOST_TEXTS / len(corpus))
-    rows = np.random.default_rng(0).permutation(len(corpus))[: math.ceil(share * len(corpus))]
-    model, layer = student.model, student.model.classifier
-    texts = [corpus.text(row) for row in rows]
-    pooled = torch.stack(
-        map_batches(model, texts, lambda batch, _: model.base_model(**batch).pooler_output.cpu())
-    )
-    centre = pooled.mean(0)
-    spread = (pooled - centre).square().sum(1).mean().sqrt().clamp(min=1e-3)
-    features, answers = (pooled - centre) / spread, torch.from_numpy(wanted[rows])
-    weight, bias = (
-        torch.zeros(each.shape, requires_grad=True) for each in (layer.weight, layer.bias)
-    )
+class Head(NamedTuple):
+    weight: Tensor
+    bias: Tensor
+
+    def __call__(self, summaries: Tensor) -> Tensor:
+        return summaries @ self.weight.T + self.bias
+
+    def plus(self, other: "Head") -> "Head":
+        return Head(self.weight + other.weight, self.bias + other.bias)
+
+    def put_in(self, student: TorchPredictor) -> None:
+        student.model.classifier.load_state_dict(self._asdict())
+
+
+class _Frame(NamedTuple):
+    """The space that the penalty is measured in, where summaries have a norm of about 1."""
+
+    matrix: Tensor
+    centre: Tensor
+
+    def __call__(self, summaries: Tensor) -> Tensor:
+        return summaries @ self.matrix - self.centre
+
+    def on_summaries(self, head: Head) -> Head:
+        return Head(head.weight @ self.matrix.T, head.bias - head.weight @ self.centre)
+
+
+class HeadFitter:
+    """Fits an output layer to any of some texts, which it reads only once.
+
+    Args:
+        rows: The texts of the corpus that it may be asked to fit.
+        answers: The `labels` of all texts, and perhaps their `targets` and their `weights`.
+
+    Attributes:
+        summaries: Those of `rows`, by whose order `fit` and `logits` know them.
+    """
+
+    def __init__(
+        self,
+        student: TorchPredictor,
+        prepared: Prepared,
+        rows: np.ndarray,
+        answers: dict[str, np.ndarray],
+    ) -> None:
+        self._prepared, self._settings = prepared, prepared.recipe.training
+        texts = [prepared.corpus.forms(row) for row in rows]
+        self.summaries = summaries_of(student, texts)
+        self._truth, count = answers["labels"][rows], len(prepared.labels)
+        self._wanted = torch.from_numpy(answers.get("targets", answers["labels"])[rows])
+        self._weights = torch.ones(len(rows))
+        if "weights" in answers:
+            self._weights = torch.from_numpy(answers["weights"][rows])
+        names = [student.reader.forms_within_limits(text)[0] for text in prepared.label_texts]
+        self.names = summaries_of(student, names)
+        self._unlabelled = summaries_of(student, sample_of(student, prepared.untaught))
+        layer = student.model.classifier
+        self._start = Head(layer.weight.detach().cpu().clone(), layer.bias.detach().cpu().clone())
+        self._votes = torch.zeros(len(rows), count)
+        self.rehearsed = rehearsal(prepared.start) if prepared.inherited_labels else None
+        if prepared.inherited_labels:
+            logits = torch.from_numpy(student.logits(texts)).float()
+            self._votes = logits - self._start(self.summaries)
+        is_pretrained = prepared.is_pretrained and prepared.task is SINGLE_LABEL
+        self._metric = torch.from_numpy(bundled.metric()) if is_pretrained else None
+
+    def logits(self, head: Head, places: np.ndarray) -> np.ndarray:
+        """With the votes that the model came with."""
+        return (head(self.summaries[places]) + self._votes[places]).numpy()
+
+    def fit(self, places: np.ndarray) -> Head:
+        if self._prepared.inherited_labels:
+            return self._changed(places)
+        summaries, weights = self.summaries[places], self._weights[places]
+        frame, count = self._frame(summaries), len(self._prepared.labels)
+        start = Head(torch.zeros(count, summaries.size(1)), torch.zeros(count))
+        penalty, bias_penalty = self._settings.head_penalty, 0.0
+        if self._prepared.task is SINGLE_LABEL and self._prepared.knows_words:
+            members = (
+                one_hot(torch.from_numpy(self._truth[places]).long(), count) * weights[:, None]
+            )
+            points, others = (self._points(frame, each) for each in (summaries, self._unlabelled))
+            found = prototypes(points, members, self.names @ frame.matrix, others)
+            start = Head(_PROTOTYPE_SCALE * found, start.bias)
+            penalty, bias_penalty = penalty * _PROTOTYPE_PENALTY, _BIAS_PENALTY
+        if len(places):
+            loss = self._prepared.task.objective.recipe_loss(
+                self._truth[places], count, self._settings
+            )
+            points = frame(summaries)
+            rows = _Rows(points, start(points), self._wanted[places], weights)
+            start = start.plus(_correction(rows, loss, penalty, bias_penalty))
+        return frame.on_summaries(start)
+
+    def _frame(self, summaries: Tensor) -> _Frame:
+        if self._metric is None:
+            known = summaries if len(summaries) > 1 else torch.cat([self._unlabelled, self.names])
+            spread = (known - known.mean(0)).square().sum(1).mean().sqrt().clamp(min=1e-3)
+            return _Frame(torch.eye(known.size(1)) / spread, known.mean(0) / spread)
+        labelled, others, names = (
+            each @ self._metric for each in (summaries, self._unlabelled, self.names)
+        )
+        known = torch.cat([labelled, others]) if len(labelled) + len(others) else names
+        share = min(_CENTRE_ROWS / max(len(others), 1), 1)
+        total = normalize(labelled).sum(0) + share * normalize(others).sum(0)
+        return _Frame(
+            self._metric / known.norm(dim=1).mean().clamp(min=1e-3),
+            total / (len(labelled) + share * len(others) + _CENTRE_ROWS),
+        )
+
+    def _points(self, frame: _Frame, summaries: Tensor) -> Tensor:
+        """Centred. Under the metric, a long text's summary is first brought to a short one's."""
+        if self._metric is None:
+            return frame(summaries)
+        return normalize(summaries @ frame.matrix) - frame.centre
+
+    def _changed(self, places: np.ndarray) -> Head:
+        """The inherited layer, changed for only those labels that have rows or are new.
+
+        Summaries drawn from the old labels' Gaussians stand in for the old data, and are to keep
+        the probabilities that they had.
+        """
+        labels, old = self._prepared.labels, len(self._prepared.inherited_labels)
+        flags, truth = torch.eye(len(labels)), torch.from_numpy(self._truth[places]).long()
+        wanted = self._wanted[places] if self._wanted.dim() == 2 else flags[truth]
+        named = [row for row in range(old, len(labels)) if self.names[row].any()]
+        summaries = [self.summaries[places], self.names[named]]
+        answers = [wanted, flags[named]]
+        weights = [self._weights[places], torch.full((len(named),), NAME_ROWS / 2)]
+        if (drawn := self.rehearsed) is not None:
+            rows = max(len(truth) / max(len(truth.unique()), 1) * 0.8, _REHEARSED_ROWS)
+            summaries.append(drawn.summaries)
+            answers.append(self._start(drawn.summaries)[:, :old].softmax(1) @ flags[:old])
+            weights.append(torch.full((len(drawn.labels),), rows * old / len(drawn.labels)))
+        together = torch.cat(summaries)
+        frame, logits = self._frame(together), self._start(together)
+        logits[: len(places)] += self._votes[places]
+        changes = flags[truth].any(0) | (torch.arange(len(labels)) >= old)
+        rows_ = _Rows(frame(together), logits, torch.cat(answers), torch.cat(weights))
+        loss = SINGLE_LABEL.objective.loss(np.arange(len(labels)), len(labels))
+        penalty = (self._settings.head_penalty or 1) * _INHERITED_PENALTY
+        return self._start.plus(frame.on_summaries(_correction(rows_, loss, penalty, 0, changes)))
+
+
+class _Rows(NamedTuple):
+    """What to fit: `logits` is what each row gets before the correction."""
+
+    points: Tensor
+    logits: Tensor
+    wanted: Tensor
+    weights: Tensor
+
+
+@torch.enable_grad()
+def _correction(
+    rows: _Rows, loss: Loss, penalty: float, bias_penalty: float, changes: Tensor | None = None
+) -> Head:
+    """Minimise the loss plus an L2 penalty. Only the labels that `changes` flags get weights."""
+    count = rows.logits.size(1)
+    mask = torch.ones(count) if changes is None else changes.float()
+    head = Head(torch.zeros(count, rows.points.size(1)), torch.zeros(count))
     optimizer = torch.optim.LBFGS(
-        [weight, bias], max_iter=_ITERATIONS, history_size=10, line_search_fn="strong_wolfe"
+        [each.requires_grad_() for each in head],
+        max_iter=_ITERATIONS,
+        history_size=10,
+        line_search_fn="strong_wolfe",
     )
-    decay = penalty / len(bias) ** _LABEL_POWER / 2
+    decay = penalty / count**_LABEL_POWER / 2
 
     def objective() -> Tensor:
         optimizer.zero_grad()
-        total = (
-            len(rows) * loss(features @ weight.T + bias, answers) + decay * weight.square().sum()
-        )
+        total = rows.weights @ loss(rows.logits + mask * head(rows.points), rows.wanted)
+        total += decay * (head.weight.square().sum() + bias_penalty * head.bias.square().sum())
         total.backward()
         return total
 
     optimizer.step(objective)
-    layer.load_state_dict({"weight": weight / spread, "bias": bias - weight @ centre / spread})
+    return Head(head.weight.detach(), head.bias.detach())

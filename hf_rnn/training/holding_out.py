@@ -3,10 +3,10 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 
-from ..core.errors import InputError, listing
 from ..data.sources import Data, Source
-from ..files.columns import named
 from ..tasks.examples import Example, counted_rows
 from ..tasks.splitting import grouped_split
 
@@ -15,29 +15,26 @@ logger = logging.getLogger(__name__)
 Examples = list[Example]
 
 
-def labelled_data(origin: Source, valid: Data) -> tuple[list[str], Examples, Examples]:
-    """The labels, the training examples, and any examples that were given for validation."""
-    task, examples = origin.task, origin.training()
-    labels = origin.labels = task.label_names(examples, origin.name, named(origin.columns.label))
-    if _counts(examples):
-        logger.info("%s has the labels %s.", origin.name, listing(labels, 30))
-    other = origin if valid is None else Source(valid, origin.columns, task, labels, is_extra=True)
+def validation_data(origin: Source, valid: Data, labels: Sequence[str]) -> Examples:
+    """Those that were given for validation, by `--valid` or as a split of the data."""
+    columns = replace(origin.columns, weight=None)
+    other = copy(origin) if valid is None else Source(valid, columns, origin.task, is_extra=True)
+    other.columns, other.labels = columns, labels
     given = other.validation()
     if given is None and valid is not None:
         given = other.held_out("validation" if other.splits else None)
-    return labels, examples, task.matched(given or [], labels, other.name)
+    return origin.task.matched(given or [], labels, other.name)
 
 
 def held_apart(
     examples: Examples,
     given: Examples,
     groups: Mapping[str, int],
-    share: float,
+    share: float | None,
     seed: int,
-    name: str,
 ) -> tuple[Examples, Examples, bool]:
     """The training and the validation examples, and whether those were cut from `examples`, as
-    `share` of them is without `given` ones.
+    `share` of them is without `given` ones. With no `share`, none are.
 
     Args:
         groups: For each text, a number that it shares with its copies.
@@ -56,10 +53,8 @@ def held_apart(
             logger.info("Not validating on %s that repeat a training text.", counted_rows(copies))
             return examples, fresh, False
         logger.info("The validation data only repeats the training data, so it is not used.")
-    elif len({example.text for example in examples}) <= len(_counts(examples)):
-        raise InputError(
-            f"{name} has too few texts to hold any out. Add more of each label, or use --valid."
-        )
+    if share is None:
+        return examples, [], False
     return *grouped_split(examples, groups, share, seed), True
 
 

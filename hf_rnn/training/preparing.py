@@ -1,31 +1,30 @@
 """The first step of training: read the data, split it into words, and settle the recipe."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, listing
 from ..core.texts import limits_of, warn_of_truncation
 from ..core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from ..data import vectors
 from ..data.copies import copy_groups
-from ..data.sources import Data, Source
+from ..data.sources import Data, Source, texts_of
 from ..data.vocabulary import WordCounts, check_language
-from ..files.columns import Columns, text_reader
-from ..files.tables import format_of
-from ..files.text import read_lines
+from ..files.columns import Columns
 from ..loading import torch_predictor
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
-from ..tasks import task_to_train
+from ..tasks import REGRESSION, SINGLE_LABEL, task_to_train
 from ..tasks.examples import Example
 from ..tasks.task import Task
 from .corpus import Corpus
-from .holding_out import held_apart, labelled_data
+from .freezing import OUTPUT_LAYER_SETTINGS, leaves_network
+from .holding_out import held_apart, validation_data
 from .ignoring import warn_of_absent_words, without_ignored
+from .label_names import settled_labels
+from .pretrained_rnn import is_pretrained
 from .recipes import DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
 
@@ -63,6 +62,7 @@ class Options:
     multi_label: bool = False
     regression: bool = False
     ignored_words: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,11 @@ class Prepared:
         name: The data's.
         start: The model that `--from` names.
         vector_source: What `--vectors` names, or for a new model its language's default.
+        label_texts: What each label's name and description say, which may be nothing.
+        groups: For each text, a number that it shares with its copies.
         held_out: No copy of a training text is among them. There may be none.
         is_cut: Whether those were cut from the training data, and not given for validation.
-        corpus: The words of `examples`, and then of `unlabelled`.
+        corpus: The words of `examples`, and then of those `unlabelled` that a teacher labels.
         counts: Those of the corpus, before a teacher adds to it.
     """
 
@@ -86,6 +88,8 @@ class Prepared:
     start: TorchPredictor | None
     vector_source: str | None
     labels: list[str]
+    label_texts: list[str]
+    groups: dict[str, int]
     examples: list[Example]
     held_out: list[Example]
     is_cut: bool
@@ -100,13 +104,41 @@ class Prepared:
             return set()
         return set(self.labels) & set(self.start.labels.names)
 
+    @property
+    def kept_labels(self) -> set[str]:
+        """The inherited ones that have no rows."""
+        return self.inherited_labels - {label for each in self.examples for label in each.labels}
+
+    @property
+    def untaught(self) -> list[str]:
+        """The unlabelled texts, if no teacher labels them."""
+        return [] if self.options.teacher else self.unlabelled
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether the network is the bundled one."""
+        return self.start is None and is_pretrained(self.recipe, self.vector_source)
+
+    @property
+    def knows_words(self) -> bool:
+        """Whether like texts have like summaries before any training."""
+        return self.is_pretrained or (self.start is not None and self.start.name != SENSES)
+
+    @property
+    def tunes_network(self) -> bool:
+        settings = self.recipe.training
+        is_frozen = not (settings.epochs or settings.min_steps or self.options.teacher)
+        return not (is_frozen and self.task is SINGLE_LABEL)
+
 
 def prepare(
     data: Data, valid: Data, unlabelled: Data, columns: Columns, options: Options
 ) -> Prepared:
     check_seed(options.seed)
-    if options.teacher is None and (unlabelled is not None or options.teacher_labels):
-        raise InputError("--unlabelled and --teacher-label need a --teacher.")
+    if options.teacher is None and options.teacher_labels:
+        raise InputError("--teacher-label needs a --teacher.")
+    if data is None and not options.labels:
+        raise InputError("Give labelled texts as DATA, or the labels' names with --labels.")
     start = None if options.from_ is None else torch_predictor(options.from_)
     columns = columns.for_model(start.config) if start else columns
     task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
@@ -115,16 +147,39 @@ def prepare(
             raise InputError(f"{key} has no place with {task.flag}: {reason}. Leave it out.")
     if options.teacher and (fault := task.objective.teacher_fault(None)):
         raise InputError(f"{options.teacher} {fault}")
+    if task is not SINGLE_LABEL and (
+        data is None or (unlabelled is not None and not options.teacher)
+    ):
+        raise InputError(
+            f"With {task.flag}, a model learns only from labelled texts as DATA, or from a teacher."
+            + " Leave out --unlabelled." * (data is not None)
+        )
     source = None if options.vectors is None else vectors.locate(options.vectors)
     language = _language(options.language, start)
     if start is None:
         source = source or vectors.default_source(language)
     # The recipe's mistakes show before any data is read.
-    settings = _recipe(options, task, start, source, DataSize()).training
+    recipe = _recipe(options, task, start, source, DataSize())
+    settings = recipe.training
 
-    origin = Source(data, columns, task)
-    labels, examples, given = labelled_data(origin, valid)
+    origin = Source({} if data is None else data, columns, task, list(options.labels))
+    name, examples = ("", []) if data is None else (origin.name, origin.training())
+    meanings, examples = settled_labels(
+        task, examples, options.labels, start.labels if start else None, name, columns.label
+    )
+    labels = list(meanings)
+    if task is not REGRESSION:
+        logger.info("The labels are %s.", listing(labels, 30))
+    given = validation_data(origin, valid, labels)
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
+    is_frozen = task is SINGLE_LABEL and leaves_network(
+        examples, labels, start, recipe, source, _asks_for_tuning(options), options.teacher
+    )
+    if is_frozen:
+        options = replace(options, settings=options.settings | {"epochs": 0, "min_steps": 0})
+    elif task is SINGLE_LABEL:  # A label with no rows is learnt from its name.
+        found_labels = {example.label for example in examples}
+        examples += [Example(meanings[each], each) for each in labels if each not in found_labels]
     reader = WordReader(
         start.reader.entries if start else SPECIAL_TOKENS,
         language=language,
@@ -145,22 +200,21 @@ def prepare(
     texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *extra]))
     found = copy_groups(reader.forms_within_limits(text)[0] for text in texts)
     groups = dict(zip(texts, found.tolist(), strict=True))
-    examples, held_out, is_cut = held_apart(
-        examples, given, groups, settings.valid_share, options.seed, origin.name
-    )
+    share = None if is_frozen else settings.valid_share
+    examples, held_out, is_cut = held_apart(examples, given, groups, share, options.seed)
     taken = {groups[example.text] for example in held_out}
     extra = [text for text in extra if groups[text] not in taken]
-    texts = [example.text for example in examples] + extra
+    texts = [example.text for example in examples] + (extra if options.teacher else [])
     corpus = Corpus(texts, reader, [groups[text] for text in texts])
-    if not any(corpus.lengths):
+    if examples and not any(corpus.lengths):
         raise InputError(
-            f"{origin.name} has no words in its texts. Choose another column with --text-column."
+            f"{name} has no words in its texts. Choose another column with --text-column."
         )
     warn_of_truncation(limits_of(reader), corpus.truncated, len(corpus))
-    size = DataSize(len(corpus), sum(corpus.lengths), len(labels) * task.steps_for_each_label)
+    size = DataSize(len(corpus) or 1, sum(corpus.lengths), len(labels) * task.steps_for_each_label)
     recipe = _recipe(options, task, start, source, size)
     return Prepared(
-        origin.name,
+        name,
         columns,
         options,
         task,
@@ -168,6 +222,8 @@ def prepare(
         start,
         source,
         labels,
+        list(meanings.values()),
+        groups,
         examples,
         held_out,
         is_cut,
@@ -175,6 +231,12 @@ def prepare(
         corpus,
         corpus.counts(),
     )
+
+
+def _asks_for_tuning(options: Options) -> bool:
+    """Whether the user has changed a setting that matters only if the network is tuned."""
+    is_own_recipe = options.recipe not in (None, "default")
+    return is_own_recipe or not options.settings.keys() <= OUTPUT_LAYER_SETTINGS
 
 
 def _recipe(
@@ -213,7 +275,7 @@ def _language(asked: str | None, start: TorchPredictor | None) -> str:
 
 def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> list[str]:
     """The distinct texts that are neither blank nor among the labelled ones."""
-    texts, taken = _texts_of(data, columns), {example.text for example in labelled}
+    texts, taken = texts_of(data, columns), {example.text for example in labelled}
     if not any(map(str.strip, texts)):
         raise InputError("--unlabelled holds no texts. Check the file, or leave it out.")
     kept = [text for text in dict.fromkeys(texts) if text.strip() and text not in taken]
@@ -224,18 +286,3 @@ def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> li
             len(texts),
         )
     return kept
-
-
-def _texts_of(data: Data, columns: Columns) -> list[str]:
-    """The texts of a list, of a file with one a line, or of whatever `DATA` may be."""
-    if isinstance(data, (list, tuple)):
-        if not all(isinstance(text, str) for text in data):
-            raise InputError("A list of unlabelled texts must hold strings only.")
-        return list(data)
-    if isinstance(data, (str, os.PathLike)):
-        path = Path(data).expanduser()
-        if path.is_file() and not format_of(path, columns.encoding, columns.names):
-            return list(read_lines(path, columns.encoding))
-    source = Source(data, columns, is_extra=True)
-    table = source.table("train" if source.splits else None)
-    return list(map(text_reader(table, columns.text), table.rows))

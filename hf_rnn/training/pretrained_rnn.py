@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..data.vectors import bundled
 from .recipes import Recipe
 
+_FEED_FORWARD_SIZE = 384
 _WIDTHS = {"embedding_size": 192, "hidden_size": 96}
 _SHAPES: dict[str, dict[str, Any]] = {
     "iram": _WIDTHS,
@@ -24,6 +26,13 @@ _SHAPES: dict[str, dict[str, Any]] = {
 
 def fits_pretrained_rnn(recipe: Recipe) -> bool:
     return _SHAPES[recipe.family].items() <= recipe.model.items()
+
+
+def is_pretrained(recipe: Recipe, source: str | None) -> bool:
+    """Whether a new model starts with all of its network pretrained, and not just the LSTM."""
+    has_layer = recipe.model.get("feed_forward_size") == _FEED_FORWARD_SIZE
+    is_shallow = recipe.model.get("num_hidden_layers") == 1
+    return source == bundled.NAME and fits_pretrained_rnn(recipe) and has_layer and is_shallow
 
 
 @torch.no_grad()

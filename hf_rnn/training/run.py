@@ -11,8 +11,10 @@ from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from .building import build
 from .devices import training_on
+from .few_rows import fit_few_rows
 from .fitting import fit
 from .ignoring import Words, listed_words
+from .label_names import LabelList, listed_labels
 from .output import OutputFolder
 from .preparing import Options, prepare
 from .saving import save
@@ -23,9 +25,10 @@ PathLike = str | os.PathLike[str]
 
 @flushing_denormals()
 def train(
-    data: Data,
+    data: Data = None,
     *,
     out: PathLike,
+    labels: LabelList = None,
     recipe: PathLike | None = None,
     set: Mapping[str, Any] | None = None,
     from_: PathLike | None = None,
@@ -40,6 +43,7 @@ def train(
     teacher_label: Mapping[str, str] | None = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    weight_column: str | None = None,
     encoding: str = DEFAULT_ENCODING,
     multi_label: bool = False,
     regression: bool = False,
@@ -52,10 +56,13 @@ def train(
 
     Args:
         data: A file, a folder, a benchmark, a Hub dataset, a `Dataset`, a `DatasetDict` or a
-            `DataFrame`. A test split is never read.
+            `DataFrame`. A test split is never read. With `labels`, it may be left out.
+        labels: The labels' names: a list, a string of them between commas, a file, or a dict that
+            gives each a description.
         recipe: A bundled recipe's name, or a TOML file. By default `default`.
         set: Settings that replace the recipe's.
-        from_: A model to fine-tune. It may have other labels and lack some of the words.
+        from_: A model to fine-tune, or to add labels to. It keeps its own labels, unless the data
+            has two or more and all are new.
         valid: Validation data. By default the data's own, or else a stratified share of it.
         vectors: A Hub encoder, a spaCy model, a text file of vectors, or `random`. By default
             the bundled `english` vectors, or for another language a multilingual encoder.
@@ -64,8 +71,10 @@ def train(
         overwrite: Replace a model in `out`, once the new one is finished.
         teacher: A Hugging Face sequence classifier to learn from, besides the labels; or a plain
             encoder, which is first fine-tuned on the labels.
-        unlabelled: More texts for the teacher to label: a list, a file with one a line, or data.
+        unlabelled: More texts to learn from, which any teacher labels: a list, a file with one a
+            line, or data.
         teacher_label: Our name for each of the teacher's labels that has another.
+        weight_column: How much each row counts. A row with 0 is left out.
         multi_label: Whether a text may have several labels, or none. They are in lists, or joined
             by a separator, or each in a column of 0 and 1 that `label_column` names.
         regression: Whether the labels are numbers to predict, on any scale, and not classes.
@@ -88,13 +97,14 @@ def train(
         multi_label=multi_label,
         regression=regression,
         ignored_words=listed_words(ignore_words, encoding),
+        labels=listed_labels(labels, encoding),
     )
-    columns = Columns(text_column, label_column, encoding, sheet, subset)
+    columns = Columns(text_column, label_column, encoding, sheet, subset, weight=weight_column)
     with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
         prepared = prepare(data, valid, unlabelled, columns, options)
         student = build(prepared)
         with folder.guarding():
-            fitted = fit(student, prepared, folder)
+            fitted = (fit if prepared.tunes_network else fit_few_rows)(student, prepared, folder)
             return save(student, prepared, fitted, folder, time.monotonic() - started)
 
 

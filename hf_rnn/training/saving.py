@@ -13,8 +13,8 @@ from ..files.model_folders import SEEN_FILE
 from ..loading import load_classifier, locate
 from ..predictors.torch_models import TorchPredictor
 from ..results.evaluation import AnyEvaluation, Evaluation
-from ..tasks.task import Task
-from .fitting import Fitted
+from .devices import processes
+from .finishing import Fitted
 from .output import OutputFolder
 from .preparing import Prepared
 from .weights import packed
@@ -30,8 +30,8 @@ def save(
     seconds: float,
 ) -> Classifier:
     """The main process saves the model and opens it again; any others keep the one they have."""
-    if not fitted.accelerator.is_main_process:
-        fitted.accelerator.wait_for_everyone()
+    if not processes().is_main_process:
+        processes().wait_for_everyone()
         return Classifier(student.model, student.tokenizer)
     record = {
         "data": Path(prepared.name).name,
@@ -45,6 +45,9 @@ def save(
         "vote_weight": fitted.vote_weight,
         "seconds": round(seconds, 1),
         "validation": fitted.validation and _record_of(fitted.validation),
+        "estimate": fitted.estimate and dataclasses.asdict(fitted.estimate),
+        "folds": fitted.folds,
+        "kept_labels": len(prepared.kept_labels),
         "history": fitted.history,
     }
     weights = packed(student.model)
@@ -54,7 +57,7 @@ def save(
         seen = np.concatenate([seen, seen_texts(locate(prepared.options.from_))])
     more = {SEEN_FILE: np.unique(seen).tobytes()}
     folder.finish(student.model, student.tokenizer, prepared.recipe, record, more, weights)
-    logger.info("Saved to %s. %s", folder.path, _summary(fitted, prepared.task))
+    logger.info("Saved to %s. %s", folder.path, _summary(fitted, prepared))
     if fitted.teacher and fitted.validation:
         logger.info(
             "It agrees with the teacher on %.1f%% of those texts. The teacher's accuracy "
@@ -62,7 +65,7 @@ def save(
             100 * fitted.teacher["agreement"],
             fitted.teacher["accuracy"],
         )
-    fitted.accelerator.wait_for_everyone()
+    processes().wait_for_everyone()
     if student.model.device.type != "cpu":  # It stays on the device that it was trained on.
         return Classifier(student.model, student.tokenizer)
     return load_classifier(folder.path)
@@ -77,9 +80,28 @@ def _record_of(validation: AnyEvaluation) -> dict[str, Any]:
     return dataclasses.asdict(validation)
 
 
-def _summary(fitted: Fitted, task: Task) -> str:
-    if (validation := fitted.validation) is None:
-        return "No text could be held out that is not a copy of another, so there is no score."
-    found = task.describe(validation, f"{validation.examples:,} validation texts")
+def _summary(fitted: Fitted, prepared: Prepared) -> str:
+    validation, estimate, task = fitted.validation, fitted.estimate, prepared.task
+    if validation is None or estimate is None:
+        reason = (
+            "no labelled text could be held out, as each is a copy or its label's only one"
+            if prepared.examples
+            else "it had no labelled text"
+        )
+        return (
+            f"There is no score, since {reason}. To measure it, label a few more texts of each "
+            "label and run `hf-rnn evaluate`."
+        )
+    texts = f"{validation.examples:,} validation texts"
+    if fitted.folds:
+        texts = f"{validation.examples:,} texts, in {fitted.folds}-fold cross-validation"
+    found, span = task.describe(validation, texts), task.written_interval(estimate)
     last = ["It learnt from those texts only afterwards."] * fitted.learnt_held_out
-    return " ".join([*found.sentences, *last, *found.cautions])
+    if fitted.folds and prepared.kept_labels:
+        return (
+            f"{found.sentences[0]} On new texts of the same labels, expect {span} (a 95% "
+            "interval). The labels that it kept were not measured: to see what they lost, run "
+            "`hf-rnn evaluate` on their texts, with the old model as --baseline."
+        )
+    expected = f"On new texts like them, expect {span} (a 95% interval)."
+    return " ".join([found.sentences[0], expected, *found.sentences[1:], *last, *found.cautions])

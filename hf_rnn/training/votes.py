@@ -7,6 +7,7 @@ would leave the other nothing to learn from.
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,10 +17,14 @@ from sklearn.preprocessing import normalize
 
 from ..core.settings import NGRAM_KEY_BASE
 from ..core.votes import ngram_keys
+from ..core.word_reader import WordReader
+from ..core.word_splitting import is_number
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.votes import Votes
+from ..predictors.torch_models import TorchPredictor
 from ..tasks.objective import Objective
 from .corpus import Corpus
+from .preparing import Prepared
 from .recipes import ClassifierTraining
 
 _NGRAM_SCALE = 0.5  # Of a longer n-gram's feature against a word's, so that words are preferred.
@@ -40,17 +45,41 @@ class FittedVotes:
         return features[:, theirs] @ self.weight[ours] + self.bias
 
 
+class VoteRows(NamedTuple):
+    """Texts of a corpus, each with its truth and its weight."""
+
+    rows: np.ndarray
+    truth: np.ndarray
+    weights: np.ndarray
+
+
+def votes_for(
+    student: TorchPredictor,
+    prepared: Prepared,
+    answers: dict[str, np.ndarray],
+    rows: np.ndarray | None = None,
+) -> FittedVotes | None:
+    """From some of the corpus's texts, or all. None without votes in the recipe, or texts."""
+    rows = np.arange(len(prepared.corpus)) if rows is None else rows
+    if not (longest := prepared.recipe.model.get("vote_ngrams")) or not len(rows):
+        return None
+    objective, count = prepared.task.objective, len(prepared.labels)
+    own = VoteRows(rows, answers["labels"][rows], answers["weights"][rows])
+    settings = prepared.recipe.training
+    return fit_votes(prepared.corpus, own, objective, count, longest, settings, student.reader)
+
+
 def fit_votes(
     corpus: Corpus,
-    truth: np.ndarray,
+    own: VoteRows,
     objective: Objective,
     labels: int,
     longest: int,
     settings: ClassifierTraining,
-    numbers: Sequence[int],
+    reader: WordReader,
 ) -> FittedVotes:
-    """`numbers` holds the ids of the vocabulary's numbers."""
-    keys, features = _features([corpus.text(i)["vote_ids"] for i in range(len(corpus))], longest)
+    rows, truth, weights = own
+    keys, features = _features([corpus.text(row)["vote_ids"] for row in rows], longest)
     frequencies, is_word = np.diff(features.indptr), keys < NGRAM_KEY_BASE
     # The most frequent are kept. A longer n-gram must be in two texts, and counts half.
     priority = np.where(is_word, frequencies, frequencies // 2)
@@ -67,13 +96,15 @@ def fit_votes(
     # word would change, but by the typical one.
     size = max(np.linalg.norm(features.data) / len(truth) ** 0.5, 1e-9)
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        warnings.filterwarnings("ignore", "The number of unique classes")
         weight, bias = objective.fit_linear(
-            normalize(features), truth, labels, settings.class_weights
+            normalize(features), truth, weights, labels, settings.class_weights
         )
     # A vote shows that the data had its n-gram, and pairs of numbers could spell out a long one.
     # They are dropped only now: fitted without them, the common words would take up their noise.
-    parts = (keys // NGRAM_KEY_BASE**place % NGRAM_KEY_BASE for place in range(longest))
-    is_safe = corpus.distinct_texts(features) >= settings.min_texts
+    parts = [keys // NGRAM_KEY_BASE**place % NGRAM_KEY_BASE for place in range(longest)]
+    numbers = [row for row in np.unique(parts).tolist() if is_number(reader.entries[row])]
+    is_safe = corpus.distinct_texts(features, rows) >= settings.min_texts
     is_safe &= sum(np.isin(part, numbers) for part in parts) < 2
     return FittedVotes(keys[is_safe], (weight * scales[:, None] / size)[is_safe], bias, longest)
 

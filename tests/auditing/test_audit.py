@@ -16,7 +16,7 @@ from hf_rnn.core.errors import InputError
 from hf_rnn.core.texts import split_texts
 from hf_rnn.predictors.runtime import RuntimePredictor
 from hf_rnn.reports.html import audit_page
-from hf_rnn.results.audit import Estimate
+from hf_rnn.results.evaluation import Estimate
 from hf_rnn.tasks.examples import Example
 from tests.support import QUICK, reviews, tiny_classifier
 

@@ -13,6 +13,7 @@ NAME = "english"
 EDITION = "english-2"
 FOLDER = Path(__file__).parent / NAME
 _WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
+_METRIC_FILE = "metric.safetensors"
 _LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
@@ -27,6 +28,15 @@ def pretrained_encoder() -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The vector of `<DIGIT>`, and the weights of the RNN that was trained with the vectors."""
     weights = load_file(FOLDER / _ENCODER_FILE)
     return weights.pop("number"), weights
+
+
+def metric() -> np.ndarray:
+    """The map under which the pretrained RNN's summaries are best compared, `(width, width)`."""
+    return load_file(FOLDER / _METRIC_FILE)["metric"].astype(np.float32)
+
+
+def store_metric(values: np.ndarray) -> None:
+    (FOLDER / _METRIC_FILE).write_bytes(save({"metric": values.astype(np.float16, order="C")}))
 
 
 def in_8_bits(vectors: np.ndarray) -> tuple[np.ndarray, float]:

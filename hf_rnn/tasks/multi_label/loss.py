@@ -38,4 +38,4 @@ class TaskLoss:
             pos_weight=self._weights.to(logits.device),
             reduction="none",
         )
-        return losses.sum(1).mean()
+        return losses.sum(1)

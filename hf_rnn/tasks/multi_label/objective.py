@@ -46,12 +46,17 @@ class MultiLabelObjective(Objective):
         return sparse.csr_array(truth, dtype=float)
 
     def fit_linear(
-        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+        self,
+        features: sparse.csr_array,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        labels: int,
+        scheme: str,
     ) -> tuple[np.ndarray, np.ndarray]:
         """One linear SVM per label, but for a label that every text has."""
         weight, bias = np.zeros((features.shape[1], labels)), np.zeros(labels)
         for label in np.flatnonzero(truth.any(0) & ~truth.all(0)):
-            model = linear_svm().fit(features, truth[:, label])
+            model = linear_svm().fit(features, truth[:, label], weights)
             weight[:, label], bias[label] = model.coef_[0], model.intercept_[0]
         return weight, bias
 

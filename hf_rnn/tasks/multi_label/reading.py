@@ -40,12 +40,12 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
     has_own_columns = known and not columns.label and set(known) <= set(table.columns)
     names = label_columns(table, known if has_own_columns else columns.label, _USUAL_NAMES)
     if len(names) > 1 or (known and names[0] in known and names[0] not in _USUAL_NAMES):
-        examples = examples_in(table, columns.text, lambda row: _flagged(table, row, names))
+        examples = examples_in(table, columns, lambda row: _flagged(table, row, names))
         form = "from a column each"
     else:
         column = names[0]
         cells = examples_in(
-            table, columns.text, lambda row: label_cell(table, row[column], column, known)
+            table, columns, lambda row: label_cell(table, row[column], column, known)
         )
         labels, form = _labels_of_cells({example.label for example in cells}, known)
         examples = _merged([replace(example, label=labels[example.label]) for example in cells])

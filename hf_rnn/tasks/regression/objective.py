@@ -22,7 +22,7 @@ class SquaredError:
         """The recipe's settings for classes have no say here."""
 
     def __call__(self, logits: Tensor, wanted: Tensor) -> Tensor:
-        return (logits[:, 0].float() - wanted.float()).square().mean() / _UNITS**2
+        return (logits[:, 0].float() - wanted.float()).square() / _UNITS**2
 
 
 class RegressionObjective(Objective):
@@ -58,9 +58,14 @@ class RegressionObjective(Objective):
         return sparse.csr_array(np.column_stack([truth < 0, truth >= 0]), dtype=float)
 
     def fit_linear(
-        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+        self,
+        features: sparse.csr_array,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        labels: int,
+        scheme: str,
     ) -> tuple[np.ndarray, np.ndarray]:
-        model = Ridge(_RIDGE).fit(features, truth)
+        model = Ridge(_RIDGE).fit(features, truth, weights)
         return model.coef_[:, None], np.array([model.intercept_])
 
     def teacher_fault(self, theirs: Labels | None) -> str:

@@ -13,7 +13,7 @@ from ...core.results import Prediction
 from ...files.columns import LABEL_NAMES, Columns, label_columns
 from ...files.grids import Row
 from ...files.tables import Table
-from ...results.evaluation import Description, Errors, RegressionEvaluation
+from ...results.evaluation import Description, Errors, Estimate, RegressionEvaluation
 from ..examples import Example, examples_in, seen_caution
 from ..label_cells import label_cell, number_in
 from ..task import Examples, Sides, Task
@@ -59,7 +59,7 @@ def _ends_in_a_total(values: np.ndarray) -> bool:
 
 
 class Regression(Task):
-    labels, flag = Number, "--regression"
+    labels, flag, measure = Number, "--regression", _TITLES["mae"]
     recipe = MappingProxyType({"class_weights": "none"})
     refused_settings = MappingProxyType({"prior_adjustment": "it shifts labels that compete"})
     left_out = dict.fromkeys(
@@ -83,7 +83,7 @@ class Regression(Task):
                 )
             return value
 
-        examples = examples_in(table, columns.text, value_of)
+        examples = examples_in(table, columns, value_of)
         if _ends_in_a_total(self.truth_of(examples, known)):
             raise InputError(
                 f'{table.name} ends in a total: its last row, "{listing([examples[-1].text])}", '
@@ -113,6 +113,9 @@ class Regression(Task):
             seen_in_training=0,
         )
 
+    def row_measures(self, outputs: np.ndarray, examples: Examples, labels: Labels) -> np.ndarray:
+        return np.abs(outputs[:, 0] - self.truth_of(examples, labels.names))
+
     def describe(self, found: RegressionEvaluation, texts: str = "") -> Description:
         guessed = found.guessing_the_mean
         pairs = {
@@ -133,6 +136,9 @@ class Regression(Task):
             classes=None,
             has_matrix=False,
         )
+
+    def written_interval(self, estimate: Estimate) -> str:
+        return f"it to be off by {_written(estimate.low)} to {_written(estimate.high)} on average"
 
     def sides(self, labels: Labels, examples: Examples) -> Sides:
         truth = self.truth_of(examples, labels.names)

@@ -36,10 +36,9 @@ class TaskLoss:
     def __call__(self, logits: Tensor, wanted: Tensor) -> Tensor:
         """`wanted` holds label indices, `(batch,)`, or probabilities, `(batch, labels)`."""
         weights, offsets = self._weights.to(logits.device), self._offsets.to(logits.device)
-        losses = torch.nn.functional.cross_entropy(
+        return torch.nn.functional.cross_entropy(
             logits + offsets, wanted, weights, reduction="none", label_smoothing=self._smoothing
         )
-        return losses.mean()
 
 
 def _counts(truth: np.ndarray, classes: int) -> np.ndarray:

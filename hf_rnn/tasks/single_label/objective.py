@@ -33,11 +33,27 @@ class SingleLabelObjective(Objective):
         return sparse.csr_array((np.ones(len(truth)), places), (len(truth), labels))
 
     def fit_linear(
-        self, features: sparse.csr_array, truth: np.ndarray, labels: int, scheme: str
+        self,
+        features: sparse.csr_array,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        labels: int,
+        scheme: str,
     ) -> tuple[np.ndarray, np.ndarray]:
-        model = linear_svm().fit(features, truth, class_weights(truth, labels, scheme)[truth])
-        sides = [-1, 1] if labels == 2 else 1  # Of two, scikit-learn fits only the second's side.
-        return model.coef_.T * sides, model.intercept_ * sides
+        """A label with no texts gets no votes, and the others' mean bias."""
+        weight, bias, present = (
+            np.zeros((features.shape[1], labels)),
+            np.zeros(labels),
+            np.unique(truth),
+        )
+        if len(present) > 1:
+            weights = weights * class_weights(truth, labels, scheme)[truth]
+            model = linear_svm().fit(features, truth, weights)
+            # Of two, scikit-learn fits only the second's side.
+            sides = [-1, 1] if len(present) == 2 else 1
+            weight[:, present], bias[:] = model.coef_.T * sides, np.mean(model.intercept_ * sides)
+            bias[present] = model.intercept_ * sides
+        return weight, bias
 
     def teacher_fault(self, theirs: Labels | None) -> str | None:
         if theirs and not theirs.compete:

@@ -21,6 +21,8 @@ from ..label_cells import label_cell, number_in
 logger = logging.getLogger(__name__)
 
 _MOST_NUMBERS = 20
+# One row a label is enough, for up to so many labels whose names have up to so many words.
+_LONE_ROWS, _NAME_WORDS = 200, 5
 _SEVERAL = "For several labels a text, train with --multi-label."
 
 
@@ -44,7 +46,7 @@ def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> 
             )
         return next(filter(None, cell), None)
 
-    return examples_in(table, columns.text, label_of)
+    return examples_in(table, columns, label_of)
 
 
 def label_names(examples: Sequence[Example], name: str) -> list[str]:
@@ -61,10 +63,12 @@ def label_names(examples: Sequence[Example], name: str) -> list[str]:
             f"{name} has {len(labels):,} different numbers as labels. To predict a number, add "
             "--regression. If they are the names of classes, put a letter before each."
         )
-    if len(labels) > max(len(examples) / 2, 5):
+    words = statistics.mean(len(label.split()) for label in labels)
+    if len(labels) > max(len(examples) / 2, 5 if words > _NAME_WORDS else _LONE_ROWS):
         raise InputError(
             f"{name} has {len(labels)} different labels in {len(examples)} rows, so they look like "
-            "ids or free text. Choose another column with --label-column."
+            "ids or free text. Choose another column with --label-column, or if they are the "
+            "labels, list them with --labels."
         )
     return ordered_labels(labels, name)
 
@@ -74,6 +78,8 @@ def _is_a_scale(counts: Counter[str]) -> bool:
     numbers = list(map(number_in, counts))
     values = sorted(number for number in numbers if number is not None)
     if len(values) < len(numbers) or len(values) < 6:
+        return False
+    if values == list(range(len(values))) and len(values) == counts.total() <= _LONE_ROWS:
         return False
     if len(values) > counts.total() / 2 or not all(value.is_integer() for value in values):
         return len(values) > min(counts.total() / 2, _MOST_NUMBERS)

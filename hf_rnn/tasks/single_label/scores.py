@@ -13,7 +13,7 @@ from ..named_labels import evaluation
 
 def label_indices(examples: Sequence[Example], labels: Sequence[str]) -> np.ndarray:
     ids = {label: index for index, label in enumerate(labels)}
-    return np.array([ids[example.labels[0]] for example in examples])
+    return np.array([ids[example.labels[0]] for example in examples], int)
 
 
 def score(probabilities: np.ndarray, truth: np.ndarray, labels: Labels) -> Evaluation:

@@ -77,6 +77,8 @@ _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "vote_rows",
     "thresholds",
     "value_spread",
+    "mean_count",
+    "has_familiarity",
     "text_columns",
     "label_columns",
     "classifier",

@@ -1,0 +1,110 @@
+"""Fitting what `models/familiarity.py` describes, and drawing summaries from it again."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ..core.settings import FAMILIARITY_STEPS
+from ..core.texts import Forms
+from ..models.familiarity import Familiarity, rarity
+from ..predictors.batches import map_batches
+from ..predictors.torch_models import TorchPredictor
+
+# What is added to the covariance's diagonal, in mean variances: a constant, and rows' worth.
+_SHRINKAGE, _SHRINKAGE_ROWS = 0.12, 40
+# The usual standard deviation of each sign, which counts as so many held-out texts.
+_SPREADS, _SPREAD_TEXTS = (0.35, 0.13, 0.5), 5
+# Rare words alone are a weak sign, so they must stand out further than the other two.
+_RARITY_WEIGHT = 0.55
+_FEWEST_TEXTS, _TAIL = 4, 0.5
+_REHEARSED, _REHEARSED_EACH = 6000, (4, 100)
+
+
+def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
+    """Without quantiles. `members` flags the labels of each text, `(texts, labels)`."""
+    units, width = normalize(summaries), summaries.size(1)
+    centred, counts = units - units.mean(0), members.sum(0)
+    means = members.T @ centred / counts.clamp(min=1).unsqueeze(1)
+    residuals = centred - members @ means / members.sum(1, keepdim=True).clamp(min=1)
+    freedom = max(len(units) - int(counts.count_nonzero()), 0)
+    # The spread of all texts counts as one row, or with one row a label there would be none.
+    variance = (residuals.square().sum() + centred.square().sum(1).mean()) / (freedom + 1) / width
+    floor = variance.clamp(min=1e-8) * (_SHRINKAGE + _SHRINKAGE_ROWS / (freedom + 1))
+    variances, axes = torch.linalg.eigh((residuals.T @ residuals).double() / (freedom + 1))
+    variances = (variances + floor) * variance.clamp(min=1e-8) / (variances + floor).mean()
+    found = Familiarity(len(means), width)
+    found.centre, found.whitening = units.mean(0), (axes / variances.sqrt()).float().contiguous()
+    found.means, found.length = means @ found.whitening, summaries.norm(dim=1).mean()[None]
+    return found
+
+
+def rarities_of(student: TorchPredictor, texts: Sequence[Forms]) -> Tensor:
+    return torch.tensor(
+        map_batches(
+            student.model,
+            student.inputs(texts),
+            lambda batch, _: rarity(batch["input_ids"], batch["attention_mask"]).tolist(),
+        )
+    )
+
+
+def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> None:
+    """Give a model its Gaussians, and the quantiles of held-out texts' `signs`, if any."""
+    model = student.model
+    if can_tell := signs is not None and len(signs) >= _FEWEST_TEXTS:
+        assert signs is not None
+        _calibrate(found, signs)
+    model.familiarity = found.to(model.device)
+    model.config.mean_count, model.config.has_familiarity = len(found.means), can_tell
+
+
+def _calibrate(found: Familiarity, signs: Tensor) -> None:
+    """The angle counts more with more labels. Between two, it only shows how sure the model is."""
+    prior = _SPREAD_TEXTS * torch.tensor(_SPREADS).square()
+    spreads = ((len(signs) * signs.var(0) + prior) / (len(signs) + _SPREAD_TEXTS)).sqrt()
+    angle = max(len(found.means) - 2, 0) / (len(found.means) + 6)
+    shares = torch.tensor([1 - 0.7 * angle, angle, 0])
+    # The two signs go together, so their mix spreads by a little less than the sum of the shares.
+    weights = [shares / (shares.sum() - 0.2 * angle), torch.tensor([0, 0, _RARITY_WEIGHT])]
+    found.mixing = torch.stack(weights, dim=1) / spreads.unsqueeze(1)
+    found.offsets = -(signs @ found.mixing).median(0).values
+    values = np.sort(found.strangeness(signs).numpy())
+    # One in n + 1 new texts is stranger than all n, and gets its share from an exponential tail.
+    levels, step = np.linspace(0, 1, FAMILIARITY_STEPS + 1), 1 / (len(values) + 1)
+    below, above = (np.log(step / each.clip(2e-4, step)) for each in (levels, 1 - levels))
+    quantiles = np.interp(levels, step * np.arange(1, len(values) + 1), values)
+    found.quantiles = torch.from_numpy(quantiles + _TAIL * (above - below)).float()
+
+
+def with_more_labels(old: Familiarity, summaries: Tensor, members: Tensor) -> Familiarity:
+    """The same measure, with a mean for each label beyond its own."""
+    new = members[:, len(old.means) :]
+    found = Familiarity(0, 0)
+    for name, values in old.named_buffers():
+        setattr(found, name, values.cpu().clone())
+    means = new.T @ found.points(summaries) / new.sum(0).clamp(min=1).unsqueeze(1)
+    found.means = torch.cat([found.means, means])
+    return found
+
+
+class Rehearsal(NamedTuple):
+    summaries: Tensor
+    labels: Tensor
+
+
+def rehearsal(start: TorchPredictor | None) -> Rehearsal | None:
+    """Summaries like those of a model's training texts, if it keeps their Gaussians."""
+    if start is None or start.model.config.mean_count != len(start.labels.names):
+        return None
+    own: Familiarity = start.model.familiarity
+    each = int(np.clip(_REHEARSED // len(own.means), *_REHEARSED_EACH))
+    labels = torch.arange(len(own.means)).repeat_interleave(each)
+    noise = torch.randn(len(labels), len(own.centre), generator=torch.Generator().manual_seed(0))
+    units = (
+        own.centre + (own.means[labels] + noise) @ torch.linalg.inv(own.whitening.double()).float()
+    )
+    return Rehearsal(own.length * units, labels)
