@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .estimator import SklearnClassifier, SklearnRegressor
     from .hub.exporting import export
     from .hub.pushing import push
+    from .labelling.review import review
+    from .labelling.suggest import suggest
     from .loading import load
     from .models.configuration_iram import IRAMConfig
     from .models.configuration_regularized_rnn import RegularizedRNNConfig
@@ -63,6 +65,8 @@ __all__ = [
     "load",
     "load_benchmark",
     "push",
+    "review",
+    "suggest",
     "train",
     "train_senses",
     "wrap",
@@ -95,6 +99,8 @@ _MODULES = {
     "load": ".loading",
     "load_benchmark": ".data.benchmarks",
     "push": ".hub.pushing",
+    "review": ".labelling.review",
+    "suggest": ".labelling.suggest",
     "train": ".training.run",
     "train_senses": ".senses.training.run",
     "wrap": ".wrapping",

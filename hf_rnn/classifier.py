@@ -1,7 +1,8 @@
 """The object that `load`, `wrap` and `train` return."""
 
 import copy
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, Self, cast
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from .core import classifier as core
 from .core.abstaining import Abstention
-from .core.labels import Question
+from .core.errors import InputError, listing
+from .core.labels import Labels, Question
 from .core.predictor import Ability, Predictor
 from .core.results import Explanation, Prediction
 from .data.copies import are_seen
@@ -22,6 +24,8 @@ from .files.text import DEFAULT_ENCODING
 from .predictors.runtime import RuntimePredictor
 from .results.evaluation import AnyEvaluation
 from .tasks import task_of
+from .tasks.comparing import Outputs, compared
+from .tasks.examples import Example, loose_label
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -124,6 +128,7 @@ class Classifier(core.Classifier):
         data: Data,
         *,
         split: str | None = None,
+        baseline: "Classifier | str | os.PathLike[str] | None" = None,
         text_column: TextColumn = None,
         label_column: LabelColumn = None,
         encoding: str = DEFAULT_ENCODING,
@@ -136,15 +141,32 @@ class Classifier(core.Classifier):
         Args:
             data: A file, a folder, a benchmark, a Hub dataset, a `Dataset` or a `DataFrame`.
             split: For data with splits. By default `test`, or else `validation`.
+            baseline: Another model to compare it with, row by row.
             label_map: The data's name for each of the model's labels that has another.
         """
-        predictor = self.relabelled(label_map).predictor
-        labels, task = predictor.labels, task_of(predictor.labels)
+        theirs = () if baseline is None else (baseline := _loaded(baseline)).predictor.labels.names
+        is_theirs = (set(theirs) - set(self.predictor.labels.names)).__contains__
+        own = self.relabelled(
+            {old: new for old, new in (label_map or {}).items() if not is_theirs(old)}
+        )
+        labels, task = own.predictor.labels, task_of(own.predictor.labels)
+        other = (
+            None if baseline is None else _comparable(_loaded(baseline), labels, label_map or {})
+        )
         columns = self.columns(Columns(text_column, label_column, encoding, sheet, subset))
         examples = Source(data, columns, task, labels.names).scorable(split)
+        outputs, seen = own._outputs(examples)
+        found = replace(task.evaluate(outputs.values, examples, labels), seen_in_training=seen)
+        if other is None:
+            return found
+        return replace(found, baseline=compared(task, examples, outputs, *other._outputs(examples)))
+
+    def _outputs(self, examples: Sequence[Example]) -> tuple[Outputs, int]:
+        """Also how many of the texts it was trained on."""
+        predictor = self.predictor
         forms = [text.forms for text in predictor.split([example.text for example in examples])]
-        found = task.evaluate(labels.outputs(predictor.logits(forms)), examples, labels)
-        return replace(found, seen_in_training=int(are_seen(forms, self.seen_texts).sum()))
+        outputs = Outputs(predictor.labels.outputs(predictor.logits(forms)), predictor.labels)
+        return outputs, int(are_seen(forms, self.seen_texts).sum())
 
     def columns(self, asked: Columns) -> Columns:
         """How to read a table for this model: as asked, or else as its training data was read."""
@@ -170,6 +192,28 @@ class Classifier(core.Classifier):
         """Whoever holds the torch objects may change them, which NumPy's copy would not see."""
         self.predictor = self.predictor_for(Ability.GRADIENTS)
         return cast("_HoldsModel", self.predictor)
+
+
+def _loaded(model: Classifier | str | os.PathLike[str]) -> Classifier:
+    from .loading import load_classifier
+
+    return model if isinstance(model, Classifier) else load_classifier(model)
+
+
+def _comparable(other: Classifier, labels: Labels, label_map: Mapping[str, str]) -> Classifier:
+    """The baseline, with any label that it shares with the model spelt the same."""
+    theirs = other.predictor.labels
+    if type(theirs) is not type(labels):
+        raise InputError("--baseline gives another kind of answer than the model. Name a like one.")
+    spelling = {loose_label(name): name for name in labels.names}
+    mapped = {name: label_map.get(name, name) for name in theirs.names}
+    names = {name: spelling.get(loose_label(new), new) for name, new in mapped.items()}
+    if labels.are_probabilities and not set(names.values()) & set(labels.names):
+        raise InputError(
+            f"--baseline has none of the model's labels: its own are {listing(theirs.names)}. Pair "
+            "them with --label-map."
+        )
+    return other.relabelled(names)
 
 
 def _drawn(explanation: Explanation) -> str:

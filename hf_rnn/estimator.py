@@ -5,6 +5,7 @@ import random
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -56,10 +57,14 @@ class _TextEstimator(BaseEstimator):
         self.ignore_words = ignore_words
         self.device = device
 
-    def _train(self, texts: list[str], labels: list[Any], **kind: Any) -> None:
+    def _train(self, texts: list[str], labels: list[Any], weights: Any, **kind: Any) -> None:
+        data = {"text": texts, "label": labels}
+        if weights is not None:
+            data["weight"] = (np.ones(len(texts)) * np.asarray(weights, float)).tolist()
+            kind["weight_column"] = "weight"
         options = {name: getattr(self, name) for name in _TextEstimator._get_param_names()}
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, _unnoticed():
-            train({"text": texts, "label": labels}, out=out, **options | kind)
+            train(data, out=out, **options | kind)
             # On the CPU wherever it was trained, so that a pickle opens on any machine.
             self.classifier_ = load_classifier(out)
 
@@ -100,7 +105,7 @@ class SklearnRegressor(RegressorMixin, _TextEstimator):
         classifier_: The fitted `Classifier`, whose predictions have a `value`.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if y is None:
             raise InputError("SklearnRegressor requires y to be passed, but the target y is None.")
         texts, values = (
@@ -108,7 +113,7 @@ class SklearnRegressor(RegressorMixin, _TextEstimator):
             column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True),
         )
         check_consistent_length(texts, values)
-        self._train(texts, values.tolist(), regression=True)
+        self._train(texts, values.tolist(), sample_weight, regression=True)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -127,11 +132,12 @@ class SklearnClassifier(ClassifierMixin, _TextEstimator):
         classifier_: The fitted `Classifier`, whose labels are strings.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """
         Args:
             X: The texts: a list, an array, a `Series` or a table of one column.
             y: A label for each text, or an indicator matrix, `(texts, labels)`, for several.
+            sample_weight: How much each text counts. One with 0 is left out.
         """
         if y is None:
             raise InputError("SklearnClassifier requires y to be passed, but the target y is None.")
@@ -147,11 +153,15 @@ class SklearnClassifier(ClassifierMixin, _TextEstimator):
             (classes, indices), flag_type = np.unique(y, return_inverse=True), None
             names = _names(classes)
             labels = names[indices, None].tolist()  # In a list, a name is taken as it stands.
-        self._train(texts, labels, multi_label=is_several)
+        self._train(texts, labels, sample_weight, multi_label=is_several)
         if is_several and len(classes) == 2:
             # scikit-learn would take two numbers for the two classes of a single label.
             classes = np.array([[0, 1], [0, 1]])
         self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
+        weighs = (
+            np.ones(len(texts)) * (1 if sample_weight is None else np.asarray(sample_weight)) > 0
+        )
+        self._unseen = set(names).difference(*compress(labels, weighs))
         self._sparse_type = type(y) if sparse.issparse(y) else None
         return self
 
@@ -169,7 +179,7 @@ class SklearnClassifier(ClassifierMixin, _TextEstimator):
         """`(texts, classes)`. A label that no training text had gets 0."""
         check_is_fitted(self)
         results = self.classifier_.predict(_texts(X))
-        absent = {} if self._flag_type is None else dict.fromkeys(self._names, 0.0)
+        absent = dict.fromkeys(self._unseen, 0.0)
         scores = (absent | result.scores for result in results)
         rows = [[own[name] for name in self._names] for own in scores]
         return np.array(rows).reshape(-1, len(self._names))

@@ -23,7 +23,7 @@ from ..results.evaluation import Estimate
 from ..tasks import task_of
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts
-from .coverage import coverage_curve, thresholds
+from .coverage import coverage_curve, strangers, thresholds
 from .faithfulness import RANKER, DeletionTest, Methods, asked_methods
 from .mistakes import confident_mistakes, conflicts, confusions, unpaired_mistakes
 from .top_words import WordIndex, find_shortcut, opinion_mass, top_words
@@ -123,6 +123,7 @@ def audit(
         worst_explanations=deletion_test.worst(judged),
         accuracy=_accuracy(unseen) if labels.are_probabilities else None,
         sampled_from=len(examples) if len(texts) < len(examples) else None,
+        strangers=strangers(unseen, labels.names),
         per_text=rows,
         shown=AuditContext(
             data=Path(source.name).name,

@@ -1,16 +1,19 @@
-"""How accurate a model is on the texts that it is surest of."""
+"""How accurate a model is on the texts that it is surest of, and how well it knows strangers."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..metrics.proportions import lower_bound
-from ..results.audit import Coverage
+from ..metrics.proportions import interval, lower_bound
+from ..results.audit import Coverage, Strangers
+from ..results.evaluation import Estimate
 from .audited import AuditedText
 
 ACCURACIES = (0.9, 0.95, 0.99)
 _FEWEST_KEPT = 20
 _POINTS, _DIGITS = 20, 10**4
+# Few, so that choosing among them flatters the figures little.
+_MIN_FAMILIARITIES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
 def coverage_curve(texts: Sequence[AuditedText]) -> list[Coverage]:
@@ -27,6 +30,23 @@ def thresholds(texts: Sequence[AuditedText]) -> dict[str, Coverage | None]:
         str(wanted): next((point for point in points if point.at_least >= wanted), None)
         for wanted in (ACCURACIES if texts else ())
     }
+
+
+def strangers(texts: Sequence[AuditedText], labels: Sequence[str]) -> Strangers | None:
+    """The threshold with the largest sum of the two shares, and of equal ones the lowest."""
+    sides: tuple[list[float], list[float]] = [], []
+    for each in texts:
+        if each.example.labels and each.result.familiarity is not None:
+            sides[set(each.example.labels).isdisjoint(labels)].append(each.result.familiarity)
+    own, strange = map(np.array, sides)
+    if not (len(own) and len(strange)):
+        return None
+    best = max(_MIN_FAMILIARITIES, key=lambda cut: (strange < cut).mean() + (own >= cut).mean())
+    away, kept = (
+        Estimate(float(flags.mean()), *interval(flags.sum(), len(flags)), len(flags))
+        for flags in (strange < best, own >= best)
+    )
+    return Strangers(best, away, kept)
 
 
 def _every_threshold(texts: Sequence[AuditedText]) -> list[Coverage]:

@@ -14,7 +14,7 @@ from .. import __version__
 from ..core.errors import InputError
 from ..progress import is_main_process
 from ..reports.safe_text import printable
-from . import predicting, publishing, scoring, senses, training
+from . import labelling, predicting, publishing, scoring, senses, training
 
 app = typer.Typer(
     help="Small text classifiers that show which words decided each prediction.",
@@ -29,6 +29,8 @@ for command in (
     predicting.explain,
     scoring.evaluate,
     scoring.audit,
+    labelling.review,
+    labelling.suggest,
     publishing.push,
     publishing.export,
 ):

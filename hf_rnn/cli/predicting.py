@@ -14,7 +14,7 @@ from ..explainers import METHODS
 from ..files.columns import Columns
 from ..files.grids import Row
 from ..files.text import DEFAULT_ENCODING
-from ..files.writing import WRITERS, check_destination, write_bytes, write_table
+from ..files.writing import WRITERS, check_destination, is_flat, write_bytes, write_table
 from ..loading import load_classifier
 from ..reports import terminal
 from ..reports.columns import explanation_columns, prediction_columns, with_columns
@@ -58,7 +58,7 @@ def predict(
     results = _counting_strangers(in_chunks(rows, run))
     if out:
         columns = partial(
-            prediction_columns, fields=classifier.predictor.labels.columns, is_flat=_is_flat(out)
+            prediction_columns, fields=classifier.predictor.labels.columns, is_flat=is_flat(out)
         )
         write_table(out, (with_columns(row, columns(result)) for result, row in results))
         return
@@ -135,7 +135,7 @@ def explain(
 
     if out:
         columns = partial(
-            explanation_columns, fields=classifier.predictor.labels.columns, is_flat=_is_flat(out)
+            explanation_columns, fields=classifier.predictor.labels.columns, is_flat=is_flat(out)
         )
         write_table(out, (with_columns(row, columns(card.explanation)) for card, row in cards()))
     else:
@@ -180,7 +180,3 @@ def _explained(
     if not (is_shown and needs_runner_up(results[0])):
         return [(result, None) for result in results]
     return list(zip(results, run(texts, against=RUNNER_UP), strict=True))
-
-
-def _is_flat(out: Path) -> bool:
-    return out.suffix.lower() != ".jsonl"

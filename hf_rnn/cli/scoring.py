@@ -8,7 +8,7 @@ from typer import Option
 from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
 from ..loading import load_classifier
-from ..reports import terminal, terminal_audit
+from ..reports import terminal, terminal_audit, terminal_labelling
 from ..tasks import task_of
 from . import options
 from .streams import report
@@ -18,6 +18,9 @@ def evaluate(
     model: options.Model,
     data: options.Data,
     split: options.Split = None,
+    baseline: Annotated[
+        str | None, Option(metavar="MODEL", help="Another model to compare it with, row by row.")
+    ] = None,
     label_map: options.LabelMap = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
@@ -32,6 +35,7 @@ def evaluate(
     result = classifier.evaluate(
         data,
         split=split,
+        baseline=baseline and load_classifier(baseline, device),
         label_map=options.parse_label_map(label_map),
         text_column=text_column,
         label_column=label_column,
@@ -41,6 +45,8 @@ def evaluate(
     )
     shown = result if as_json else task_of(classifier.predictor.labels).describe(result)
     report(shown, terminal.evaluation, as_json)
+    if result.baseline and not as_json:
+        report(result.baseline, terminal_labelling.comparison, as_json)
 
 
 def audit(

@@ -81,6 +81,11 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
         WRITERS[path.suffix.lower()](draft, iter(rows))
 
 
+def is_flat(path: Path) -> bool:
+    """Whether its format's cells cannot hold lists and objects."""
+    return path.suffix.lower() != ".jsonl"
+
+
 def _grid(rows: Iterator[Row]) -> Iterator[list[Any]]:
     """The header, then each row's cells, with lists and objects as JSON."""
     first = next(rows, None)

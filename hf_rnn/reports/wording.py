@@ -165,6 +165,17 @@ def next_steps(audit: AuditReport) -> list[Step]:
             f"(rows {rows}{'; …' * (len(repeated) > _CONFLICTS)})."
         )
         steps.append(Step(advice, anchor="conflicts"))
+    if found := audit.strangers:
+        command = f"hf-rnn predict MODEL --input FILE --min-familiarity {found.min_familiarity:g}"
+        is_useful = found.turned_away.low + found.kept.low > 1
+        advice = (
+            f"Of the {counted(found.turned_away.n, 'text')} with labels that the model lacks, a "
+            f"minimum familiarity of {found.min_familiarity:g} turns away "
+            f"{found.turned_away.value:.0%} (at least {found.turned_away.low:.0%} of new ones), "
+            f"and it keeps {found.kept.value:.0%} of the others."
+        )
+        better = " That may be no better than chance, so add those labels with --from instead."
+        steps.append(Step(advice, command) if is_useful else Step(advice + better))
     higher = {
         float(key): point
         for key, point in audit.thresholds.items()

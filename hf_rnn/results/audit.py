@@ -158,6 +158,20 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Strangers:
+    """The `min_familiarity` that best parts the texts whose labels the model lacks from the rest.
+
+    Attributes:
+        turned_away: The share of those texts that it leaves unanswered.
+        kept: The share of the others that it still answers.
+    """
+
+    min_familiarity: float
+    turned_away: Estimate
+    kept: Estimate
+
+
+@dataclass(frozen=True)
 class RowView:
     """A row of the data as a page shows it, with the characters to point at."""
 
@@ -220,6 +234,7 @@ class AuditReport:
             `at_least` reaches each, or None. Texts that the model was trained on take no part.
         accuracy: With its interval, on the audited texts that the model was not trained on.
         sampled_from: The number of texts in the data, if only a sample was audited.
+        strangers: None unless some texts have only labels that the model lacks.
         left_out: The methods and fields that this model cannot support, each with the reason.
         worst_explanations: The judged method's, by their agreement with sampled Shapley values.
         rows: One dict per text and method, with the word scores and every per-text figure.
@@ -242,6 +257,7 @@ class AuditReport:
     worst_explanations: list[Disagreement]
     accuracy: Estimate | None
     sampled_from: int | None
+    strangers: Strangers | None
     per_text: InitVar[list[dict[str, Any]]]
     shown: InitVar[AuditContext]
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .labelling import Answer
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -22,6 +24,39 @@ class ClassScores:
 
 
 @dataclass(frozen=True)
+class ChangedRow:
+    """A row, counted from 1, with its own `label`, the baseline's answer and the model's."""
+
+    row: int
+    text: str
+    label: Answer
+    before: Answer
+    after: Answer
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another model on the same rows.
+
+    Attributes:
+        measure: `accuracy`, or for regression the mean absolute error.
+        value: The baseline's own.
+        difference: The model's minus the baseline's, with an interval that pairs their rows.
+        fixed: The rows that only the model gets right. For regression, those on which it is closer
+            by half a standard deviation of the labels.
+        broken: The other way round.
+        seen_in_training: How many of the texts the baseline is known to have been trained on.
+    """
+
+    measure: str
+    value: float
+    difference: Estimate
+    fixed: list[ChangedRow]
+    broken: list[ChangedRow]
+    seen_in_training: int
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """For a multi-label model, each label of each text is a decision of its own.
 
@@ -36,6 +71,7 @@ class Evaluation:
         micro_f1: The F1 of all decisions together. For a single-label model, its accuracy.
         unknown_labels: The texts of each label that the model lacks. They count as wrong.
         seen_in_training: How many of the texts the model is known to have been trained on.
+        baseline: The comparison with another model, if one was asked for.
     """
 
     examples: int
@@ -48,6 +84,7 @@ class Evaluation:
     micro_f1: float
     unknown_labels: dict[str, int]
     seen_in_training: int
+    baseline: Baseline | None = None
 
 
 @dataclass(frozen=True)
@@ -70,12 +107,13 @@ class RegressionEvaluation(Errors):
     """
     Attributes:
         guessing_the_mean: The errors of always answering with these texts' mean value.
-        seen_in_training: As in `Evaluation`.
+        seen_in_training: As in `Evaluation`, and so is `baseline`.
     """
 
     examples: int
     guessing_the_mean: Errors
     seen_in_training: int
+    baseline: Baseline | None = None
 
 
 AnyEvaluation = Evaluation | RegressionEvaluation

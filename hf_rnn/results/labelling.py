@@ -22,8 +22,7 @@ class ReviewedRow:
     Attributes:
         label: The data's own.
         suggested: That of a model which never saw the row.
-        score: How likely the label is to be wrong, from 0 to 1. For regression, the gap between the
-            two values, in standard deviations of the labels.
+        score: From 0 to 1. Above a half, that model disputes the label.
         words: Those that speak most for the change; none if there is no change to make.
     """
 

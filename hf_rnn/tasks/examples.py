@@ -13,6 +13,7 @@ from ..core.errors import InputError, listing
 from ..files.columns import Columns, cell_text, find_column, text_reader
 from ..files.grids import Row
 from ..files.tables import Table
+from ..results.labelling import Answer
 from .label_cells import number_in
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,11 @@ class Example:
         """Its named labels. A number is none."""
         label = self.label
         return (label,) if isinstance(label, str) else label if isinstance(label, tuple) else ()
+
+    @property
+    def answer(self) -> Answer:
+        """Its label, for JSON or a table."""
+        return list(self.label) if isinstance(self.label, tuple) else self.label
 
     @property
     def written(self) -> list[str]:

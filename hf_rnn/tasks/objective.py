@@ -28,6 +28,19 @@ class Validation(NamedTuple):
     figures: dict[str, float]
 
 
+class Dispute(NamedTuple):
+    """How a model's outputs differ from some texts' truth.
+
+    Attributes:
+        scores: Higher where the truth is likelier to be wrong, `(texts,)`.
+        contrasts: The weight of each label's margin in the case for a change, `(texts, labels)`;
+            zeros where there is none to make.
+    """
+
+    scores: np.ndarray
+    contrasts: np.ndarray
+
+
 class Objective(ABC):
     """All truths here are in the units of `scaling`.
 
@@ -75,6 +88,9 @@ class Objective(ABC):
         scheme: str,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The votes' weights, `(features, labels)`, and their bias."""
+
+    @abstractmethod
+    def dispute(self, outputs: np.ndarray, truth: np.ndarray) -> Dispute: ...
 
     def teacher_fault(self, theirs: Labels | None) -> str | None:
         """Why a model with these outputs, or with none a plain encoder, cannot be the teacher."""

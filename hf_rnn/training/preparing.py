@@ -49,7 +49,7 @@ _ON_SENSES = {
 
 @dataclass(frozen=True)
 class Options:
-    """What the user asked for, apart from the data. `train` describes each."""
+    """What the user asked for, apart from the data. `train` describes all but the last."""
 
     recipe: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
@@ -63,6 +63,7 @@ class Options:
     regression: bool = False
     ignored_words: list[str] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
+    holds_out: bool = True
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def prepare(
     labels = list(meanings)
     if task is not REGRESSION:
         logger.info("The labels are %s.", listing(labels, 30))
-    given = validation_data(origin, valid, labels)
+    given = validation_data(origin, valid, labels) if options.holds_out else []
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
     is_frozen = task is SINGLE_LABEL and leaves_network(
         examples, labels, start, recipe, source, _asks_for_tuning(options), options.teacher
@@ -200,7 +201,7 @@ def prepare(
     texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *extra]))
     found = copy_groups(reader.forms_within_limits(text)[0] for text in texts)
     groups = dict(zip(texts, found.tolist(), strict=True))
-    share = None if is_frozen else settings.valid_share
+    share = None if is_frozen or not options.holds_out else settings.valid_share
     examples, held_out, is_cut = held_apart(examples, given, groups, share, options.seed)
     taken = {groups[example.text] for example in held_out}
     extra = [text for text in extra if groups[text] not in taken]

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ...core.labels import Labels
 from ..calibration import Calibration
-from ..objective import Objective, Validation, binomial_error, linear_svm
+from ..objective import Dispute, Objective, Validation, binomial_error, linear_svm
 from .calibration import best_threshold, calibrate
 from .loss import TaskLoss
 from .scores import score
@@ -59,6 +59,10 @@ class MultiLabelObjective(Objective):
             model = linear_svm().fit(features, truth[:, label], weights)
             weight[:, label], bias[label] = model.coef_[0], model.intercept_[0]
         return weight, bias
+
+    def dispute(self, outputs: np.ndarray, truth: np.ndarray) -> Dispute:
+        """The score is the probability that the most doubtful of a text's flags is wrong."""
+        return Dispute(np.abs(outputs - truth).max(1), (outputs >= 0.5) - truth.astype(float))
 
     def teacher_fault(self, theirs: Labels | None) -> str | None:
         if theirs and not theirs.several_may_apply:

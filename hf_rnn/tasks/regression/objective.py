@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ...core.labels import Labels
 from ..calibration import Calibration
-from ..objective import Objective, Validation
+from ..objective import Dispute, Objective, Validation
 from .task import errors_of
 
 _UNITS = 2.0  # To a standard deviation. The penalties were chosen for logits, which spread as far.
@@ -67,6 +67,11 @@ class RegressionObjective(Objective):
     ) -> tuple[np.ndarray, np.ndarray]:
         model = Ridge(_RIDGE).fit(features, truth, weights)
         return model.coef_[:, None], np.array([model.intercept_])
+
+    def dispute(self, outputs: np.ndarray, truth: np.ndarray) -> Dispute:
+        """A gap of one standard deviation scores a half, and only a larger one is disputed."""
+        gaps = (outputs - truth[:, None]) / _UNITS
+        return Dispute((gaps**2 / (1 + gaps**2))[:, 0], np.sign(gaps) * (np.abs(gaps) > 1))
 
     def teacher_fault(self, theirs: Labels | None) -> str:
         return "cannot teach a number. Leave out --teacher, or --regression."

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...core.labels import Labels
 from ..calibration import Calibration
-from ..objective import Objective, Validation, binomial_error, linear_svm
+from ..objective import Dispute, Objective, Validation, binomial_error, linear_svm
 from .calibration import calibrate
 from .loss import TaskLoss, class_weights
 from .scores import score
@@ -54,6 +54,14 @@ class SingleLabelObjective(Objective):
             weight[:, present], bias[:] = model.coef_.T * sides, np.mean(model.intercept_ * sides)
             bias[present] = model.intercept_ * sides
         return weight, bias
+
+    def dispute(self, outputs: np.ndarray, truth: np.ndarray) -> Dispute:
+        """The score is the best other label's share of its probability and the given one's."""
+        count = outputs.shape[1]
+        given = np.eye(count)[truth]
+        own, other = (outputs * given).sum(1), (outputs * (1 - given)).max(1)
+        contrasts = (np.eye(count)[outputs.argmax(1)] - given) * (count - 1) / count
+        return Dispute(other / (own + other), contrasts)
 
     def teacher_fault(self, theirs: Labels | None) -> str | None:
         if theirs and not theirs.compete:

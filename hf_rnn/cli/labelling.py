@@ -1,0 +1,102 @@
+"""`hf-rnn review` and `hf-rnn suggest`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..files.text import DEFAULT_ENCODING
+from ..loading import load_classifier
+from ..reports import terminal_labelling
+from . import options
+from .streams import report
+from .training import import_training
+
+logger = logging.getLogger(__name__)
+
+_SHOWN_ROWS = 20
+
+Out = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write a table to mend and train on: .csv, .tsv, .jsonl or .xlsx."),
+]
+
+
+def review(
+    data: options.Data,
+    out: Out = None,
+    labels: options.Labels = None,
+    multi_label: options.MultiLabel = False,
+    regression: options.Regression = False,
+    language: options.Language = None,
+    as_json: options.Json = False,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+) -> None:
+    """Find the labels that are likeliest to be wrong."""
+    import_training()
+    from ..labelling.review import review as run
+
+    rows = run(
+        data,
+        out=out,
+        labels=labels,
+        multi_label=multi_label,
+        regression=regression,
+        language=language,
+        text_column=text_column,
+        label_column=label_column,
+        encoding=encoding,
+        sheet=sheet,
+        subset=subset,
+    )
+    _show(rows if as_json else rows[:_SHOWN_ROWS], terminal_labelling.reviewed, out, as_json)
+    if not (out or as_json) and len(rows) > _SHOWN_ROWS:
+        logger.info("Those are the first %d rows. --out writes them all.", _SHOWN_ROWS)
+
+
+def suggest(
+    model: options.Model,
+    file: Annotated[
+        str,
+        Option(
+            "--input",
+            metavar="FILE",
+            help="The unlabelled texts: a table, a data set, or one a line; - for standard input.",
+        ),
+    ],
+    count: Annotated[int, Option(metavar="N", help="How many to pick.")] = 50,
+    out: Out = None,
+    as_json: options.Json = False,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+    device: options.Device = None,
+) -> None:
+    """Pick the texts that are most worth labelling next."""
+    from ..labelling.suggest import suggest as run
+
+    rows = run(
+        load_classifier(model, device),
+        file,
+        count=count,
+        out=out,
+        text_column=text_column,
+        encoding=encoding,
+        sheet=sheet,
+        subset=subset,
+    )
+    _show(rows, terminal_labelling.suggested, out, as_json)
+
+
+def _show(rows: Sequence[Any], view: Any, out: Path | None, as_json: bool) -> None:
+    for row in rows if as_json or not out else ():
+        report(row, view, as_json)
+    if out:
+        logger.info("Wrote %s. Mend its label column, and train on it as it is.", out)

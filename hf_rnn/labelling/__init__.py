@@ -1,0 +1,1 @@
+"""Help with labelling: which labels to check, and which texts to label next."""
