@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import torch
 from pretrained import E5, MINILM
-from pretraining import network, summaries, targets, texts, words
+from pretraining import foreign, network, summaries, targets, texts, words
 from pretraining.encoding import encoded
 from pretraining.minimal_pairs import is_negated, negates_a_tested_word
 from torch.nn.functional import pad
@@ -102,7 +102,7 @@ def main() -> None:
     del weights["embeddings.weight"]
     encoder = {name: values.numpy() for name, values in weights.items()}
     bundled.store(vocabulary, table[len(SPECIAL_TOKENS) :], table[reader.ids[DIGIT]], encoder)
-    bundled.store_metric(summaries.metric())
+    bundled.store_derived(summaries.metric(), foreign.foreign_words())
 
 
 if __name__ == "__main__":

@@ -166,12 +166,7 @@ def _card(name: str, classifier: Classifier, result: Explanation) -> Markup:
     if highlights.needs_runner_up(result):
         question = {"method": result.method, "target": result.target, "against": RUNNER_UP}
         (contrast,) = classifier.explain(result.text, **question)
-    reader = classifier.predictor.reader
-    is_unread = isinstance(reader, WordReader) and _is_unread(
-        reader, [w.text for w in result.words]
-    )
-    fragment = explanation_fragment(highlights.Card(result, contrast))
-    return _show.card(name, Markup(fragment), is_unread)
+    return _show.card(name, Markup(explanation_fragment(highlights.Card(result, contrast))))
 
 
 def _is_unread(reader: WordReader, typed: Sequence[str]) -> bool:

@@ -118,7 +118,8 @@ class Checkpoint:
         if rows := config["vote_rows"]:
             expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
         if config["has_familiarity"]:
-            own = familiarity.shapes(max(config["mean_count"], 1), expected["classifier.weight"][1])
+            means, size = max(config["mean_count"], 1), expected["classifier.weight"][1]
+            own = familiarity.shapes(means, size, config["vocab_size"])
             expected |= {f"familiarity.{name}": shape for name, shape in own.items()}
         columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
         for name, shape in columns.items():

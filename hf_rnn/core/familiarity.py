@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .settings import FAMILIARITY_STEPS, RANK_OFFSET, UNKNOWN_RANK, USUAL_RARITY, USUAL_WORDS
+from .settings import FAMILIARITY_STEPS, USUAL_WORDS
 from .threads import product
-from .word_reader import SPECIAL_TOKENS, UNK
 
 _TINY = 1e-6
 
 
-def shapes(groups: int, width: int) -> dict[str, tuple[int, ...]]:
+def shapes(groups: int, width: int, words: int) -> dict[str, tuple[int, ...]]:
     """Those of the weights whose names start with `familiarity.`"""
     return {
         "centre": (width,),
         "whitening": (width, width),
         "means": (groups, width),
+        "rarities": (words,),
         "mixing": (3, 2),
         "offsets": (2,),
         "quantiles": (FAMILIARITY_STEPS + 1,),
@@ -25,11 +25,11 @@ def shapes(groups: int, width: int) -> dict[str, tuple[int, ...]]:
 
 class Familiarity:
     def __init__(self, stored: Mapping[str, np.ndarray]) -> None:
-        own = {name: stored[f"familiarity.{name}"].astype(np.float32) for name in shapes(0, 0)}
+        own = {name: stored[f"familiarity.{name}"].astype(np.float32) for name in shapes(0, 0, 0)}
         self._centre, self._whitening = own["centre"], own["whitening"]
         self._means, self._sizes = own["means"].T.copy(), np.square(own["means"]).sum(1)
         self._mixing, self._offsets = own["mixing"], own["offsets"]
-        self._quantiles = own["quantiles"]
+        self._quantiles, self._rarities = own["quantiles"], own["rarities"]
 
     def of(self, summaries: np.ndarray, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """`(texts,)`. `ids` has the words of one text after another, and no text is empty."""
@@ -38,9 +38,8 @@ class Familiarity:
         sizes, dots = np.square(points).sum(1, keepdims=True), product(points, self._means)
         distance = np.log((sizes - 2 * dots + self._sizes).min(1).clip(_TINY))
         cosine = (dots / np.sqrt(sizes * self._sizes + _TINY)).max(1)
-        ranks = np.where(ids == SPECIAL_TOKENS.index(UNK), UNKNOWN_RANK, ids + RANK_OFFSET)
-        total = np.add.reduceat(np.log(ranks), lengths.cumsum() - lengths)
-        rarity = (total + USUAL_WORDS * USUAL_RARITY) / (lengths + USUAL_WORDS)
+        total = np.add.reduceat(self._rarities[ids], lengths.cumsum() - lengths, dtype=float)
+        rarity = total / (lengths + USUAL_WORDS)
         signs = np.column_stack([distance, -cosine, rarity])
         strangeness = (signs @ self._mixing + self._offsets).max(1)
         return np.interp(strangeness, self._quantiles, np.linspace(1, 0, len(self._quantiles)))

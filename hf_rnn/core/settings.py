@@ -7,9 +7,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 FORMAT_VERSION = 3
 # An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
 NGRAM_KEY_BASE = 2**21 - 1
-# Familiarity has so many quantiles. The others are those of `rarity` in `models/familiarity.py`.
-FAMILIARITY_STEPS = 400
-RANK_OFFSET, UNKNOWN_RANK, USUAL_WORDS, USUAL_RARITY = 100, 60_000, 2, 6.0
+# Familiarity has so many quantiles, and counts so many usual words in with a text's own.
+FAMILIARITY_STEPS, USUAL_WORDS = 400, 2
 
 # Each type carries its description for error messages, and the half-open range that it allows.
 Positive = Annotated[int, "a whole number from 1 up", 1, math.inf]

@@ -4,14 +4,7 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
-from hf_rnn.core.settings import (
-    FAMILIARITY_STEPS,
-    RANK_OFFSET,
-    UNKNOWN_RANK,
-    USUAL_RARITY,
-    USUAL_WORDS,
-)
-from hf_rnn.core.word_reader import SPECIAL_TOKENS, UNK
+from hf_rnn.core.settings import FAMILIARITY_STEPS, USUAL_WORDS
 
 _TINY = 1e-6
 
@@ -20,8 +13,8 @@ class Familiarity(nn.Module):
     """A Gaussian for each label's summaries, with one covariance for all (Lee et al. 2018).
 
     A text shows three signs of being strange: its Mahalanobis distance from the nearest label's
-    mean, its angle to the nearest mean, and the rarity of its words. The first two are mixed, and
-    its *strangeness* is the larger of that mix and the third. Its familiarity is the share of
+    mean, its angle to the nearest mean, and the mean rarity of its words. The first two are mixed,
+    and its *strangeness* is the larger of that mix and the third. Its familiarity is the share of
     held-out texts that were stranger.
 
     Attributes:
@@ -29,6 +22,7 @@ class Familiarity(nn.Module):
         whitening: What makes their covariance within a label the identity.
         means: Each label's mean, centred and whitened.
         length: The usual norm of a summary.
+        rarities: How much rarer each word of the vocabulary is than a usual one, in nats.
         mixing: From the three signs to the two that are compared, with `offsets`.
         quantiles: The held-out texts' strangeness, at evenly spaced shares from 0 to 1.
     """
@@ -37,16 +31,18 @@ class Familiarity(nn.Module):
     whitening: Tensor
     means: Tensor
     length: Tensor
+    rarities: Tensor
     mixing: Tensor
     offsets: Tensor
     quantiles: Tensor
 
-    def __init__(self, groups: int, width: int) -> None:
+    def __init__(self, groups: int, width: int, words: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("whitening", torch.zeros(width, width))
         self.register_buffer("means", torch.zeros(groups, width))
         self.register_buffer("length", torch.zeros(1))
+        self.register_buffer("rarities", torch.zeros(words))
         self.register_buffer("mixing", torch.zeros(3, 2))
         self.register_buffer("offsets", torch.zeros(2))
         self.register_buffer("quantiles", torch.zeros(FAMILIARITY_STEPS + 1))
@@ -73,17 +69,9 @@ class Familiarity(nn.Module):
 
     def forward(self, summaries: Tensor, input_ids: Tensor, mask: Tensor) -> Tensor:
         """`(batch,)`, from 0 to 1. A text with no words gets 0."""
-        strangeness = self.strangeness(self.signs(summaries, rarity(input_ids, mask)))
+        own = self.rarities[input_ids.long()] * mask
+        rarities = own.sum(1) / (mask.sum(1) + USUAL_WORDS)
+        strangeness = self.strangeness(self.signs(summaries, rarities))
         lower, upper = self.quantiles[:-1], self.quantiles[1:]
         passed = (strangeness.unsqueeze(1) - lower) / (upper - lower).clamp(min=_TINY)
         return (1 - passed.clamp(0, 1).mean(1)) * (mask.sum(1) > 0)
-
-
-def rarity(input_ids: Tensor, mask: Tensor) -> Tensor:
-    """The mean logarithm of the words' ranks, `(batch,)`. A vocabulary starts with its commonest.
-
-    A few usual words are counted in, so that one rare word is not a strange text.
-    """
-    is_unknown = input_ids == SPECIAL_TOKENS.index(UNK)
-    ranks = (input_ids + RANK_OFFSET).masked_fill(is_unknown, UNKNOWN_RANK).float()
-    return ((ranks.log() * mask).sum(1) + USUAL_WORDS * USUAL_RARITY) / (mask.sum(1) + USUAL_WORDS)

@@ -64,8 +64,18 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""
         return self.base_model.input_vectors(input_ids, **inputs)
 
+    def _resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
+        """An added word is of usual rarity."""
+        table = super()._resize_token_embeddings(*args, **kwargs)
+        if (own := getattr(self, "familiarity", None)) is not None:
+            own.rarities = nn.functional.pad(
+                own.rarities, (0, len(table.weight) - len(own.rarities))
+            )
+        return table
+
     def new_familiarity(self, width: int) -> Familiarity | None:
-        return Familiarity(self.config.mean_count, width) if self.config.mean_count else None
+        count = self.config.mean_count
+        return Familiarity(count, width, self.config.vocab_size) if count else None
 
     def summary_outputs(
         self, summary: Tensor, input_ids: Tensor | None, attention_mask: Tensor | None

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..core.settings import FAMILIARITY_STEPS
+from ..core.settings import FAMILIARITY_STEPS, USUAL_WORDS
 from ..core.texts import Forms
-from ..models.familiarity import Familiarity, rarity
-from ..predictors.batches import map_batches
+from ..core.word_reader import UNK, WordReader
+from ..data.vectors import bundled
+from ..models.familiarity import Familiarity
 from ..predictors.torch_models import TorchPredictor
 
 # What is added to the covariance's diagonal, in mean variances: a constant, and rows' worth.
@@ -20,6 +21,7 @@ _SHRINKAGE, _SHRINKAGE_ROWS = 0.12, 40
 _SPREADS, _SPREAD_TEXTS = (0.35, 0.13, 0.5), 5
 # Rare words alone are a weak sign, so they must stand out further than the other two.
 _RARITY_WEIGHT = 0.55
+_RANK_OFFSET, _USUAL_RARITY, _UNKNOWN_RARITY, _FOREIGN_RARITY = 100, 6.2, 4.5, 10.0
 _FEWEST_TEXTS, _TAIL = 4, 0.5
 _REHEARSED, _REHEARSED_EACH = 6000, (4, 100)
 
@@ -36,20 +38,29 @@ def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
     floor = variance.clamp(min=1e-8) * (_SHRINKAGE + _SHRINKAGE_ROWS / (freedom + 1))
     variances, axes = torch.linalg.eigh((residuals.T @ residuals).double() / (freedom + 1))
     variances = (variances + floor) * variance.clamp(min=1e-8) / (variances + floor).mean()
-    found = Familiarity(len(means), width)
+    found = Familiarity(len(means), width, 0)
     found.centre, found.whitening = units.mean(0), (axes / variances.sqrt()).float().contiguous()
     found.means, found.length = means @ found.whitening, summaries.norm(dim=1).mean()[None]
     return found
 
 
+def word_rarities(reader: WordReader) -> Tensor:
+    """The logarithm of each entry's rank, as a vocabulary starts with its commonest words.
+
+    Another language's common word is a surer sign than an unknown one, which may be a name.
+    """
+    found = torch.arange(len(reader.entries)).add(_RANK_OFFSET).log() - _USUAL_RARITY
+    found[[row for row, word in enumerate(reader.entries) if not word[:1].isalpha()]] = 0
+    found[reader.ids[UNK]] = _UNKNOWN_RARITY
+    foreign = bundled.foreign_words() if reader.language == "en" else []
+    found[[reader.ids[word] for word in foreign if word in reader.ids]] = _FOREIGN_RARITY
+    return found
+
+
 def rarities_of(student: TorchPredictor, texts: Sequence[Forms]) -> Tensor:
-    return torch.tensor(
-        map_batches(
-            student.model,
-            student.inputs(texts),
-            lambda batch, _: rarity(batch["input_ids"], batch["attention_mask"]).tolist(),
-        )
-    )
+    table = word_rarities(student.reader).numpy()
+    every = (text["input_ids"] for text in student.inputs(texts))
+    return torch.tensor([table[ids].sum() / (len(ids) + USUAL_WORDS) for ids in every]).float()
 
 
 def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> None:
@@ -58,6 +69,7 @@ def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> N
     if can_tell := signs is not None and len(signs) >= _FEWEST_TEXTS:
         assert signs is not None
         _calibrate(found, signs)
+    found.rarities = word_rarities(student.reader)
     model.familiarity = found.to(model.device)
     model.config.mean_count, model.config.has_familiarity = len(found.means), can_tell
 
@@ -83,7 +95,7 @@ def _calibrate(found: Familiarity, signs: Tensor) -> None:
 def with_more_labels(old: Familiarity, summaries: Tensor, members: Tensor) -> Familiarity:
     """The same measure, with a mean for each label beyond its own."""
     new = members[:, len(old.means) :]
-    found = Familiarity(0, 0)
+    found = Familiarity(0, 0, 0)
     for name, values in old.named_buffers():
         setattr(found, name, values.cpu().clone())
     means = new.T @ found.points(summaries) / new.sum(0).clamp(min=1).unsqueeze(1)

@@ -27,7 +27,7 @@ _PROTOTYPE_SCALE, _PROTOTYPE_PENALTY, _BIAS_PENALTY = 10.0, 4.0, 3.0
 # In the texts' centre, the general one counts as so many rows, and so do all unlabelled texts.
 _CENTRE_ROWS = 10
 # An old label is rehearsed as much as a label of the data is read, and as at least so many rows.
-_REHEARSED_ROWS, _INHERITED_PENALTY = 8, 0.3
+_REHEARSED_ROWS, _INHERITED_PENALTY = 12, 0.3
 
 
 class Head(NamedTuple):
@@ -160,7 +160,7 @@ class HeadFitter:
         answers = [wanted, flags[named]]
         weights = [self._weights[places], torch.full((len(named),), NAME_ROWS / 2)]
         if (drawn := self.rehearsed) is not None:
-            rows = max(len(truth) / max(len(truth.unique()), 1) * 0.8, _REHEARSED_ROWS)
+            rows = max(len(truth) / max(len(truth.unique()), 1), _REHEARSED_ROWS)
             summaries.append(drawn.summaries)
             answers.append(self._start(drawn.summaries)[:, :old].softmax(1) @ flags[:old])
             weights.append(torch.full((len(drawn.labels),), rows * old / len(drawn.labels)))

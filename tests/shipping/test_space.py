@@ -243,13 +243,13 @@ def test_odd_texts_get_a_message_and_stay_text(visit):
         hostile: hostile,
         "x" * 2001: "the limit is 2,000",
         " ": "Type a text first.",
-        "Der Film war schrecklich und viel zu lang.": "means little",
+        "Der Film war schrecklich und viel zu lang.": "Unfamiliar",
         "Timothée Chalamet is superb": "superb",
     }
     for text, message in messages.items():
         write(page, text)
         expect(page.locator("#explanation")).to_contain_text(message)
-    expect(page.locator("#explanation")).not_to_contain_text("means little")
+    expect(page.locator("#explanation")).not_to_contain_text("Unfamiliar")
     assert page.evaluate("window.ran") is None
 
 

@@ -13,7 +13,7 @@ NAME = "english"
 EDITION = "english-2"
 FOLDER = Path(__file__).parent / NAME
 _WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
-_METRIC_FILE = "metric.safetensors"
+_METRIC_FILE, _FOREIGN_FILE = "metric.safetensors", "foreign.txt"
 _LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
@@ -35,7 +35,13 @@ def metric() -> np.ndarray:
     return load_file(FOLDER / _METRIC_FILE)["metric"].astype(np.float32)
 
 
-def store_metric(values: np.ndarray) -> None:
+def foreign_words() -> list[str]:
+    """Those of the list that are common in other languages, and rare in English."""
+    return (FOLDER / _FOREIGN_FILE).read_text("utf-8").split()
+
+
+def store_derived(values: np.ndarray, foreign: Sequence[str]) -> None:
+    (FOLDER / _FOREIGN_FILE).write_text("".join(f"{word}\n" for word in foreign), "utf-8")
     (FOLDER / _METRIC_FILE).write_bytes(save({"metric": values.astype(np.float16, order="C")}))
 
 
