@@ -47,11 +47,11 @@ def main() -> None:
     texts = [text.forms for text in starter.split(sample()) if text.forms]
     held_out, fitted = texts[:_HELD_OUT], texts[_HELD_OUT:]
     members = torch.eye(2)[starter.logits(fitted).argmax(1)]
-    found = familiarity.gaussians(summaries_of(starter, fitted), members)
+    found = familiarity.gaussians(summaries_of(starter, fitted), members).half().float()
     signs = found.signs(summaries_of(starter, held_out), familiarity.rarities_of(starter, held_out))
     familiarity.keep(starter, found, signs)
 
-    weights = load_file(folder / WEIGHTS_FILE) | found.state_dict(prefix="familiarity.")
+    weights = load_file(folder / WEIGHTS_FILE) | found.half().state_dict(prefix="familiarity.")
     save_file(weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})
     config = json.loads((folder / CONFIG_FILE).read_text("utf-8"))
     config |= {"has_familiarity": True, "mean_count": 2}

@@ -222,3 +222,49 @@ def leaves(value, path=()):
         return {path: value}
     parts = value.items() if isinstance(value, dict) else enumerate(value)
     return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
+
+
+# A few requests for each of some labels, which the bundled vectors can tell apart.
+REQUESTS = {
+    "weather": [
+        "Will it rain tomorrow?",
+        "How cold is it outside?",
+        "Is a storm coming tonight?",
+        "What is the forecast for the weekend?",
+        "Do I need an umbrella today?",
+        "Is it going to be sunny and warm?",
+    ],
+    "music": [
+        "Play some jazz.",
+        "Put on my favourite album.",
+        "Skip to the next song.",
+        "Who sings this track?",
+        "I want to hear a rock playlist.",
+        "Turn on something by the Beatles.",
+    ],
+    "cooking": [
+        "How long do I boil an egg?",
+        "Find me a recipe for pancakes.",
+        "What can I make with rice and chicken?",
+        "How hot should the oven be for bread?",
+        "Which spices go in a curry?",
+        "Tell me how to fry onions.",
+    ],
+    "travel": [
+        "Book a flight to Rome.",
+        "Find a hotel near the airport.",
+        "When does the train to Paris leave?",
+        "Do I need a visa for my trip?",
+        "How much luggage can I take on the plane?",
+        "Plan a holiday abroad for me.",
+    ],
+}
+
+
+def requests(labels=tuple(REQUESTS), part=slice(None)):
+    return [{"text": text, "label": label} for label in labels for text in REQUESTS[label][part]]
+
+
+def share_right(classifier, rows):
+    results = classifier.predict([row["text"] for row in rows])
+    return sum(r.label == row["label"] for r, row in zip(results, rows, strict=True)) / len(rows)

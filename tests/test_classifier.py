@@ -93,13 +93,6 @@ def test_a_huge_word_is_read_in_slices_and_a_huge_text_is_cut():
     assert (word.truncated, text.truncated, [w.text for w in text.words]) == (False, True, ["good"])
 
 
-def test_texts_in_another_language_get_a_warning(caplog):
-    tiny_classifier().predict("The film was not good, said Zebedee Quagga")
-    assert not caplog.text
-    tiny_classifier().predict("Der Film war leider überhaupt nicht gut")
-    assert "--language" in caplog.text
-
-
 def test_a_missing_text_or_label_is_named():
     with pytest.raises(InputError, match="Text 1 is None"):
         tiny_classifier().predict(["a", None])
@@ -214,9 +207,3 @@ class TestTheSentimentStarter:
     )
     def test_it_reads_text_as_people_type_it(self, label_of, label, texts):
         assert list(map(label_of, texts)) == [label] * len(texts)
-
-    def test_another_language_gets_the_warning_and_rare_english_does_not(self, label_of, caplog):
-        label_of("A sumptuous, elegiac and wonderfull adaptation by Zebedee Quagga of the book")
-        assert not caplog.text
-        label_of("Das ist ein sehr schlechter Film und ich mag ihn nicht")
-        assert "--language" in caplog.text

@@ -21,7 +21,8 @@ def write(model: str, folder: Path) -> None:
     """Write `model.onnx`, the config and the tokenizer.
 
     The graph takes the tokenizer's outputs for any batch size and any length from 1. It gives
-    `logits` and, where the model has them, `contributions`, `base` and `familiarity`.
+    `logits` and, where the model has them, `contributions` and `base`. Programs unpack those by
+    position, so the graph that also gives `familiarity` is a second one, `familiarity.onnx`.
     """
     classifier = load_classifier(model)
     config = classifier.model.config
@@ -30,30 +31,46 @@ def write(model: str, folder: Path) -> None:
         names = listing(name for name, each in FAMILIES.items() if each.exports_to_onnx)
         raise InputError(f"Only these kinds of classifier can be exported: {names}.")
 
-    example = dict(
-        classifier.tokenizer(["one two three", "four"], padding=True, return_tensors="pt")
-    )
-    inputs = classifier.tokenizer.model_input_names
+    example = classifier.tokenizer(["one two three", "four"], padding=True, return_tensors="pt")
+    inputs = {name: example[name] for name in classifier.tokenizer.model_input_names}
     outputs = ["logits"] + ["contributions", "base"] * (Ability.CONTRIBUTIONS not in family.lacks)
-    outputs += ["familiarity"] * config.has_familiarity
+    network = _exportable(classifier.model)
+    (folder / "model.onnx").write_bytes(_traced(network, inputs, outputs))
+    if config.has_familiarity:
+        graph = _traced(network, inputs, [*outputs, "familiarity"])
+        (folder / "familiarity.onnx").write_bytes(graph)
+    config.auto_map, config.custom_pipelines, config.vector_source = {}, {}, None
+    config.save_pretrained(folder)
+    classifier.tokenizer.save_pretrained(folder)
+
+
+def _exportable(model: WordPreTrainedModel) -> WordPreTrainedModel:
+    """With what ONNX has no operator for replaced, and 8-bit word vectors kept in 8 bits."""
+    if ngrams := getattr(model.base_model, "ngrams", None):
+        ngrams.table = _MeanOfRows(ngrams.table)
+    if votes := getattr(model, "votes", None):
+        votes.rows_of = partial(_binary_search, votes.keys)
+    if step := model.config.embedding_step:
+        model.set_input_embeddings(_Multiples(model.get_input_embeddings().weight, step))
+    return model
+
+
+def _traced(model: WordPreTrainedModel, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
     axes = {name: {0: "batch", 1: "words"} for name in [*inputs, "contributions"]}
     graph = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # These warn of tracing; the tests check other shapes.
         torch.onnx.export(
-            _Graph(classifier.model, inputs, outputs).eval(),
-            tuple(example[name] for name in inputs),
+            _Graph(model, list(inputs), outputs).eval(),
+            tuple(inputs.values()),
             graph,  # type: ignore[arg-type]
-            input_names=inputs,
+            input_names=list(inputs),
             output_names=outputs,
             dynamic_axes={name: axes.get(name, {0: "batch"}) for name in [*inputs, *outputs]},
             opset_version=OPSET,
             dynamo=False,  # The newer exporter cannot trace the recurrent kernels.
         )
-    config.auto_map, config.custom_pipelines, config.vector_source = {}, {}, None
-    config.save_pretrained(folder)
-    classifier.tokenizer.save_pretrained(folder)
-    (folder / "model.onnx").write_bytes(graph.getvalue())
+    return graph.getvalue()
 
 
 class _Graph(nn.Module):
@@ -62,10 +79,6 @@ class _Graph(nn.Module):
     def __init__(self, model: WordPreTrainedModel, inputs: list[str], outputs: list[str]) -> None:
         super().__init__()
         self.model, self.inputs, self.outputs = model, inputs, outputs
-        if ngrams := getattr(model.base_model, "ngrams", None):
-            ngrams.table = _MeanOfRows(ngrams.table)
-        if votes := getattr(model, "votes", None):
-            votes.rows_of = partial(_binary_search, votes.keys)
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         output = self.model(
@@ -83,6 +96,20 @@ def _binary_search(listed: Tensor, keys: Tensor) -> Tensor:
         further = (rows + 2**bit).clamp(max=last)
         rows = torch.where(listed[further] <= keys, further, rows)
     return rows * (listed[rows] == keys)
+
+
+class _Multiples(nn.Module):
+    """An embedding table of whole multiples of a step."""
+
+    counts: Tensor
+
+    def __init__(self, table: Tensor, step: float) -> None:
+        super().__init__()
+        self.register_buffer("counts", (table / step).round().to(torch.int8))
+        self.step = step
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.counts[ids].float() * self.step
 
 
 class _MeanOfRows(nn.Module):

@@ -23,7 +23,8 @@ from ..training.cross_validation import Fold, cross_validated, dealt, in_order, 
 from ..training.finishing import answers_of
 from ..training.head import HeadFitter
 from ..training.label_names import LabelList, listed_labels
-from ..training.preparing import Options, Prepared, prepare
+from ..training.prepared import Options, Prepared
+from ..training.preparing import prepare
 from ..training.trainer import flushing_denormals
 from ..training.votes import add_votes
 from ..training.weights import rescale_output

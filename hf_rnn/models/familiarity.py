@@ -21,7 +21,7 @@ class Familiarity(nn.Module):
         centre: The mean of the training summaries, each at a norm of 1.
         whitening: What makes their covariance within a label the identity.
         means: Each label's mean, centred and whitened.
-        length: The usual norm of a summary.
+        log_norm: The mean and the standard deviation of the logarithm of a summary's norm.
         rarities: How much rarer each word of the vocabulary is than a usual one, in nats.
         mixing: From the three signs to the two that are compared, with `offsets`.
         quantiles: The held-out texts' strangeness, at evenly spaced shares from 0 to 1.
@@ -30,7 +30,7 @@ class Familiarity(nn.Module):
     centre: Tensor
     whitening: Tensor
     means: Tensor
-    length: Tensor
+    log_norm: Tensor
     rarities: Tensor
     mixing: Tensor
     offsets: Tensor
@@ -41,7 +41,7 @@ class Familiarity(nn.Module):
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("whitening", torch.zeros(width, width))
         self.register_buffer("means", torch.zeros(groups, width))
-        self.register_buffer("length", torch.zeros(1))
+        self.register_buffer("log_norm", torch.zeros(2))
         self.register_buffer("rarities", torch.zeros(words))
         self.register_buffer("mixing", torch.zeros(3, 2))
         self.register_buffer("offsets", torch.zeros(2))

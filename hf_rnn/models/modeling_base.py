@@ -166,11 +166,12 @@ class WordEncoder(WordPreTrainedModel):
             )
         if stand_in_ids is None or not stand_in_ids.numel():
             return vectors
-        # From the weights, since a hook on the embeddings expects to see only the words themselves.
-        table, ids = self.embeddings.weight.detach(), stand_in_ids.long()
+        ids = stand_in_ids.long()
         where = (ids[..., 0] != 0).nonzero(as_tuple=True)
-        real = (ids[where] != 0).unsqueeze(-1).to(table.dtype)
-        means = (table[ids[where]] * real).sum(1) / real.sum(1)
+        # Past any hook on the embeddings, which expects to see only the words themselves.
+        rows = self.embeddings.forward(ids[where]).detach()
+        real = (ids[where] != 0).unsqueeze(-1).to(rows.dtype)
+        means = (rows * real).sum(1) / real.sum(1)
         return vectors.index_put(where, vectors[where] + means)
 
     def vectors_and_mask(

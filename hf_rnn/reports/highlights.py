@@ -209,7 +209,7 @@ def standing(explanation: Explanation) -> str:
     if not explanation.words:
         return f"{found}, but the text has no words, so it gets no label"
     if explanation.per_label is not None:
-        return found if target in explanation.labels else f"{found}, and it is not given"
+        return found if target in explanation.labels else f"{found}, so it does not apply"
     if explanation.label is None:
         return f"{found}, but it is below a minimum that was set, so it gets no label"
     if rival is not None and len(scores) > 2:

@@ -28,7 +28,7 @@ from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
-from .preparing import Prepared
+from .prepared import Prepared
 from .pretrained_rnn import fits_pretrained_rnn, load_pretrained_rnn
 from .recipes import Recipe
 from .weights import rescale_output
@@ -68,6 +68,11 @@ def build(prepared: Prepared) -> TorchPredictor:
         student.model.classifier.bias.data[new] = bias[new]
     if learnt and (scaling := task.objective.scaling(truth)):
         _into_training_units(student, prepared, truth, scaling)
+    if prepared.untaught and (prepared.tunes_network or learnt):
+        logger.warning(
+            "--unlabelled does little here: without a --teacher, it helps only new labels that "
+            "have few rows, on the default model."
+        )
     sample = range(0, len(prepared.corpus), 1 + len(prepared.corpus) // _SAMPLED_TEXTS)
     warn_of_unknown_words(student.reader, [prepared.corpus.forms(row) for row in sample])
     return student

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..predictors.torch_models import TorchPredictor
 from .head import Head, HeadFitter
-from .preparing import Prepared
+from .prepared import Prepared
 from .votes import FittedVotes, votes_for
 
 

@@ -40,7 +40,9 @@ def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
     variances = (variances + floor) * variance.clamp(min=1e-8) / (variances + floor).mean()
     found = Familiarity(len(means), width, 0)
     found.centre, found.whitening = units.mean(0), (axes / variances.sqrt()).float().contiguous()
-    found.means, found.length = means @ found.whitening, summaries.norm(dim=1).mean()[None]
+    logs = summaries[summaries.any(1)].norm(dim=1).log()
+    found.means = means @ found.whitening
+    found.log_norm = torch.stack([logs.mean(), logs.std(correction=0)]).nan_to_num()
     return found
 
 
@@ -115,8 +117,9 @@ def rehearsal(start: TorchPredictor | None) -> Rehearsal | None:
     own: Familiarity = start.model.familiarity
     each = int(np.clip(_REHEARSED // len(own.means), *_REHEARSED_EACH))
     labels = torch.arange(len(own.means)).repeat_interleave(each)
-    noise = torch.randn(len(labels), len(own.centre), generator=torch.Generator().manual_seed(0))
-    units = (
-        own.centre + (own.means[labels] + noise) @ torch.linalg.inv(own.whitening.double()).float()
-    )
-    return Rehearsal(own.length * units, labels)
+    generator = torch.Generator().manual_seed(0)
+    noise = torch.randn(len(labels), len(own.centre) + 1, generator=generator)
+    colouring = torch.linalg.inv(own.whitening.double()).float()
+    units = own.centre + (own.means[labels] + noise[:, 1:]) @ colouring
+    norms = (own.log_norm[0] + own.log_norm[1] * noise[:, :1]).exp()
+    return Rehearsal(norms * units, labels)

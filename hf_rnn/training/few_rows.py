@@ -14,7 +14,7 @@ from .devices import processes
 from .finishing import Fitted, answers_of, finish, forms_of, measured
 from .head import HeadFitter
 from .output import OutputFolder
-from .preparing import Prepared
+from .prepared import Prepared
 from .summaries import sample_of, summaries_of
 from .votes import votes_for
 

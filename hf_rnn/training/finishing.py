@@ -15,7 +15,7 @@ from ..predictors.torch_models import TorchPredictor
 from ..results.evaluation import AnyEvaluation, Estimate
 from ..tasks.calibration import Calibration
 from ..tasks.examples import Example
-from .preparing import Prepared
+from .prepared import Prepared
 from .votes import FittedVotes, add_votes
 from .weights import rescale_output, round_tables
 

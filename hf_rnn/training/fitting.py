@@ -23,7 +23,7 @@ from .distillation.targets import mixed_targets, teacher_targets
 from .finishing import Fitted, answers_of, finish, forms_of, measured
 from .head import HeadFitter
 from .output import OutputFolder
-from .preparing import Prepared
+from .prepared import Prepared
 from .summaries import sampled_rows, summaries_of
 from .votes import FittedVotes, votes_for
 

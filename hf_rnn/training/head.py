@@ -16,8 +16,8 @@ from ..predictors.torch_models import TorchPredictor
 from ..tasks import SINGLE_LABEL
 from ..tasks.objective import Loss
 from .familiarity import rehearsal
-from .preparing import Prepared
-from .prototypes import NAME_ROWS, prototypes
+from .prepared import Prepared
+from .prototypes import prototypes
 from .summaries import sample_of, summaries_of
 
 _ITERATIONS = 40
@@ -28,6 +28,9 @@ _PROTOTYPE_SCALE, _PROTOTYPE_PENALTY, _BIAS_PENALTY = 10.0, 4.0, 3.0
 _CENTRE_ROWS = 10
 # An old label is rehearsed as much as a label of the data is read, and as at least so many rows.
 _REHEARSED_ROWS, _INHERITED_PENALTY = 12, 0.3
+# A new label's name counts as so many rows, if it has rows and if it has none. A name is more
+# pointed than a text, so it is taken only this far from the old texts' centre.
+_NEW_NAME_ROWS, _NAME_REACH = (1.25, 12.0), 0.5
 
 
 class Head(NamedTuple):
@@ -146,6 +149,15 @@ class HeadFitter:
             return frame(summaries)
         return normalize(summaries @ frame.matrix) - frame.centre
 
+    def _as_texts(self, labels: list[int]) -> Tensor:
+        """Their names' summaries, moved from among the other names to among the old texts."""
+        others = self.names[self.names.any(1)]
+        if self.rehearsed is None or len(others) < 3:
+            return self.names[labels]
+        texts = self.rehearsed.summaries
+        apart = normalize(self.names[labels]) - normalize(others).mean(0)
+        return texts.mean(0) + _NAME_REACH * texts.norm(dim=1).mean() * apart
+
     def _changed(self, places: np.ndarray) -> Head:
         """The inherited layer, changed for only those labels that have rows or are new.
 
@@ -156,22 +168,25 @@ class HeadFitter:
         flags, truth = torch.eye(len(labels)), torch.from_numpy(self._truth[places]).long()
         wanted = self._wanted[places] if self._wanted.dim() == 2 else flags[truth]
         named = [row for row in range(old, len(labels)) if self.names[row].any()]
-        summaries = [self.summaries[places], self.names[named]]
+        summaries = [self.summaries[places], self._as_texts(named)]
         answers = [wanted, flags[named]]
-        weights = [self._weights[places], torch.full((len(named),), NAME_ROWS / 2)]
+        weights = [
+            self._weights[places],
+            torch.where(flags[truth][:, named].any(0), *_NEW_NAME_ROWS),
+        ]
         if (drawn := self.rehearsed) is not None:
-            rows = max(len(truth) / max(len(truth.unique()), 1), _REHEARSED_ROWS)
+            each = max(len(truth) / max(len(truth.unique()), 1), _REHEARSED_ROWS)
             summaries.append(drawn.summaries)
             answers.append(self._start(drawn.summaries)[:, :old].softmax(1) @ flags[:old])
-            weights.append(torch.full((len(drawn.labels),), rows * old / len(drawn.labels)))
+            weights.append(torch.full((len(drawn.labels),), each * old / len(drawn.labels)))
         together = torch.cat(summaries)
         frame, logits = self._frame(together), self._start(together)
         logits[: len(places)] += self._votes[places]
         changes = flags[truth].any(0) | (torch.arange(len(labels)) >= old)
-        rows_ = _Rows(frame(together), logits, torch.cat(answers), torch.cat(weights))
+        rows = _Rows(frame(together), logits, torch.cat(answers), torch.cat(weights))
         loss = SINGLE_LABEL.objective.loss(np.arange(len(labels)), len(labels))
         penalty = (self._settings.head_penalty or 1) * _INHERITED_PENALTY
-        return self._start.plus(frame.on_summaries(_correction(rows_, loss, penalty, 0, changes)))
+        return self._start.plus(frame.on_summaries(_correction(rows, loss, penalty, 0, changes)))
 
 
 class _Rows(NamedTuple):

@@ -152,4 +152,5 @@ def settled_labels(
             f"These labels have no rows, and their names say nothing: {listing(mute)}. Add a row "
             "of each, or give --labels a file with a description of each."
         )
+    logger.info("The labels are %s.", listing(labels, 30))
     return texts, examples

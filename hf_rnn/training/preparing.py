@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError
 from ..core.texts import limits_of, warn_of_truncation
 from ..core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from ..data import vectors
 from ..data.copies import copy_groups
 from ..data.sources import Data, Source, texts_of
-from ..data.vocabulary import WordCounts, check_language
+from ..data.vocabulary import check_language
 from ..files.columns import Columns
 from ..loading import torch_predictor
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
-from ..tasks import REGRESSION, SINGLE_LABEL, task_to_train
+from ..tasks import SINGLE_LABEL, task_to_train
 from ..tasks.examples import Example
 from ..tasks.task import Task
 from .corpus import Corpus
@@ -24,8 +24,8 @@ from .freezing import OUTPUT_LAYER_SETTINGS, leaves_network
 from .holding_out import held_apart, validation_data
 from .ignoring import warn_of_absent_words, without_ignored
 from .label_names import settled_labels
-from .pretrained_rnn import is_pretrained
-from .recipes import DataSize, Recipe, load_recipe, model_keys
+from .prepared import Options, Prepared
+from .recipes import ClassifierTraining, DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
 
 logger = logging.getLogger(__name__)
@@ -47,114 +47,13 @@ _ON_SENSES = {
 }
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user asked for, apart from the data. `train` describes all but the last."""
-
-    recipe: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    from_: str | None = None
-    vectors: str | None = None
-    language: str | None = None
-    seed: int = 0
-    teacher: str | None = None
-    teacher_labels: dict[str, str] = field(default_factory=dict)
-    multi_label: bool = False
-    regression: bool = False
-    ignored_words: list[str] = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
-    holds_out: bool = True
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """
-    Attributes:
-        name: The data's.
-        start: The model that `--from` names.
-        vector_source: What `--vectors` names, or for a new model its language's default.
-        label_texts: What each label's name and description say, which may be nothing.
-        groups: For each text, a number that it shares with its copies.
-        held_out: No copy of a training text is among them. There may be none.
-        is_cut: Whether those were cut from the training data, and not given for validation.
-        corpus: The words of `examples`, and then of those `unlabelled` that a teacher labels.
-        counts: Those of the corpus, before a teacher adds to it.
-    """
-
-    name: str
-    columns: Columns
-    options: Options
-    task: Task
-    recipe: Recipe
-    start: TorchPredictor | None
-    vector_source: str | None
-    labels: list[str]
-    label_texts: list[str]
-    groups: dict[str, int]
-    examples: list[Example]
-    held_out: list[Example]
-    is_cut: bool
-    unlabelled: list[str]
-    corpus: Corpus
-    counts: WordCounts
-
-    @property
-    def inherited_labels(self) -> set[str]:
-        """Those whose outputs come from the model that `--from` names."""
-        if self.start is None or type(self.start.labels) is not self.task.labels:
-            return set()
-        return set(self.labels) & set(self.start.labels.names)
-
-    @property
-    def kept_labels(self) -> set[str]:
-        """The inherited ones that have no rows."""
-        return self.inherited_labels - {label for each in self.examples for label in each.labels}
-
-    @property
-    def untaught(self) -> list[str]:
-        """The unlabelled texts, if no teacher labels them."""
-        return [] if self.options.teacher else self.unlabelled
-
-    @property
-    def is_pretrained(self) -> bool:
-        """Whether the network is the bundled one."""
-        return self.start is None and is_pretrained(self.recipe, self.vector_source)
-
-    @property
-    def knows_words(self) -> bool:
-        """Whether like texts have like summaries before any training."""
-        return self.is_pretrained or (self.start is not None and self.start.name != SENSES)
-
-    @property
-    def tunes_network(self) -> bool:
-        settings = self.recipe.training
-        is_frozen = not (settings.epochs or settings.min_steps or self.options.teacher)
-        return not (is_frozen and self.task is SINGLE_LABEL)
-
-
 def prepare(
     data: Data, valid: Data, unlabelled: Data, columns: Columns, options: Options
 ) -> Prepared:
-    check_seed(options.seed)
-    if options.teacher is None and options.teacher_labels:
-        raise InputError("--teacher-label needs a --teacher.")
-    if data is None and not options.labels:
-        raise InputError("Give labelled texts as DATA, or the labels' names with --labels.")
     start = None if options.from_ is None else torch_predictor(options.from_)
     columns = columns.for_model(start.config) if start else columns
     task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
-    for key, reason in task.refused_settings.items():
-        if options.settings.get(key):
-            raise InputError(f"{key} has no place with {task.flag}: {reason}. Leave it out.")
-    if options.teacher and (fault := task.objective.teacher_fault(None)):
-        raise InputError(f"{options.teacher} {fault}")
-    if task is not SINGLE_LABEL and (
-        data is None or (unlabelled is not None and not options.teacher)
-    ):
-        raise InputError(
-            f"With {task.flag}, a model learns only from labelled texts as DATA, or from a teacher."
-            + " Leave out --unlabelled." * (data is not None)
-        )
+    _check_options(options, task, data is not None, unlabelled is not None)
     source = None if options.vectors is None else vectors.locate(options.vectors)
     language = _language(options.language, start)
     if start is None:
@@ -169,8 +68,6 @@ def prepare(
         task, examples, options.labels, start.labels if start else None, name, columns.label
     )
     labels = list(meanings)
-    if task is not REGRESSION:
-        logger.info("The labels are %s.", listing(labels, 30))
     given = validation_data(origin, valid, labels) if options.holds_out else []
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
     is_frozen = task is SINGLE_LABEL and leaves_network(
@@ -179,18 +76,10 @@ def prepare(
     if is_frozen:
         options = replace(options, settings=options.settings | {"epochs": 0, "min_steps": 0})
     elif task is SINGLE_LABEL:  # A label with no rows is learnt from its name.
-        found_labels = {example.label for example in examples}
-        examples += [Example(meanings[each], each) for each in labels if each not in found_labels]
-    reader = WordReader(
-        start.reader.entries if start else SPECIAL_TOKENS,
-        language=language,
-        rules=start.reader.splitter.rules if start else None,
-        keep_punctuation=settings.keep_punctuation,
-        ignored_words=options.ignored_words,
-        ignored_digests=start.reader.ignored_digests if start else (),
-        reading_version=READING_VERSION,
-        max_words=settings.max_length,
-    )
+        present = {example.label for example in examples}
+        examples += [Example(meanings[each], each) for each in labels if each not in present]
+
+    reader = _reader(start, language, settings, options.ignored_words)
     warn_of_absent_words(options.ignored_words, [example.text for example in examples])
     if reader.ignored_digests and options.teacher:
         extra = [without_ignored(reader, text) for text in extra]
@@ -198,14 +87,16 @@ def prepare(
             [replace(example, text=without_ignored(reader, example.text)) for example in part]
             for part in (examples, given)
         )
-    texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *extra]))
+    # Without a teacher, unlabelled texts add no words, and only a sample of them is read.
+    taught = extra if options.teacher else []
+    texts = list(dict.fromkeys([*(example.text for example in (*examples, *given)), *taught]))
     found = copy_groups(reader.forms_within_limits(text)[0] for text in texts)
     groups = dict(zip(texts, found.tolist(), strict=True))
     share = None if is_frozen or not options.holds_out else settings.valid_share
     examples, held_out, is_cut = held_apart(examples, given, groups, share, options.seed)
     taken = {groups[example.text] for example in held_out}
-    extra = [text for text in extra if groups[text] not in taken]
-    texts = [example.text for example in examples] + (extra if options.teacher else [])
+    taught = [text for text in taught if groups[text] not in taken]
+    texts = [example.text for example in examples] + taught
     corpus = Corpus(texts, reader, [groups[text] for text in texts])
     if examples and not any(corpus.lengths):
         raise InputError(
@@ -213,24 +104,56 @@ def prepare(
         )
     warn_of_truncation(limits_of(reader), corpus.truncated, len(corpus))
     size = DataSize(len(corpus) or 1, sum(corpus.lengths), len(labels) * task.steps_for_each_label)
-    recipe = _recipe(options, task, start, source, size)
     return Prepared(
-        name,
-        columns,
-        options,
-        task,
-        recipe,
-        start,
-        source,
-        labels,
-        list(meanings.values()),
-        groups,
-        examples,
-        held_out,
-        is_cut,
-        extra,
-        corpus,
-        corpus.counts(),
+        name=name,
+        columns=columns,
+        options=options,
+        task=task,
+        recipe=_recipe(options, task, start, source, size),
+        start=start,
+        vector_source=source,
+        labels=labels,
+        label_texts=list(meanings.values()),
+        groups=groups,
+        examples=examples,
+        held_out=held_out,
+        is_cut=is_cut,
+        unlabelled=taught if options.teacher else extra,
+        corpus=corpus,
+        counts=corpus.counts(),
+    )
+
+
+def _check_options(options: Options, task: Task, has_data: bool, has_unlabelled: bool) -> None:
+    check_seed(options.seed)
+    if options.teacher is None and options.teacher_labels:
+        raise InputError("--teacher-label needs a --teacher.")
+    if not has_data and not options.labels:
+        raise InputError("Give labelled texts as DATA, or the labels' names with --labels.")
+    for key, reason in task.refused_settings.items():
+        if options.settings.get(key):
+            raise InputError(f"{key} has no place with {task.flag}: {reason}. Leave it out.")
+    if options.teacher and (fault := task.objective.teacher_fault(None)):
+        raise InputError(f"{options.teacher} {fault}")
+    if task is not SINGLE_LABEL and (not has_data or (has_unlabelled and not options.teacher)):
+        raise InputError(
+            f"With {task.flag}, a model learns only from labelled texts as DATA, or from a teacher."
+            + " Leave out --unlabelled." * has_data
+        )
+
+
+def _reader(
+    start: TorchPredictor | None, language: str, settings: ClassifierTraining, ignored: list[str]
+) -> WordReader:
+    return WordReader(
+        start.reader.entries if start else SPECIAL_TOKENS,
+        language=language,
+        rules=start.reader.splitter.rules if start else None,
+        keep_punctuation=settings.keep_punctuation,
+        ignored_words=ignored,
+        ignored_digests=start.reader.ignored_digests if start else (),
+        reading_version=READING_VERSION,
+        max_words=settings.max_length,
     )
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 # A name counts as so many rows, if the rows bear the names out.
-NAME_ROWS = 2.5
+_NAME_ROWS = 2.5
 _NAME_SHARPNESS, _NAME_LOG_ODDS = 8.0, 1.0
 # The rows' covariance is trusted as much as the identity from so many rows.
 _COVARIANCE_ROWS = 700
@@ -28,7 +28,7 @@ def prototypes(points: Tensor, members: Tensor, names: Tensor, unlabelled: Tenso
     """
     points, unlabelled, names = normalize(points), normalize(unlabelled), _apart(names)
     has_rows = members.sum(0, keepdim=True).T > 0
-    names = NAME_ROWS * names * torch.where(has_rows, _trust(points, members, names), 1)
+    names = _NAME_ROWS * names * torch.where(has_rows, _trust(points, members, names), 1)
     found = _discriminants(points, members, names)
     for _ in range(_ROUNDS if len(unlabelled) else 0):
         shares = (_SHARPNESS * unlabelled @ found.T).softmax(1)

@@ -16,7 +16,8 @@ from .fitting import fit
 from .ignoring import Words, listed_words
 from .label_names import LabelList, listed_labels
 from .output import OutputFolder
-from .preparing import Options, prepare
+from .prepared import Options
+from .preparing import prepare
 from .saving import save
 from .trainer import flushing_denormals
 

@@ -16,7 +16,7 @@ from ..results.evaluation import AnyEvaluation, Evaluation
 from .devices import processes
 from .finishing import Fitted
 from .output import OutputFolder
-from .preparing import Prepared
+from .prepared import Prepared
 from .weights import packed
 
 logger = logging.getLogger(__name__)

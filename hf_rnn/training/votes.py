@@ -24,7 +24,7 @@ from ..models.votes import Votes
 from ..predictors.torch_models import TorchPredictor
 from ..tasks.objective import Objective
 from .corpus import Corpus
-from .preparing import Prepared
+from .prepared import Prepared
 from .recipes import ClassifierTraining
 
 _NGRAM_SCALE = 0.5  # Of a longer n-gram's feature against a word's, so that words are preferred.

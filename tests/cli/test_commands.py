@@ -11,7 +11,7 @@ from hf_rnn.cli import streams
 from hf_rnn.cli.options import parse_settings
 from tests.support import QUICK_FLAGS, reviews, save, tiny_classifier, write_csv
 
-PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels", "value"]
+PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels", "value", "familiarity"]
 
 
 def objects(outcome):
@@ -65,6 +65,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "micro_f1",
         "unknown_labels",
         "seen_in_training",
+        "baseline",
     ]
 
 

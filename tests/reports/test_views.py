@@ -106,6 +106,7 @@ def explained(text, scores, /, **changes):
         False,
         ["a"],
         None,
+        None,
         "shapley",
         "a",
         sum(scores) + 3,

@@ -24,7 +24,8 @@ def test_numeric_labels_are_in_numeric_order():
     ("labels", "message"),
     [
         ("aaaa", "only one label"),
-        ([f"row {n}" for n in range(30)], "ids or free text"),
+        ([f"row {n}" for n in range(300)], "ids or free text"),
+        ([f"this is what customer {n} wrote to us" for n in range(30)], "ids or free text"),
         ("aAbb", "only by case.*: a, A"),
         ([*range(2001)] * 2, "limit of 2,000"),
     ],

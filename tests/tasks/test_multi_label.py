@@ -144,4 +144,4 @@ def test_calibration_undoes_a_scale_and_a_shift():
 
 def test_the_loss_is_summed_over_labels():
     loss = MULTI_LABEL.objective.loss(np.eye(3, dtype=bool), 3)
-    assert loss(torch.zeros(2, 3), torch.ones(2, 3)).item() == pytest.approx(3 * np.log(2))
+    assert loss(torch.zeros(2, 3), torch.ones(2, 3)).tolist() == pytest.approx([3 * np.log(2)] * 2)

@@ -57,7 +57,7 @@ def test_training_rows_that_repeat_the_validation_data_do_not_count_for_it(tmp_p
         pair = [rows[0] | {"label": "a"}, rows[1] | {"label": "b"}]
         hf_rnn.train(pair, valid=pair, out=tmp_path / "none", **OPTIONS)
     assert record(tmp_path / "none")["validation"] is None
-    assert "there is no score" in caplog.text
+    assert "There is no score" in caplog.text
 
 
 def test_rare_labels_that_share_their_texts_keep_one_to_train_on(tmp_path):
@@ -94,7 +94,7 @@ def test_a_run_says_when_one_text_stands_for_a_label(cli, tmp_path):
         "epochs=0",
     ]
     said = cli("train", write_csv(tmp_path / "a.csv", rows), "--out", tmp_path / "m", *flags).err
-    assert "has the labels NA, rare, usual." in said
+    assert "The labels are NA, rare, usual." in said
     assert "left out 3 rows without a label" in said
     assert "to judge them: NA (1), rare (1)" in said
     assert "Always guessing" in said

@@ -241,11 +241,11 @@ class TestFineTuning:
         assert (row_of(tuned, "film") - row_of(start, "film")).abs().max() <= rounding
         assert abs(row_of(tuned, "goal").norm() - row_of(start, "film").norm()) > 1e-3
 
-    def test_the_output_row_of_a_shared_label_is_kept(self, start, tmp_path):
+    def test_the_output_row_of_a_label_without_rows_is_kept(self, start, tmp_path):
         tuned = self.tune(tmp_path, set={"learning_rate": 0, "calibrate": False, "min_steps": 1})
-        assert tuned.model.config.id2label[1] == "positive"
+        assert tuned.predictor.labels.names == ["negative", "positive", "sport"]
         torch.testing.assert_close(
-            tuned.model.classifier.weight[1], start.model.classifier.weight[1]
+            tuned.model.classifier.weight[0], start.model.classifier.weight[0]
         )
 
     def test_options_that_contradict_the_model_are_refused(self, start, tmp_path):
@@ -302,4 +302,5 @@ def test_a_slightly_better_early_pass_does_not_beat_the_last(reviews_csv, tmp_pa
 def test_fine_tuning_a_classifier_on_senses_keeps_its_head(trained, reviews_csv, tmp_path):
     start, settings = trained("sense-autoencoder"), {"learning_rate": 0, "calibrate": False}
     tuned = train(reviews_csv, tmp_path, from_=start, vectors=None, set=settings | {"min_steps": 1})
-    torch.testing.assert_close(tuned.model.state_dict(), hf_rnn.load(start).model.state_dict())
+    after, before = (dict(each.model.named_parameters()) for each in (tuned, hf_rnn.load(start)))
+    torch.testing.assert_close(after, before)

@@ -160,7 +160,7 @@ class _TeacherTrainer(RecipeTrainer):
         self._task_loss = loss
 
     def loss_terms(self, output: Any, inputs: dict[str, Any]) -> dict[str, Tensor]:
-        return {"task": self._task_loss(output.logits, inputs["labels"])}
+        return {"task": self._task_loss(output.logits, inputs["labels"]).mean()}
 
     def learning_rates(self) -> dict[nn.Parameter, float]:
         return dict.fromkeys(self.network.classifier.parameters(), _OUTPUT_RATE)

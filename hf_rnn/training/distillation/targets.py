@@ -14,7 +14,7 @@ from ...predictors.torch_models import TorchPredictor
 from ...tasks import task_of
 from ...tasks.examples import Example
 from ..output import OutputFolder
-from ..preparing import Prepared
+from ..prepared import Prepared
 from ..recipes import ClassifierTraining
 from ..trainer import uses_bf16
 from .augmentation import made_texts
