@@ -7,7 +7,6 @@ What the results file has is skipped. Time `distilbert` and `sentiment` on a qui
 """
 
 import argparse
-import os
 import random
 import tempfile
 import time
@@ -17,7 +16,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas
 from measuring.cases import Case, columns, load_case
 from measuring.peers import tfidf_vectorizer
@@ -25,7 +23,6 @@ from measuring.records import Results, amount, publish, share
 from pretrained import DISTILBERT, MINILM
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 from transformers import (
     AutoModelForSequenceClassification,
     AutoTokenizer,
@@ -36,7 +33,6 @@ from transformers import (
 )
 
 import hf_rnn
-from hf_rnn.loading import load_classifier
 from hf_rnn.reports.html import audit_page
 from hf_rnn.tasks.examples import Example
 from hf_rnn.training.trainer import uses_bf16
@@ -123,34 +119,6 @@ def shortcut(fit: Callable[[Case], Any]) -> dict[str, Any]:
     }
 
 
-def out_of_scope() -> dict[str, float]:
-    """The share of out-of-scope queries under the score that 95% of the test queries reach."""
-    case = load_case("clinc150")
-    others = pandas.read_csv(Path(os.environ["HF_RNN_DATA"], "tasks/clinc150/out_of_scope.csv"))
-    classifier, vectorizer = (
-        load_classifier(case.default_model()),
-        tfidf_vectorizer(columns(case.train)[0]),
-    )
-    texts, labels = columns(case.labelled)
-    machine = make_pipeline(vectorizer, LinearSVC(C=1, tol=1e-2, random_state=0)).fit(texts, labels)
-    logistic = regression(case)
-    scorers: dict[str, Any] = {
-        "ours": lambda texts: [result.score for result in classifier.predict(texts)],
-        "svm": lambda texts: machine.decision_function(texts).max(1),
-        "regression": lambda texts: logistic.predict_proba(texts).max(1),
-    }
-    return {
-        name: float(
-            np.mean(
-                np.less(
-                    score(others.text), np.quantile(score(columns(case.test)[0]), 1 - KEPT_IN_SCOPE)
-                )
-            )
-        )
-        for name, score in scorers.items()
-    }
-
-
 PLANTED_MODELS: dict[str, tuple[str, Callable[[Case], Any]]] = {
     "ours": ("`hf_rnn`", ours),
     "regression": ("TF-IDF and logistic regression", regression),
@@ -161,7 +129,6 @@ PARTS: dict[str, Callable[[], Any]] = {
     "distilbert": partial(default_audit, DISTILBERT),
     "sentiment": partial(default_audit, "sentiment"),
     **{f"planted/{name}": partial(shortcut, fit) for name, (_, fit) in PLANTED_MODELS.items()},
-    "out_of_scope": out_of_scope,
 }
 
 
@@ -205,13 +172,6 @@ def main() -> None:
     entries, page = Results("audits").entries, "audit-results.md"
     publish(page, "methods", methods_table(entries))
     publish(page, "planted", planted_table(entries))
-    titles = {
-        "ours": "`hf_rnn`",
-        "svm": "TF-IDF and a linear SVM",
-        "regression": "TF-IDF and logistic regression",
-    }
-    rows = [[titles[name], share(value)] for name, value in entries.get("out_of_scope", {}).items()]
-    publish(page, "out-of-scope", [["model", "turned away"], *rows])
 
 
 if __name__ == "__main__":

@@ -58,7 +58,9 @@ def test_every_family_can_be_added_to(trained, family, tmp_path):
     ]
     model = hf_rnn.train(rows, from_=trained(family), out=tmp_path)
     assert model.predictor.labels.names == ["negative", "positive", "odd"]
-    assert share_right(model, reviews(seed=5)) >= 0.9
+    kept = ["negative", "positive"]
+    assert odds(model, kept) == pytest.approx(odds(hf_rnn.load(trained(family)), kept), abs=0.05)
+    assert share_right(model, reviews()) >= 0.9
     assert model.predict("cast cast cast cast story")[0].label == "odd"
 
 
