@@ -30,7 +30,7 @@ space: $(VENV)/developed
 constraints: $(VENV)/developed
 	$(BIN)/pip freeze --exclude-editable | grep == | sed 's/+cpu$$//' > constraints.txt
 
-$(VENV)/installed: pyproject.toml constraints.txt
+$(VENV)/installed: pyproject.toml constraints.txt $(wildcard hf_rnn/kernel/*.[ch])
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -c constraints.txt torch
 	$(BIN)/pip install -q -c constraints.txt -e .

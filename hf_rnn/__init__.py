@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from .training.run import train
     from .wrapping import wrap
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AuditReport",

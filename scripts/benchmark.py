@@ -1,109 +1,91 @@
-"""Measure the package beside its peers on SST-2 and IMDb.
+"""Measure the package beside its peers. Each one's accuracy, speed and size are one model's.
 
     pip install ".[benchmark]"
-    OMP_NUM_THREADS=1 python scripts/benchmark.py [STAGE]...
+    HF_RNN_DATA=path/to/data python scripts/benchmark.py [STAGE]...
 
-`quality` trains what runs/ lacks, and scores accuracy and comprehensiveness. The others need
-a quiet Linux machine. Figures go to results/benchmark.json, and whatever that file
-has is skipped. `report` draws the tables and the chart of docs/benchmarks.md from it.
+`accuracy` trains what runs/ lacks. The others need a quiet Linux machine. Figures go to
+results/benchmark.json, and whatever that file has is skipped. `report` draws the tables and the
+chart from it.
 """
 
 import argparse
-import json
-import random
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import transformers
 from measuring import footprint, processes, speed_report, timing
-from measuring.cases import Case, columns, load_case
+from measuring.cases import columns, load_case
 from measuring.contenders import CONTENDERS, OTHER_STARTERS, contender_class
 from measuring.records import Results
+from measuring.speed_report import EXPLAINED, TIMED, TRAINED
 
 import hf_rnn
-from hf_rnn.metrics.deletion import deletion
+from hf_rnn.kernel.library import chosen
 
-# DistilBERT sets these: it reads a few reviews a second, and explains a few a minute.
-SCORED = {"sst2": 1821, "imdb": 500}
-EXPLAINED = {"sst2": 40, "imdb": 8}
-EXPLAINED_WORDS = 150
-TRAINED = ("banking77@2000", "sst2", "imdb@2000")
+case_of = cache(load_case)
 
 
-def quality(results: Results) -> None:
-    def measure(case: Case, name: str) -> dict[str, Any]:
-        folder, seconds = prepared(case, name)
-        contender = contender_class(name)(folder, 1)
-        texts, truth = columns(random.Random(0).sample(case.test, SCORED[case.name]))
-        figures = {"training_seconds": seconds, "accuracy": None, "comprehensiveness": None}
-        if contender.classifies:
-            figures["accuracy"] = float(np.mean(np.array(contender.predict(texts)) == truth))
-        if contender.explain:
-            short = [text for text in texts if text.count(" ") < EXPLAINED_WORDS]
-            words, scores = zip(*contender.scored(short[: EXPLAINED[case.name]]), strict=True)
-            drops = deletion(words, scores, contender.probabilities)
-            figures["comprehensiveness"] = drops["comprehensiveness"]
-        return figures
-
-    for case in map(load_case, SCORED):
-        for name in CONTENDERS:
-            results.fill(f"quality/{case.name}/{name}", measure, case, name)
+def unseen_texts(name: str) -> list[str]:
+    """None is among the training texts of the models that are timed on them."""
+    case = case_of(name)
+    return columns(case.test + case.labelled * (name not in TRAINED))[0][:10_000]
 
 
-def prepared(case: Case, name: str) -> tuple[Path, float | None]:
-    """A contender's folder, made if need be, and the seconds that its training took."""
-    note = Path("runs", "contenders", f"{case.name}-{name}.json")
-    if not note.exists():
-        folder, seconds = contender_class(name).prepare(case)
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(json.dumps([str(folder), seconds]), "utf-8")
-    folder, seconds = json.loads(note.read_text("utf-8"))
-    return Path(folder), seconds
+def accuracy(results: Results) -> None:
+    def measure(data: str, name: str) -> float:
+        kind, (texts, truth) = contender_class(name), columns(case_of(data).test)
+        return np.mean(np.array(kind(kind.prepare(case_of(data)), 1).predict(texts)) == truth)
+
+    def against_torch(data: str) -> dict[str, float]:
+        model, (texts, truth) = (
+            hf_rnn.load(case_of(data).default_model()),
+            columns(case_of(data).test),
+        )
+        assert isinstance(model, hf_rnn.Classifier)
+        both = model.predict(texts), hf_rnn.Classifier(model.model, model.tokenizer).predict(texts)
+        ours, theirs = (np.array([[*each.scores.values()] for each in own]) for own in both)
+        right = [np.mean(np.array([each.label for each in own]) == truth) for own in both]
+        return {"probability": np.abs(ours - theirs).max(), "accuracy": abs(right[0] - right[1])}
+
+    for data in TRAINED:
+        results.fill(f"torch/{data}", against_torch, data)
+        for name in (name for name in CONTENDERS if contender_class(name).is_trained):
+            results.fill(f"accuracy/{data}/{name}", measure, data, name)
+
+
+def loaders(names: Iterable[str], data: str) -> dict[str, Any]:
+    kinds = {name: contender_class(name) for name in names}
+    return {name: partial(kind, kind.prepare(case_of(data))) for name, kind in kinds.items()}
 
 
 def speed(results: Results) -> None:
-    def measure(case: Case, threads: int) -> dict[str, Any]:
-        loaded = {
-            name: contender_class(name)(prepared(case, name)[0], threads) for name in CONTENDERS
-        }
-        return timing.speeds(loaded, case, threads)
+    def measure(texts: str) -> dict[str, Any]:
+        names = [*CONTENDERS, *OTHER_STARTERS] if texts == "sst2" else CONTENDERS
+        threads = (1, 2) if texts == "sst2" else (1,)
+        return timing.speeds(loaders(names, TIMED[texts][1]), unseen_texts(texts), threads)
 
-    results.fill("machine", lambda: {"operations_a_second": timing.matrix_rate()})
-    splitter = hf_rnn.WordTokenizer()
-    for case in map(load_case, SCORED):
-        lengths = [len(splitter.tokenize(text)) for text in timing.fresh_samples(case)[0]]
-        results.fill(f"words/{case.name}", np.mean, lengths)
-        timing.use_threads(1)
-        results.fill(
-            f"backward/{case.name}", timing.backward_pass_gains, case.default_model(), case
-        )
-        for threads in (1, 2):
-            results.fill(f"speed/{case.name}/{threads}", measure, case, threads)
+    for texts in TIMED:
+        results.fill(f"speed/{texts}", measure, texts)
+    timing.use_threads(1)
+    model = case_of(TIMED["sst2"][1]).default_model()
+    results.fill(
+        "kernel", lambda: timing.kernel_rate(model, unseen_texts("sst2")) | {"name": chosen()}
+    )
 
 
 def explaining(results: Results) -> None:
-    for data, own in (("sst2", "sst2"), ("imdb", "imdb@2000")):
-        for name, model in (("sentiment", "sentiment"), (own, load_case(own).default_model())):
-            results.fill(f"explaining/{data}/{name}", timing.explaining, model, load_case(data))
-
-
-def starters(results: Results) -> None:
-    def measure(case: Case) -> dict[str, Any]:
-        names = [*OTHER_STARTERS, "DistilBERT"]
-        loaded = {name: contender_class(name)(prepared(case, name)[0], 1) for name in names}
-        return timing.speeds(loaded, case, 1)
-
-    results.fill("starters", measure, load_case("sst2"))
+    for texts, name in EXPLAINED:
+        model = name if name == "sentiment" else case_of(name).default_model()
+        results.fill(f"explaining/{texts}/{name}", timing.explaining, model, unseen_texts(texts))
 
 
 def footprints(results: Results) -> None:
-    for case in map(load_case, SCORED):
-        texts = timing.typical(columns(case.test)[0], 200 if case.name == "sst2" else 10)
-        for name in CONTENDERS:
-            key = f"footprint/{case.name}/{name}"
-            results.fill(key, footprint.footprint, name, prepared(case, name)[0], texts)
+    texts, case = timing.typical(unseen_texts("sst2"), 200), case_of(TIMED["sst2"][1])
+    for name in CONTENDERS:
+        folder = contender_class(name).prepare(case)
+        results.fill(f"footprint/{name}", footprint.footprint, name, folder, texts)
 
 
 def scale(results: Results) -> None:
@@ -117,21 +99,19 @@ def scale(results: Results) -> None:
 
 
 def commands(results: Results) -> None:
-    sentences = timing.typical(columns(load_case("sst2").test)[0], 300)
-    results.fill("command", processes.one_sentence, random.Random(0).sample(sentences, 300))
-    for name in TRAINED:
-        results.fill(f"training/{name}", processes.training, load_case(name))
+    results.fill("command", processes.one_sentence)
+    for name in ("banking77@3-each", "banking77@2000"):
+        results.fill(f"training/{name}", processes.training, case_of(name))
 
 
 STAGES: dict[str, Callable[[Results], None]] = {
-    "quality": quality,
+    "accuracy": accuracy,
     "speed": speed,
     "explaining": explaining,
-    "starters": starters,
     "footprint": footprints,
     "scale": scale,
     "commands": commands,
-    "report": lambda results: speed_report.report(results.entries),
+    "report": speed_report.report,
 }
 
 

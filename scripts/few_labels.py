@@ -91,7 +91,7 @@ def peer(name: str, each: int, draw: int, which: str) -> float:
     return model.fit(peers.minilm_vectors(texts), labels).score(peers.minilm_vectors(test), truth)
 
 
-def review(name: str, draw: int) -> dict[str, float]:
+def review(name: str, draw: int) -> dict[str, Any]:
     """One label in twenty becomes another, at random."""
     case, generator = case_of(name), random.Random(draw)
     rows, labels = shuffled(case, draw)[:2000], labels_of(case)
@@ -125,7 +125,7 @@ def suggest(name: str, draw: int) -> dict[str, Any]:
     return {"random": found.value, "gain": vars(found.difference)}
 
 
-def strangers(size: str, draw: int) -> dict[str, float]:
+def strangers(size: str, draw: int) -> dict[str, Any]:
     case = case_of("clinc150")
     rows = first_of_each_label(shuffled(case, draw), int(size))
     file = Path(os.environ["HF_RNN_DATA"], "tasks/clinc150/out_of_scope.csv")

@@ -7,6 +7,7 @@ python scripts/release.py NAMESPACE --dry-run    # only writes the folders, to d
 import argparse
 import ast
 import importlib
+import os
 import re
 import shutil
 import subprocess
@@ -41,7 +42,7 @@ def starters(out: Path, namespace: str) -> Iterator[Repository]:
 
 
 def space(out: Path) -> Repository:
-    """The package is not on PyPI, so its wheel goes inside."""
+    """The package is not on PyPI, so its wheel goes inside, with the kernel for a Space's CPU."""
     folder = Path(
         shutil.copytree(
             ROOT / "space", out / "hf-rnn", ignore=shutil.ignore_patterns("__pycache__")
@@ -57,7 +58,8 @@ def space(out: Path) -> Repository:
         str(folder),
         str(ROOT),
     ]
-    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    for_space = os.environ | {"HF_RNN_PLATFORM": "linux-x86_64"}
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL, env=for_space)
     return folder, "gradio"
 
 

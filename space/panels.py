@@ -164,7 +164,11 @@ def tagged(tagger: SenseTagger, text: str) -> str:
 def _card(name: str, classifier: Classifier, result: Explanation) -> Markup:
     contrast = None
     if highlights.needs_runner_up(result):
-        question = {"method": result.method, "target": result.target, "against": RUNNER_UP}
+        question: dict[str, Any] = {
+            "method": result.method,
+            "target": result.target,
+            "against": RUNNER_UP,
+        }
         (contrast,) = classifier.explain(result.text, **question)
     return _show.card(name, Markup(explanation_fragment(highlights.Card(result, contrast))))
 
@@ -188,7 +192,7 @@ def _after_deleting(
     classifier: Classifier, result: Explanation, words: Sequence[Word]
 ) -> Explanation:
     """Only its margin and its labels are of use, and they are the same under any method."""
-    same = {"method": "random", "target": result.target, "against": result.against}
+    same: dict[str, Any] = {"method": "random", "target": result.target, "against": result.against}
     return classifier.explain(_without(result.text, words), **same)[0]
 
 

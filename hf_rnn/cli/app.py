@@ -12,6 +12,7 @@ from wrapt import register_post_import_hook
 
 from .. import __version__
 from ..core.errors import InputError
+from ..kernel.library import chosen
 from ..progress import is_main_process
 from ..reports.safe_text import printable
 from . import labelling, predicting, publishing, scoring, senses, training
@@ -40,10 +41,12 @@ app.add_typer(senses.app, name="senses")
 
 @app.callback(invoke_without_command=True)
 def _program(
-    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version and kernel.")
+    ] = False,
 ) -> None:
     if version:
-        print(f"hf-rnn {__version__}")
+        print(f"hf-rnn {__version__}\nkernel: {chosen()}")
         raise typer.Exit
 
 

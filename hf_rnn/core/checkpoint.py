@@ -28,7 +28,9 @@ _SERVED: dict[str, Container[object]] = {
     "variant": set(get_args(Variant)) - {"concat"},
     "attention": get_args(Attention),
     "pooling": get_args(Pooling),
+    "vote_ngrams": range(4),
 }
+_COUNTS = ("vocab_size", "embedding_size", "hidden_size", "feed_forward_size", "vote_ngrams")
 _IF_NOT_SAVED = {
     "pooling": "softmax",
     "skip_connection": False,
@@ -72,6 +74,10 @@ class Checkpoint:
             for setting, served in _SERVED.items():
                 if config.get(setting) not in served:
                     raise NotServedError(f"its {setting} is {config.get(setting)}")
+            numbers = (config["negative_slope"], config["embedding_step"] or 1)
+            kinds = {type(config[name]) for name in _COUNTS}, set(map(type, numbers))
+            if kinds[0] != {int} or not kinds[1] <= {int, float}:
+                raise NotServedError("one of its settings is not a number of the right kind")
             checkpoint = cls(str(folder), config, texts, load_file(folder / WEIGHTS_FILE), stamps)
             checkpoint._check_shapes()
             checkpoint.reader  # noqa: B018  (It is built here, so that its faults are named.)

@@ -10,7 +10,7 @@ import numpy as np
 from .abstaining import Abstention
 from .checkpoint import Checkpoint
 from .checksums import check_seal
-from .decoding import to_predictions, with_every_label
+from .decoding import garbage_collection_paused, to_predictions, with_every_label
 from .errors import InputError, listing
 from .explaining import attention, contribution, explain_with, shapley
 from .labels import Question
@@ -49,7 +49,8 @@ class Classifier:
         abstention = Abstention(predictor, min_score, min_familiarity)
         split = predictor.split(texts)
         inspection = predictor.inspect([text.forms for text in split], None)
-        return abstention.applied(to_predictions(predictor.labels, split, inspection))
+        with garbage_collection_paused():
+            return abstention.applied(to_predictions(predictor.labels, split, inspection))
 
     def embed(self, texts: str | Iterable[str]) -> np.ndarray:
         """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .batching import runs
+from .batching import batches_by_length, runs
 from .decoding import Attribution, Inspection, to_explanations
 from .labels import Question
-from .network import groups_with_words
 from .phrases import Run, scores_and_phrases
 from .predictor import Predictor, ReadsParts
 from .results import Explanation
 from .texts import Forms, SplitText
+
+# The Shapley estimate's arrays grow with the texts that it works on together.
+_GROUP_TEXTS, _GROUP_WORDS = 2048, 16_384
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,13 @@ def shapley(given: ExplainerInput) -> Attribution:
     lengths = np.array([len(text) for text in given.texts], int)
     starts, scores = lengths.cumsum() - lengths, np.empty(lengths.sum())
     phrases: list[list[Run]] = [[] for _ in given.texts]
-    for group in groups_with_words(lengths):
+    filled = np.flatnonzero(lengths)
+    for batch in batches_by_length(lengths[filled], _GROUP_TEXTS, _GROUP_WORDS):
+        group = filled[batch]
         sizes, indices = lengths[group], group.tolist()
         words = runs(starts[group], sizes)
-        totals = np.add.reduceat(terms.scores[words], sizes.cumsum() - sizes, dtype=float)
         read = predictor.part_reader([given.texts[i] for i in indices], given.contrasts[group])
-        scores[words], found = scores_and_phrases(read, sizes, totals, unit)
+        scores[words], found = scores_and_phrases(read, sizes, terms.scores[words], unit)
         for index, own in zip(indices, found, strict=True):
             phrases[index] = own
     return Attribution(scores, terms.base, phrases)

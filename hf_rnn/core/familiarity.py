@@ -1,13 +1,13 @@
 """The NumPy counterpart of `models/familiarity.py`, which describes the measure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from .settings import FAMILIARITY_STEPS, USUAL_WORDS
-from .threads import product
 
-_TINY = 1e-6
+_TINY, _SHARES = 1e-6, np.linspace(1, 0, FAMILIARITY_STEPS + 1)
 
 
 def shapes(groups: int, width: int, words: int) -> dict[str, tuple[int, ...]]:
@@ -24,22 +24,22 @@ def shapes(groups: int, width: int, words: int) -> dict[str, tuple[int, ...]]:
 
 
 class Familiarity:
-    def __init__(self, stored: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, stored: Mapping[str, np.ndarray], multiplier: Callable[..., Any]) -> None:
         own = {name: stored[f"familiarity.{name}"].astype(np.float32) for name in shapes(0, 0, 0)}
-        self._centre, self._whitening = own["centre"], own["whitening"]
-        self._means, self._sizes = own["means"].T.copy(), np.square(own["means"]).sum(1)
+        self._centre, self._whitened = own["centre"], multiplier(own["whitening"])
+        self._dots, self._sizes = multiplier(own["means"].T.copy()), np.square(own["means"]).sum(1)
         self._mixing, self._offsets = own["mixing"], own["offsets"]
         self._quantiles, self._rarities = own["quantiles"], own["rarities"]
 
     def of(self, summaries: np.ndarray, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """`(texts,)`. `ids` has the words of one text after another, and no text is empty."""
-        norms = np.linalg.norm(summaries, axis=1, keepdims=True).clip(_TINY)
-        points = product(summaries / norms - self._centre, self._whitening)
-        sizes, dots = np.square(points).sum(1, keepdims=True), product(points, self._means)
+        norms = np.sqrt(np.vecdot(summaries, summaries))[:, None] + _TINY
+        points = self._whitened(summaries / norms - self._centre)
+        sizes, dots = np.vecdot(points, points)[:, None], self._dots(points)
         distance = np.log((sizes - 2 * dots + self._sizes).min(1).clip(_TINY))
         cosine = (dots / np.sqrt(sizes * self._sizes + _TINY)).max(1)
         total = np.add.reduceat(self._rarities[ids], lengths.cumsum() - lengths, dtype=float)
         rarity = total / (lengths + USUAL_WORDS)
         signs = np.column_stack([distance, -cosine, rarity])
         strangeness = (signs @ self._mixing + self._offsets).max(1)
-        return np.interp(strangeness, self._quantiles, np.linspace(1, 0, len(self._quantiles)))
+        return np.interp(strangeness, self._quantiles, _SHARES)

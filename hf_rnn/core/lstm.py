@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .threads import in_parallel, product, rows_on_one_thread
+from .threads import rows_on_one_thread
 
 # torch stores the input, forget, candidate and output gates. Here the candidate comes last.
 _GATE_ORDER = [0, 1, 3, 2]
@@ -34,15 +34,12 @@ class BidirectionalLSTM:
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         """`(distinct words, width)` to the table that `run` reads, `(4, 2, distinct, hidden)`."""
-        if len(vectors) <= rows_on_one_thread(self._input_weights):
-            return vectors @ self._input_weights + self._bias
         table = np.empty((4, 2, len(vectors), self._bias.shape[-1]), np.float32)
-
-        def fill(part: tuple[int, ...]) -> None:
-            product(vectors, self._input_weights[part], table[part])
-            table[part] += self._bias[part]
-
-        in_parallel(fill, list(np.ndindex(4, 2)))
+        size = rows_on_one_thread(self._input_weights)
+        for start in range(0, len(vectors), size):
+            block = slice(start, start + size)
+            np.matmul(vectors[block], self._input_weights, table[:, :, block])
+        table += self._bias
         return table
 
     def run(self, table: np.ndarray, rows: np.ndarray) -> np.ndarray:

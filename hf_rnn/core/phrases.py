@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 def scores_and_phrases(
-    read: PartReader, lengths: np.ndarray, totals: np.ndarray, unit: float
+    read: PartReader, lengths: np.ndarray, terms: np.ndarray, unit: float
 ) -> tuple[np.ndarray, list[list[Run]]]:
     """The `shapley` method: `shapley_values` of the same arguments, and each text's phrases.
 
@@ -44,8 +44,9 @@ def scores_and_phrases(
     def in_logits(words: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return read(words, sizes) / unit
 
-    estimate = shapley_values(in_logits, lengths, totals / unit)
-    found = _phrases(in_logits, lengths, totals / unit, estimate)
+    estimate = shapley_values(in_logits, lengths, terms := terms.astype(float) / unit)
+    totals = np.add.reduceat(terms, lengths.cumsum() - lengths)
+    found = _phrases(in_logits, lengths, totals, estimate)
     phrases = [[run._replace(effect=run.effect * unit) for run in own] for own in found]
     return estimate.scores * unit, phrases
 
@@ -61,9 +62,13 @@ def _phrases(
     low = np.maximum(left - _CONTEXT, starts[texts])
     high = np.minimum(right + 1 + _CONTEXT, (starts + lengths)[texts])
     in_context = _interactions(read, low, high, left, right)
+    is_large = in_context >= floors[left]
+    left, right, texts, low, in_context = (
+        each[is_large] for each in (left, right, texts, low, in_context)
+    )
     alone = _interactions(read, left, right + 1, left, right)
     # "from perfect" acts together only after "far", which then joins the phrase.
-    is_led = (in_context >= floors[left]) & (alone < floors[left]) & (left > low)
+    is_led = (alone < floors[left]) & (left > low)
     heads = left - is_led
     alone[is_led] = _interactions(read, *(each[is_led] for each in (heads, right + 1, left, right)))
     sizes = np.minimum(in_context, alone)

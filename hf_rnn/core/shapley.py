@@ -35,12 +35,12 @@ PartReader = Callable[[np.ndarray, np.ndarray], np.ndarray]
 _CODES = [14, 9, 19, 18, 0, 5, 6, 12, 1, 10, 23, 24, 13, 11, 20, 25]
 _CODES += [15, 30, 21, 16, 2, 3, 28, 22, 7, 8, 17, 26, 27, 4, 29, 31]
 _PERIOD = len(_CODES)
-_PATTERNS = np.array([[(k & code).bit_count() % 2 == 0 for code in _CODES] for k in range(_PERIOD)])
+_PATTERNS = np.array([[(k & code).bit_count() % 2 == 0 for code in _CODES] for k in range(16)])
 # Each pattern is read with its complement, so this is also how often each word has been read.
-ROUNDS = (4, 8, 16, 32)
+ROUNDS = (4, 8, 16)
 # A text goes on to the next round while its scores' squared error is above this share of their
 # variance. The next round fades in, so that rounding cannot make a score jump.
-_TOLERANCE, _FADE = 0.013, 0.1
+_TOLERANCE, _FADE = 0.02, 0.1
 # A word's own term is its mean over the patterns, mixed with these shares of two extremes.
 _ALONE, _IN_WHOLE_TEXT = 0.15, 0.05
 # A neighbour's credit falls to zero at this many words' distance for each pattern read, since few
@@ -71,15 +71,16 @@ def unscaled_terms(read: PartReader, words: np.ndarray, lengths: np.ndarray) -> 
     return read(words, lengths) * np.sqrt(lengths + 4).repeat(lengths)
 
 
-def shapley_values(read: PartReader, lengths: np.ndarray, totals: np.ndarray) -> Estimate:
+def shapley_values(read: PartReader, lengths: np.ndarray, terms: np.ndarray) -> Estimate:
     """
     Args:
         lengths: The number of words in each text, at least one.
-        totals: What each text's scores must sum to.
+        terms: Each word's contribution in its whole text. A text's scores sum to what these do.
     """
     count, starts = int(lengths.sum()), lengths.cumsum() - lengths
     alone = unscaled_terms(read, np.arange(count), np.ones(count, int))
-    whole, squares, values, strengths = np.zeros((4, count))
+    totals, whole = np.add.reduceat(terms, starts), terms * np.sqrt(lengths + 4).repeat(lengths)
+    squares, values, strengths = np.zeros((3, count))
     signed, interactions = np.zeros((count, _PERIOD)), np.zeros((count, PAIR_DISTANCE))
     scale, density = np.array(list(map(_coalitions, lengths.tolist()))).T
     texts, trust, done = np.arange(len(lengths)), np.ones(len(lengths)), 0
@@ -89,10 +90,10 @@ def shapley_values(read: PartReader, lengths: np.ndarray, totals: np.ndarray) ->
         firsts, columns = sizes.cumsum() - sizes, places % _PERIOD
         masks = np.concatenate([_PATTERNS[done:patterns], ~_PATTERNS[done:patterns]])
         kept, terms = masks[:, columns], np.zeros((len(masks), len(words)))
+        if not done:  # The first pattern keeps every word, and that has been read.
+            kept[0], terms[0] = False, whole
         part_lengths = np.add.reduceat(kept, firsts, 1, int).ravel()
         terms[kept] = unscaled_terms(read, words[kept.nonzero()[1]], part_lengths)
-        if not done:
-            whole = terms[0]  # The first pattern keeps every word.
         signed[words] += terms.T @ (2.0 * masks - 1)
         squares[words] += np.square(terms).sum(0)
 

@@ -18,6 +18,7 @@ _LONGEST_WORD, _REMEMBERED_WORDS = 30, 50_000
 _ALPHABET_SIZE, _ALPHABET_ENTRIES = 50, 2_000
 # A reading costs its negative log probability. By Zipf's law, an entry's is about log(10 · rank).
 _ZIPF, _TYPO_COST, _SKIPPED_CHARACTER_COST = 10, 6.0, 14.0
+_CHEAPEST = math.log(_ZIPF)
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _NAME_FILLER = frozenset(["a", "and", "face", "for", "in", "of", "on", "sign", "symbol", "with"])
 
@@ -79,20 +80,25 @@ class StandIns:
             before, after, rest = word[:position], word[position:], word[position + 1 :]
             spellings += [before + rest, before + rest[:1] + after[:1] + rest[1:]]
             for end in (after, rest)[max(first - position, 0) :]:
-                spellings += [f"{before}{letter}{end}" for letter in index.alphabet]
+                spellings += f"{before}{f'{end} {before}'.join(index.alphabet)}{end}".split(" ")
         return spellings
 
     def _segmentation(self, word: str) -> Reading:
         """The cheapest way to cover the word with entries, by the Viterbi algorithm."""
-        best: list[Reading] = [(0.0, ())]
+        costs, pieces, listed = [0.0], [tuple[str, ...]()], self._ids.get
         for end in range(1, len(word) + 1):
-            cheapest, pieces = best[-1][0] + _SKIPPED_CHARACTER_COST, best[-1][1]
-            for piece in filter(self._ids.__contains__, [word[start:end] for start in range(end)]):
-                cost, earlier = best[end - len(piece)]
-                if (cost := cost + self._cost(piece)) < cheapest:
-                    cheapest, pieces = cost, (*earlier, piece)
-            best.append((cheapest, pieces))
-        return best[-1]
+            cheapest, first = costs[-1] + _SKIPPED_CHARACTER_COST, None
+            for start, earlier in enumerate(costs):
+                # No entry is cheaper than the first, so most pieces need no look-up.
+                if (
+                    earlier + _CHEAPEST < cheapest
+                    and (index := listed(word[start:end])) is not None
+                    and (cost := earlier + math.log(_ZIPF * (index + 1))) < cheapest
+                ):
+                    cheapest, first = cost, start
+            costs.append(cheapest)
+            pieces.append(pieces[-1] if first is None else (*pieces[first], word[first:end]))
+        return costs[-1], pieces[-1]
 
     @functools.cached_property
     def _index(self) -> "_Index":

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -140,8 +141,9 @@ class WordReader:
         return self.form_inputs(list(map(self.form, words)))
 
     def form_inputs(self, forms: Sequence[str]) -> WordInputs:
-        listed = self.ids.get
-        ids = np.array([listed(form) or self.id_of(form) for form in forms], np.int32)
+        ids = np.fromiter(map(self.ids.get, forms, repeat(-1)), np.int32, len(forms))
+        for position in (ids < 0).nonzero()[0].tolist():
+            ids[position] = self.id_of(forms[position])
         inputs = {"input_ids": ids}
         if self.spell:
             # NumPy stores a fixed-width string as its code points, cut or padded with zeros.

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
+from operator import add
 from typing import Any
 
 from .normalization import Normalizer, is_plain
@@ -21,7 +22,12 @@ _REMEMBERED_CHARACTERS = 1_000_000
 # becomes as many spaces as it has characters, so offsets still point into the original.
 _BLANK = re.compile(r"<br\s{0,3}/?>|[^\S ]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]", re.I)
 _LETTERS = re.compile(r"[A-Za-z]+(?:['’][A-Za-z]+)*")
-_PLAIN = re.compile(r"([A-Za-z]+)((?<=[a-z])[.,!?])?")
+# An opening mark, a word or short number, more words after hyphens, and closing marks.
+_PLAIN = re.compile(
+    r"""(?:[("#](?=[A-Za-z]{2}))?(?:[A-Za-z]+|[0-9]{1,4})(?:-[A-Za-z]{2,})*(?:'s)?"""
+    r"""(?:(?<![A-Z])\.|[)"]?[,!?:;]?)"""
+)
+_PIECE = re.compile(r"[A-Za-z0-9]+|'s|.")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
 _RUN = re.compile(r"\S+")
 
@@ -105,23 +111,32 @@ class WordSplitter(dict[str, list[Span] | None]):
             self._forms.clear()
             spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
 
-    def plain_words(self, run: str) -> tuple[str, ...] | None:
-        """Apart from its special cases, English leaves plain letters whole and splits one mark off
-        their end. That spares most uses of the patterns. For any other run, this is None."""
-        if (
-            self.language == "en"
-            and self.rules
-            and len(run) < SHORTEST_LETTER_KEY
-            and (plain := _PLAIN.fullmatch(run))
-        ):
-            special, letters = self.rules.special_cases, plain[1]
-            if run not in special and letters not in special and letters.lower() not in special:
-                return plain.groups() if plain[2] else (letters,)
-        return None
+    def plain_words(self, run: str) -> list[str] | None:
+        """The forms of a run that English splits plainly, which spares most uses of the patterns.
+
+        For one that may hold a special case or a key, or any other, this is None.
+        """
+        special = self._plain_exceptions
+        if special is None or (len(run) >= SHORTEST_LETTER_KEY and not run[1:].islower()):
+            return None
+        if (lower := run.lower()).isalpha():
+            return [lower] if run.isascii() and lower not in special else None
+        if lower in special or not _PLAIN.fullmatch(run):
+            return None
+        words = _PIECE.findall(lower)
+        is_plain = special.isdisjoint(words) and special.isdisjoint(map(add, words, words[1:]))
+        return words if is_plain else None
+
+    @functools.cached_property
+    def _plain_exceptions(self) -> set[str] | None:
+        if self.language != "en" or not self.rules:
+            return None
+        return {case.lower() for case in self.rules.special_cases} - {"'s"}
 
     def _pieces(self, run: str) -> list[Span] | None:
         if words := self.plain_words(run):
-            return [(0, len(run) - 1), (len(run) - 1, len(run))] if len(words) > 1 else None
+            edges = itertools.accumulate(map(len, words), initial=0)
+            return list(itertools.pairwise(edges)) if len(words) > 1 else None
         text, origins = self.normalizer.aligned(run)
         spans: list[Span] = []
         for first, last in self._spans_in_normalized(text):
@@ -164,8 +179,7 @@ class _Forms(dict[str, tuple[str, ...]]):
         if len(run) > MAX_WORD_CHARACTERS:
             return self._by_spans(run)
         splitter.make_room(len(run))
-        words = splitter.plain_words(run)
-        forms = self[run] = tuple(map(str.lower, words)) if words else self._by_spans(run)
+        forms = self[run] = tuple(splitter.plain_words(run) or self._by_spans(run))
         return forms
 
     def _by_spans(self, run: str) -> tuple[str, ...]:

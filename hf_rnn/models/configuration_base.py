@@ -92,4 +92,6 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
                 f"This checkpoint has format version {self.format_version}, and this hf_rnn "
                 f"reads up to {FORMAT_VERSION}. Upgrade hf_rnn."
             )
+        if not isinstance(self.embedding_step or 0, (int, float)):
+            raise ValueError(f"embedding_step must be a number, not {self.embedding_step!r}.")
         check_settings(self, skip=_STOCK_FIELDS)

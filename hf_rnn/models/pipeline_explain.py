@@ -83,7 +83,7 @@ class ExplainPipeline(Pipeline):
         values, found = scores_and_phrases(
             part_reader(self.model, inputs, contrasts),
             lengths[filled].cpu().numpy(),
-            scores.sum(1)[filled].cpu().numpy(),
+            scores[mask].cpu().numpy(),
             labels_in_config(vars(self.model.config)).unit,
         )
         scores[mask] = torch.from_numpy(values).to(scores)

@@ -1,12 +1,12 @@
-"""Bags of words and bigrams: fastText, and TF-IDF with logistic regression."""
+"""Bags of words and n-grams as contenders. Their settings are chosen on validation data."""
 
 import multiprocessing
 import pickle
+import random
 import re
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .contenders import Contender
 
@@ -21,80 +21,70 @@ def _spaced(text: str) -> str:
 
 
 class FastText(Contender):
-    predict_words = 200_000
-
     def __init__(self, folder: Path, threads: int) -> None:
         import fasttext
 
-        super().__init__(folder, threads)
         self._model = fasttext.load_model(str(folder / "model.bin"))
 
-    @staticmethod
-    def prepare(case: "Case") -> tuple[Path, float | None]:
+    @classmethod
+    def train(cls, case: "Case", folder: Path) -> None:
         # On one thread, fastText initialises only a tenth of its vectors. The rest keep what the
         # memory held, which is sure to be zeros only in a new process.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(FastText._train, (case,))
+            pool.apply(cls._train, (case, folder))
 
     @staticmethod
-    def _train(case: "Case") -> tuple[Path, float]:
-        """The settings of Joulin et al. (2017), with the rate and epochs chosen on validation."""
-        import random
-
+    def _train(case: "Case", folder: Path) -> None:
         import fasttext
 
-        folder = Path("runs", f"{case.name}-fasttext")
-        folder.mkdir(parents=True, exist_ok=True)
-        files = {"train": case.train, "valid": case.valid}
+        files = {"train": case.train, "valid": case.valid, "labelled": case.labelled}
         for name, examples in files.items():
             shuffled = random.Random(0).sample(examples, len(examples))
             lines = (f"__label__{example.label} {_spaced(example.text)}\n" for example in shuffled)
             (folder / name).write_text("".join(lines), "utf-8")
-        best, seconds = 0.0, 0.0
-        for rate, epochs in ((0.1, 10), (0.5, 5), (0.5, 10)):
-            started = time.perf_counter()
-            model = fasttext.train_supervised(
-                str(folder / "train"),
-                lr=rate,
-                epoch=epochs,
-                dim=10,
-                wordNgrams=2,
-                thread=1,
-                verbose=0,
-            )
-            took = time.perf_counter() - started
-            if (accuracy := model.test(str(folder / "valid"))[1]) > best:
-                best, seconds = accuracy, took
-                model.save_model(str(folder / "model.bin"))
+
+        def fitted(name: str, settings: dict[str, float]) -> Any:
+            shared = {"dim": 50, "bucket": 200_000, "thread": 1, "verbose": 0}
+            return fasttext.train_supervised(str(folder / name), **shared | settings)
+
+        grid = [{"lr": 0.5, "epoch": e, "wordNgrams": n} for e in (10, 30, 100) for n in (1, 2)]
+        best = max(grid, key=lambda each: fitted("train", each).test(str(folder / "valid"))[1])
+        fitted("labelled", best).save_model(str(folder / "model.bin"))
         for name in files:
             (folder / name).unlink()
-        return folder, seconds
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         labels, _ = self._model.predict(list(map(_spaced, texts)))
         return [label.removeprefix("__label__") for (label,) in labels]
 
 
-class TfIdf(Contender):
-    predict_words = 200_000
+class Words(Contender):
+    """TF-IDF over words and bigrams, with logistic regression."""
 
     def __init__(self, folder: Path, threads: int) -> None:
-        super().__init__(folder, threads)
         self._model = pickle.loads((folder / "model.pickle").read_bytes())
 
+    @classmethod
+    def train(cls, case: "Case", folder: Path) -> None:
+        (folder / "model.pickle").write_bytes(pickle.dumps(cls.fitted(case)))
+
     @staticmethod
-    def prepare(case: "Case") -> tuple[Path, float | None]:
+    def fitted(case: "Case") -> Any:
         from . import tfidf
         from .cases import columns
 
         settings = tfidf.best_settings(columns(case.train), columns(case.valid))
-        started = time.perf_counter()
-        model = tfidf.pipeline(*settings).fit(*columns(case.labelled))
-        seconds = time.perf_counter() - started
-        folder = Path("runs", f"{case.name}-tfidf")
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "model.pickle").write_bytes(pickle.dumps(model))
-        return folder, seconds
+        return tfidf.pipeline(*settings).fit(*columns(case.labelled))
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         return self._model.predict(texts).tolist()
+
+
+class WordsAndCharacters(Words):
+    """The TF-IDF of the accuracy table."""
+
+    @staticmethod
+    def fitted(case: "Case") -> Any:
+        from .peers import tfidf_pipeline
+
+        return tfidf_pipeline(case)

@@ -1,7 +1,7 @@
 """What the benchmark asks of a model, and the list of models."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,67 +11,48 @@ if TYPE_CHECKING:
 # Each is imported only when it is used, so that its start-up time and memory are its own.
 CONTENDERS = {
     "hf_rnn": "ours.Default",
-    "hf_rnn, ONNX": "ours.Exported",
-    "sentiment": "ours.Starter",
-    "DistilBERT": "distilbert.DistilBERT",
-    "DistilBERT, int8 ONNX": "distilbert.Quantized",
-    "packed LSTM": "packed_lstm.RandomBatches",
-    "packed LSTM, grouped": "packed_lstm.GroupedBatches",
+    "hf_rnn on NumPy": "ours.Portable",
+    "TF-IDF, words": "bags.Words",
+    "TF-IDF, words and characters": "bags.WordsAndCharacters",
     "fastText": "bags.FastText",
-    "TF-IDF": "bags.TfIdf",
+    "MiniLM in int8": "encoders.MiniLM",
+    "DistilBERT": "encoders.DistilBERT",
 }
-# These are timed in a run of their own, beside DistilBERT.
 OTHER_STARTERS = {"sentiment-iram": "ours.IRAMStarter", "senses": "ours.Senses"}
-
-# Each text's words, and a score for each.
-Scored = list[tuple[list[str], list[float]]]
 
 
 class Contender:
-    """A model, loaded from the folder that `prepare` returned. What it cannot do is None.
+    """One model, loaded from the folder that `prepare` returned, for every one of its figures.
 
     Attributes:
-        explain: Texts to explanations, in whatever form the model gives them.
-        train: Trains on a sample drawn with a seed, and returns how many words it read.
-        predict_words: About how many words to time `predict` on; 0 for none.
-        explain_words: The same for `explain`.
+        is_trained: Whether it learns from each case's rows, and so has an accuracy.
+        timed_words: The most words to time it on in one round.
     """
 
-    explain: Callable[[Sequence[str]], Any] | None = None
-    train: Callable[["Case", int], int] | None = None
-    classifies = True
-    predict_words = explain_words = 100_000
+    is_trained, timed_words = True, 100_000
 
     def __init__(self, folder: Path, threads: int) -> None:
-        self.folder = folder
+        raise NotImplementedError
 
-    @staticmethod
-    def prepare(case: "Case") -> tuple[Path, float | None]:
-        """Train or fetch the model. Returns its folder, and the seconds that training took."""
+    @classmethod
+    def prepare(cls, case: "Case") -> Path:
+        """Train or fetch the model, unless runs/ has it."""
+        folder = Path("runs", "contenders", f"{case.name}-{cls.__name__}")
+        if not folder.exists():
+            (draft := folder.with_name("draft")).mkdir(parents=True, exist_ok=True)
+            cls.train(case, draft)
+            draft.rename(folder)
+        return folder
+
+    @classmethod
+    def train(cls, case: "Case", folder: Path) -> None:
         raise NotImplementedError
 
     def predict(self, texts: Sequence[str]) -> Sequence[Any]:
         """Each text's label."""
         raise NotImplementedError
 
-    def scored(self, texts: Sequence[str]) -> Scored:
-        """What `explain` gives, as plain lists."""
-        raise NotImplementedError
-
-    def probabilities(self, texts: list[list[str]]) -> Any:
-        """`(texts, labels)` for lists of words, as the deletion test needs."""
-        raise NotImplementedError
-
 
 def contender_class(name: str) -> type[Contender]:
     module, _, attribute = (CONTENDERS | OTHER_STARTERS)[name].partition(".")
     return getattr(importlib.import_module(f".{module}", __package__), attribute)
-
-
-def onnx_session(folder: Path, threads: int) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(folder / "model.onnx", options)

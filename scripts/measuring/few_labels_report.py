@@ -116,7 +116,12 @@ def _added(entries: Entries) -> Rows:
         "its highest",
     ]
     for name, count in ADDED:
-        summaries = {"recall": np.mean, "lowest": np.min, "cost": np.mean, "highest": np.max}
+        summaries: dict[str, Any] = {
+            "recall": np.mean,
+            "lowest": np.min,
+            "cost": np.mean,
+            "highest": np.max,
+        }
         figures = (
             how(drawn(entries, f"added/{name}/{count}", key)) for key, how in summaries.items()
         )

@@ -45,7 +45,8 @@ def footprint(name: str, folder: Path, texts: Sequence[str]) -> dict[str, float]
     """Seconds from starting Python to one prediction, and peak memory once `texts` are done."""
     files = (file for file in folder.iterdir() if file.suffix not in (".py", ".md"))
     size = sum(file.stat().st_size for file in files)
-    return {"disk_bytes": size, **_in_new_process("footprint", name, folder, texts)}
+    rounds = [_in_new_process("footprint", name, folder, texts[turn::3]) for turn in range(3)]
+    return {"disk_bytes": size} | {k: statistics.median(r[k] for r in rounds) for k in rounds[0]}
 
 
 def _footprint(started: float, name: str, folder: str, texts: list[str]) -> dict[str, float]:
@@ -67,12 +68,11 @@ def _length(started: float, words: list[str], count: int) -> dict[str, float]:
     classifier, times = hf_rnn.load("sentiment"), []
     cast("WordReader", classifier.predictor.reader).max_words = len(words)
     classifier.explain("A first text.")
-    before = _peak_bytes()
     for start in range(0, len(words), count):
         started = time.perf_counter()
         classifier.explain(" ".join(words[start : start + count]))
         times.append(time.perf_counter() - started)
-    return {"seconds": statistics.median(times), "added_bytes": _peak_bytes() - before}
+    return {"seconds": statistics.median(times)}
 
 
 def by_rows(texts: Sequence[str], rows: int) -> dict[str, float]:

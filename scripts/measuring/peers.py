@@ -12,7 +12,7 @@ from pretrained import MINILM
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.pipeline import make_union
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from transformers import AutoModel, AutoTokenizer
@@ -41,11 +41,15 @@ def tfidf_vectorizer(texts: Sequence[str]) -> Any:
     )
 
 
-def tfidf(case: Case) -> Sequence[str]:
+def tfidf_pipeline(case: Case) -> Any:
     vectorizer = tfidf_vectorizer(columns(case.train)[0])
     labelled = vectorizer.fit_transform(columns(case.train + case.valid)[0])
     models = [LinearSVC(C=c, class_weight="balanced", tol=1e-2, random_state=0) for c in (0.3, 1)]
-    return _best(models, labelled, case).predict(vectorizer.transform(columns(case.test)[0]))
+    return make_pipeline(vectorizer, _best(models, labelled, case))
+
+
+def tfidf(case: Case) -> Sequence[str]:
+    return tfidf_pipeline(case).predict(columns(case.test)[0])
 
 
 def minilm_regression(case: Case) -> Sequence[str]:

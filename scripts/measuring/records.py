@@ -2,39 +2,53 @@
 
 import json
 import re
+import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 
 class Results:
-    """`results/NAME.json`, written after every entry so that a stopped script can carry on."""
+    """`results/NAME.json`, written after every entry so that a stopped script can carry on.
+
+    Each entry holds its `figures`, and the `commit` whose code measured them.
+    """
 
     def __init__(self, name: str) -> None:
-        self._path = Path("results", f"{name}.json")
-        self.entries: dict[str, Any] = self._read()
+        self._path, self._commit = Path("results", f"{name}.json"), _commit()
+        self._read()
 
     def _read(self) -> dict[str, Any]:
-        return json.loads(self._path.read_text("utf-8")) if self._path.exists() else {}
+        stamped = json.loads(self._path.read_text("utf-8")) if self._path.exists() else {}
+        self.entries: dict[str, Any] = {key: own["figures"] for key, own in stamped.items()}
+        self.commits: dict[str, str] = {key: own["commit"] for key, own in stamped.items()}
+        return stamped
 
     def put(self, key: str, value: Any) -> None:
         rounded = json.loads(
             json.dumps(value), parse_float=lambda text: float(f"{float(text):.5g}")
         )
         print(key, rounded, flush=True)
-        self.entries = self._read() | {key: rounded}
-        lines = (
-            f"{json.dumps(name)}: {json.dumps(entry)}"
-            for name, entry in sorted(self.entries.items())
-        )
+        stamped = self._read() | {key: {"commit": self._commit, "figures": rounded}}
+        lines = (f"{json.dumps(name)}: {json.dumps(own)}" for name, own in sorted(stamped.items()))
         draft = self._path.with_suffix(".draft")
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
         draft.replace(self._path)
+        self._read()
 
     def fill(self, key: str, measure: Callable[..., Any], *arguments: Any) -> None:
         """Measure an entry, unless it is there already."""
         if key not in self.entries:
             self.put(key, measure(*arguments))
+
+
+def _commit() -> str:
+    """It ends in a plus sign if the code has changed since."""
+    head, changes = (
+        subprocess.run(["git", *each], capture_output=True, text=True).stdout.strip()
+        for each in (["rev-parse", "--short", "HEAD"], ["status", "-s", "hf_rnn", "scripts"])
+    )
+    return head + "+" * bool(changes)
 
 
 def publish(page: str, name: str, rows: Iterable[Sequence[str]]) -> None:

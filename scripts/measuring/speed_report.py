@@ -1,199 +1,156 @@
 """The benchmark's tables and its chart."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
-from .contenders import CONTENDERS
-from .records import amount, publish, share, with_interval
+from .contenders import CONTENDERS, OTHER_STARTERS
+from .records import Results, amount, publish, share
 
-DATA = {"sst2": "SST-2", "imdb": "IMDb"}
-PAGE = "benchmarks.md"
-_INT8 = "DistilBERT, int8 ONNX"
-# What is left for each word once the distinct ones are projected: both directions' state weights,
-# the gates' hidden layer and the feed-forward layer.
-_OPERATIONS_A_WORD = 2 * (2 * 96 * 384 + 192 * 96 + 192 * 384)
+TRAINED = {
+    "banking77@2000": "2,000 banking queries",
+    "tweet_emotion": "3,257 tweets",
+    "customer_reviews": "2,765 product reviews",
+}
+# Each kind of text's title, and the data whose models are timed on it.
+TIMED = {
+    "sst2": ("sentences", "customer_reviews"),
+    "banking77@2000": ("banking queries", "banking77@2000"),
+    "tweet_emotion": ("tweets", "tweet_emotion"),
+    "imdb": ("whole film reviews", "customer_reviews"),
+}
+EXPLAINED = [
+    *((texts, data) for texts, (_, data) in TIMED.items()),
+    ("sst2", "sentiment"),
+    ("imdb", "sentiment"),
+]
+_HEADLINE = ("hf_rnn", "TF-IDF, words", "TF-IDF, words and characters", "MiniLM in int8")
+
+Entries = dict[str, Any]
+Rows = Iterator[list[str]]
 
 
-def report(results: dict[str, Any]) -> None:
-    for data in DATA:
-        publish(PAGE, f"quality-{data}", _quality(results, data))
-        publish(PAGE, f"speed-{data}", _speed(results, data))
-    publish(PAGE, "ratios", _ratios(results))
-    publish(PAGE, "explaining", _explaining(results))
-    publish(PAGE, "command", _command(results["command"]))
-    publish(PAGE, "training", _training(results))
-    publish(PAGE, "scale", _scale(results))
-    publish("starters.md", "speed", _starters(results["starters"]))
-    _chart(results).savefig("docs/images/accuracy-speed.png", dpi=130)
+def report(results: Results) -> None:
+    entries = results.entries
+    for table in (_models, _speed, _kernel, _explaining, _commands):
+        publish("benchmarks.md", table.__name__[1:], table(entries))
+    publish("benchmarks.md", "commit", [["measured at commit"], [results.commits["speed/sst2"]]])
+    publish("starters.md", "speed", _starters(entries))
+    publish("../README.md", "headline", _headline(entries))
+    _chart(entries).savefig("docs/images/accuracy-speed.png", dpi=130)
 
 
 def _name(name: str) -> str:
-    return f"`{name}`" if name.startswith("sen") else name.replace("hf_rnn", "`hf_rnn`")
+    return name.replace("hf_rnn", "`hf_rnn`")
 
 
-def _scaled(value: float | None, factor: float) -> str:
-    return amount(value and value * factor)
+def _headline(entries: Entries) -> Rows:
+    def row(title: str, values: list[float], written: Any, best: Any = max) -> list[str]:
+        return [title, *(f"**{written(v)}**" if v == best(values) else written(v) for v in values)]
+
+    yield ["", *map(_name, _HEADLINE)]
+    for data, title in TRAINED.items():
+        yield row(
+            f"accuracy from {title}", [entries[f"accuracy/{data}/{n}"] for n in _HEADLINE], share
+        )
+    yield row(
+        "sentences a second on one core", [entries["speed/sst2"][n]["1"] for n in _HEADLINE], amount
+    )
+    sizes = [entries[f"footprint/{name}"]["disk_bytes"] / 1e6 for name in _HEADLINE]
+    yield row("size, MB", sizes, amount, min)
 
 
-def _quality(results: dict[str, Any], data: str) -> list[list[str]]:
-    rows = [
-        [
-            "",
-            "accuracy",
-            "comprehensiveness",
-            "training, s",
-            "disk, MB",
-            "memory, MB",
-            "start-up, s",
-        ]
+def _models(entries: Entries) -> Rows:
+    yield [
+        "",
+        *(f"accuracy from {t}" for t in TRAINED.values()),
+        "disk, MB",
+        "memory, MB",
+        "start-up, s",
     ]
     for name in CONTENDERS:
-        quality, size = results[f"quality/{data}/{name}"], results[f"footprint/{data}/{name}"]
-        rows.append(
-            [
-                _name(name),
-                share(quality["accuracy"]),
-                with_interval(quality["comprehensiveness"]),
-                amount(quality["training_seconds"]),
-                _scaled(size["disk_bytes"], 1e-6),
-                _scaled(size["peak_bytes"], 1e-6),
-                f"{size['start_seconds']:.1f}",
-            ]
-        )
-    return rows
+        own = entries[f"footprint/{name}"]
+        accuracies = (share(entries.get(f"accuracy/{data}/{name}")) for data in TRAINED)
+        sizes = (amount(own[key] / 1e6) for key in ("disk_bytes", "peak_bytes"))
+        yield [_name(name), *accuracies, *sizes, f"{own['start_seconds']:.2f}"]
 
 
-def _speed(results: dict[str, Any], data: str) -> list[list[str]]:
-    rows = [["", "texts/s", "on two threads", "one text, ms", "explanations/s", "training words/s"]]
+def _speed(entries: Entries) -> Rows:
+    others = [
+        "our speed, as a multiple of its",
+        "gain from a second core",
+        "one sentence alone, ms",
+    ]
+    yield ["texts a second", *(title for title, _ in TIMED.values()), *others]
     for name in CONTENDERS:
-        one, two = (results[f"speed/{data}/{threads}"].get(name, {}) for threads in (1, 2))
-        rows.append(
-            [
-                _name(name),
-                amount(one.get("predict")),
-                amount(two.get("predict")),
-                _scaled(one.get("latency"), 1000),
-                amount(one.get("explain")),
-                amount(one.get("train")),
-            ]
-        )
-    return rows
+        own, ours = (entries["speed/sst2"][each] for each in (name, "hf_rnn"))
+        rates = (amount(entries[f"speed/{texts}"][name]["1"]) for texts in TIMED)
+        ratios = (f"{amount(ours['1'] / own['1'])}×", f"{own['2'] / own['1']:.2f}×")
+        yield [_name(name), *rates, *ratios, amount(1000 * own["latency"])]
 
 
-def _starters(figures: dict[str, Any]) -> list[list[str]]:
-    rows = [["", "sentences/s", "against DistilBERT", "one sentence, ms", "explanations/s"]]
-    for name, own in figures.items():
-        ratio = f"{amount(own['predict'] / figures['DistilBERT']['predict'])}×"
-        others = _scaled(own["latency"], 1000), amount(own.get("explain"))
-        rows.append([_name(name), amount(own["predict"]), ratio, *others])
-    return rows
+def _kernel(entries: Entries) -> Rows:
+    own = entries["kernel"]
+    gaps = (
+        max(entries[f"torch/{data}"][key] for data in TRAINED)
+        for key in ("probability", "accuracy")
+    )
+    yield [f"the {own['name']} kernel", ""]
+    title = f"its operations a second, as a share of the core's {own['matrix'] / 1e9:.0f} GFLOP/s"
+    yield [title, f"{own['kernel'] / own['matrix']:.0%}"]
+    yield ["its share of `predict`'s time", f"{own['share_of_predict']:.0%}"]
+    for what, gap in zip(("a probability", "accuracy"), gaps, strict=True):
+        yield [f"the largest difference from torch in {what}, on the three test sets", f"{gap:.4f}"]
 
 
-def _ratios(results: dict[str, Any]) -> list[list[str]]:
-    ratios = {
-        "predictions against DistilBERT": (1, "predict", "DistilBERT", "predict"),
-        "the same, on two threads": (2, "predict", "DistilBERT", "predict"),
-        "predictions against DistilBERT in int8": (1, "predict", _INT8, "predict"),
-        "the same, in int8, on two threads": (2, "predict", _INT8, "predict"),
-        "predictions against the packed LSTM": (1, "predict", "packed LSTM", "predict"),
-        "training against it, with random batches": (1, "train", "packed LSTM", "train"),
-        "and with length-grouped ones": (1, "train", "packed LSTM, grouped", "train"),
-        "predictions against TF-IDF": (1, "predict", "TF-IDF", "predict"),
-        "predictions against fastText": (1, "predict", "fastText", "predict"),
-    }
-    rows = [["`hf_rnn`", *DATA.values()]]
-    for title, (threads, ours, peer, theirs) in ratios.items():
-        runs = (results[f"speed/{data}/{threads}"] for data in DATA)
-        rows.append(
-            [title, *(f"{amount(run['hf_rnn'][ours] / run[peer][theirs])}×" for run in runs)]
-        )
-    peak = results["machine"]["operations_a_second"]
-    words = (results[f"speed/{d}/1"]["hf_rnn"]["predict"] * results[f"words/{d}"] for d in DATA)
-    shares = (f"{rate * _OPERATIONS_A_WORD / peak:.0%}" for rate in words)
-    for precision in results["backward/sst2"]:
-        gains = (f"{amount(results[f'backward/{data}'][precision])}×" for data in DATA)
-        rows.append([f"a training step in {precision} against torch's own LSTM", *gains])
-    return [*rows, [f"share of a core's {peak / 1e9:.0f} GFLOP/s, in `predict`", *shares]]
+def _explaining(entries: Entries) -> Rows:
+    yield ["texts", "model", "`shapley`", "`contribution`"]
+    for texts, model in EXPLAINED:
+        own = entries[f"explaining/{texts}/{model}"]
+        title = "`sentiment`" if model == "sentiment" else f"default, from {TRAINED[model]}"
+        yield [TIMED[texts][0], title, *(f"{own[m]:.1f}×" for m in ("shapley", "contribution"))]
 
 
-def _explaining(results: dict[str, Any]) -> list[list[str]]:
-    rows = [["texts", "model", "`predict`, texts a second", "`shapley`", "`contribution`"]]
-    for key, own in results.items():
-        if key.startswith("explaining/"):
-            _, data, model = key.split("/")
-            title = _name(model) if model == "sentiment" else f"default, `{model}`"
-            ratios = (f"{own[method]:.1f}×" for method in ("shapley", "contribution"))
-            rows.append([DATA[data], title, amount(own["predict"]), *ratios])
-    return rows
-
-
-def _command(figures: dict[str, Any]) -> list[list[str]]:
+def _commands(entries: Entries) -> Rows:
     titles = {
-        "explain": "`hf-rnn explain sentiment TEXT`",
-        "import_torch": '`python -c "import torch"`',
+        "command": "`hf-rnn explain sentiment TEXT`",
+        "training/banking77@3-each": "`hf-rnn train`, 231 banking queries",
+        "training/banking77@2000": "`hf-rnn train`, 2,000 banking queries",
+        **{f"rows/{n}": f"`hf-rnn predict --input`, {n:,} rows" for n in (100_000, 1_000_000)},
+        **{f"length/{n}": f"`explain` in Python, one text of {n:,} words" for n in (2000, 20_000)},
     }
-    rows = [["", "whole process, s", "peak memory, MB", "one more sentence, ms"]]
-    for name, title in titles.items():
+    yield ["", "seconds", "peak memory, MB"]
+    for key, title in titles.items():
+        yield [title, amount(entries[key]["seconds"]), amount(entries[key]["peak_bytes"] / 1e6)]
+
+
+def _starters(entries: Entries) -> Rows:
+    figures = entries["speed/sst2"]
+    yield ["", "sentences a second", "against DistilBERT", "one sentence alone, ms"]
+    for name in OTHER_STARTERS:
         own = figures[name]
-        memory, latency = _scaled(own["peak_bytes"], 1e-6), _scaled(own.get("latency"), 1000)
-        rows.append([title, amount(own["seconds"]), memory, latency])
-    return rows
+        ratio = f"{amount(own['1'] / figures['DistilBERT']['1'])}×"
+        yield [f"`{name}`", amount(own["1"]), ratio, amount(1000 * own["latency"])]
 
 
-def _training(results: dict[str, Any]) -> list[list[str]]:
-    rows = [["data", "seconds", "peak memory, MB"]]
-    for key, figures in results.items():
-        if key.startswith("training/"):
-            costs = amount(figures["seconds"]), _scaled(figures["peak_bytes"], 1e-6)
-            rows.append([f"`{key.removeprefix('training/')}`", *costs])
-    return rows
-
-
-def _scale(results: dict[str, Any]) -> list[list[str]]:
-    rows = [["", "seconds", "peak memory, MB"]]
-    for key, figures in results.items():
-        kind, _, size = key.partition("/")
-        if kind in ("length", "rows"):
-            task = (
-                "`explain`, one text of {:,} words"
-                if kind == "length"
-                else "`predict --input`, {:,} rows"
-            )
-            memory = _scaled(figures["peak_bytes"], 1e-6)
-            if kind == "length":
-                memory += f", {_scaled(figures['added_bytes'], 1e-6)} of them for the text"
-            rows.append([task.format(int(size)), amount(figures["seconds"]), memory])
-    return rows
-
-
-def _chart(results: dict[str, Any]) -> Figure:
-    # Each point's caption, and where that stands.
-    captions = {
-        "hf_rnn": ("hf_rnn, no flags", 9, -3),
-        "sentiment": ("sentiment starter", 9, -3),
-        "DistilBERT": ("DistilBERT", 0, -16),
-        _INT8: ("DistilBERT, int8", 9, -3),
-        "packed LSTM": ("packed LSTM", -9, -6),
-        "fastText": ("fastText", -9, -8),
-        "TF-IDF": ("TF-IDF", -9, 2),
-    }
-    figure = Figure(figsize=(6.4, 3.5), layout="constrained")
+def _chart(entries: Entries) -> Figure:
+    figure = Figure(figsize=(6.4, 3.4), layout="constrained")
     axes = figure.subplots()
-    for name, (caption, right, up) in captions.items():
-        point = (
-            results["speed/sst2/1"][name]["predict"],
-            results[f"quality/sst2/{name}"]["accuracy"],
+    for name in (*_HEADLINE, "fastText"):
+        accuracy = np.mean([entries[f"accuracy/{data}/{name}"] for data in TRAINED])
+        point, colour = (
+            (entries["speed/sst2"][name]["1"], accuracy),
+            "#2166ac" if name == "hf_rnn" else "0.4",
         )
-        colour = "#2166ac" if CONTENDERS[name].startswith("ours") else "0.4"
         axes.scatter(*point, s=55, color=colour, zorder=2)
-        side = "left" if right > 0 else "right" if right < 0 else "center"
-        axes.annotate(
-            caption, point, (right, up), textcoords="offset points", ha=side, color=colour
-        )
-    axes.set(xscale="log", xlabel="sentences a second on one core", ylabel="SST-2 test accuracy")
+        axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+    axes.set(
+        xscale="log", xlabel="sentences a second on one core", ylabel="mean accuracy on three sets"
+    )
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.1, 0.12)
+    axes.margins(0.13, 0.15)
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     return figure

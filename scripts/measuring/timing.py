@@ -14,21 +14,25 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from hf_rnn.core.batching import batches_by_length
-from hf_rnn.loading import load_classifier, torch_predictor
-from hf_rnn.predictors.batches import pad
-from hf_rnn.training.trainer import uses_bf16
+from hf_rnn.core.forward import Forward, Output
+from hf_rnn.loading import load_classifier
+from hf_rnn.predictors.runtime import RuntimePredictor
 
-from .cases import Case
 from .contenders import Contender
 
-ROUNDS, SLOW_ROUNDS, LATENCY_TEXTS = 5, 3, 5
+ROUNDS, _SINGLE_TEXTS, _MOST_WORDS = 5, 8, 20_000
+
+Timed = Callable[[Sequence[str]], Any]
 
 
-def timed(run: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+def timed(run: Callable[..., Any], *arguments: Any) -> float:
     started = time.perf_counter()
-    result = run(*arguments)
-    return time.perf_counter() - started, result
+    run(*arguments)
+    return time.perf_counter() - started
+
+
+def words_in(texts: Sequence[str]) -> int:
+    return sum(text.count(" ") + 1 for text in texts)
 
 
 def typical(texts: Sequence[str], count: int) -> list[str]:
@@ -37,107 +41,94 @@ def typical(texts: Sequence[str], count: int) -> list[str]:
     return [ordered[int((index + 0.5) * len(texts) / count)] for index in range(count)]
 
 
-def fresh_samples(case: Case) -> list[list[str]]:
-    """A warm-up sample and one for each round. No text is in two, so no cache has met it before."""
-    texts = [example.text for example in case.test + case.valid + case.train]
-    random.Random(0).shuffle(texts)
-    size = min(len(texts) // (ROUNDS + 1), 1500)
-    return [texts[index * size : (index + 1) * size] for index in range(ROUNDS + 1)]
+def fresh_samples(texts: Sequence[str], parts: int) -> list[list[list[str]]]:
+    """For a warm-up and then each round, some samples. No text is in two."""
+    distinct = sorted(set(texts))
+    random.Random(0).shuffle(distinct)
+    size = min(len(distinct) // ((ROUNDS + 1) * parts), _MOST_WORDS * len(texts) // words_in(texts))
+    samples = [distinct[i * size : (i + 1) * size] for i in range((ROUNDS + 1) * parts)]
+    return [samples[turn * parts : (turn + 1) * parts] for turn in range(ROUNDS + 1)]
 
 
 def use_threads(count: int) -> None:
-    """For torch, for NumPy's BLAS, and for the runtime's own threads."""
+    """For torch, for NumPy's BLAS, for tokenizers, and for our own threads."""
     torch.set_num_threads(count)
     threadpool_limits(count, user_api="blas")
-    os.environ["OMP_NUM_THREADS"] = str(count)
+    os.environ |= {"OMP_NUM_THREADS": str(count), "TOKENIZERS_PARALLELISM": str(count > 1).lower()}
 
 
-def speeds(
-    contenders: Mapping[str, Contender], case: Case, threads: int
-) -> dict[str, dict[str, float]]:
-    """Each contender's median figures. With several threads, only `predict` is timed."""
-    use_threads(threads)
-    samples = fresh_samples(case)
-    length = float(np.mean([text.count(" ") + 1 for text in samples[0]]))
-    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-
-    def rate(run: Callable[..., Any], texts: Sequence[str], words: int) -> float:
-        """Texts of the usual length a second."""
-        chosen = typical(texts, round(words / length))
-        read = sum(text.count(" ") + 1 for text in chosen)
-        return read / length / timed(run, chosen)[0]
-
-    for turn, texts in enumerate(samples):
-        for name, contender in contenders.items():
-            if not contender.predict_words:
-                continue
-            own = figures[name] if turn else defaultdict(list)
-            own["predict"].append(rate(contender.predict, texts[0::2], contender.predict_words))
-            if threads > 1:
-                continue
-            if contender.explain and (0 < turn <= SLOW_ROUNDS or contender.explain_words > 1000):
-                own["explain"].append(rate(contender.explain, texts[1::2], contender.explain_words))
-            own["latency"] += [
-                timed(contender.predict, [text])[0] for text in typical(texts, LATENCY_TEXTS)
-            ]
-    for turn in range(SLOW_ROUNDS * (threads == 1)):
-        for name, contender in contenders.items():
-            if contender.train:
-                seconds, words = timed(contender.train, case, turn)
-                figures[name]["train"].append(words / seconds)
-    return {
-        name: {measure: statistics.median(values) for measure, values in own.items()}
-        for name, own in figures.items()
-    }
+def _rate(run: Timed, sample: Sequence[str], most_words: int, length: float) -> float:
+    """Texts of the usual `length` a second. A slow model reads only some of the sample."""
+    chosen = typical(sample, round(most_words / length))
+    return words_in(chosen) / length / timed(run, chosen)
 
 
-def explaining(model: str | Path, case: Case) -> dict[str, float]:
-    """Texts a second under `predict`, and how many times as long two methods of `explain` take."""
-    classifier, rounds = load_classifier(model), defaultdict(list)
-    for texts in fresh_samples(case):
-        runs: dict[str, Callable[..., Any]] = {
-            "predict": classifier.predict,
-            "shapley": classifier.explain,
-            "contribution": partial(classifier.explain, method="contribution"),
-        }
-        seconds = {}
-        for part, (name, run) in enumerate(runs.items()):
-            own = texts[part :: len(runs)][: 500 if case.is_short else 120]
-            seconds[name] = timed(run, own)[0] / sum(text.count(" ") + 1 for text in own)
-        length = np.mean([text.count(" ") + 1 for text in texts])
-        rounds["predict"].append(1 / (seconds["predict"] * length))
-        for name in ("shapley", "contribution"):
-            rounds[name].append(seconds[name] / seconds["predict"])
+def _medians(rounds: Mapping[str, list[float]]) -> dict[str, float]:
     return {name: statistics.median(values[1:]) for name, values in rounds.items()}
 
 
-def matrix_rate() -> float:
-    """A core's floating-point operations a second in a large float32 product of NumPy's."""
-    square = np.random.default_rng(0).random((2048, 2048), np.float32)
-    return 2 * len(square) ** 3 / min(timed(np.matmul, square, square)[0] for _ in range(ROUNDS))
+def speeds(
+    loaders: Mapping[str, Callable[[int], Contender]], texts: Sequence[str], threads: Sequence[int]
+) -> dict[str, dict[str, float]]:
+    """Each contender's texts a second on each number of threads, and its time for one text alone.
+
+    It is loaded anew for each number, so that no copy meets a text twice.
+    """
+    length, rounds = words_in(texts) / len(texts), defaultdict[str, Any](partial(defaultdict, list))
+    loaded = {(name, count): load(count) for name, load in loaders.items() for count in threads}
+    for (sample,) in fresh_samples(texts, 1):
+        alone = typical(sample, _SINGLE_TEXTS)
+        together = [text for text in sample if text not in alone]
+        for (name, count), contender in loaded.items():
+            use_threads(count)
+            rate = _rate(contender.predict, together, contender.timed_words, length)
+            rounds[name][str(count)].append(rate)
+            if count == 1 and length < 100:
+                times = (timed(contender.predict, [text]) for text in alone)
+                rounds[name]["latency"].append(statistics.median(times))
+    return {name: _medians(own) for name, own in rounds.items()}
 
 
-def backward_pass_gains(folder: Path, case: Case) -> dict[str, float]:
-    """How many times as fast the hand-written LSTM makes a training step, in each precision that
-    the CPU has, as torch's own does in float32, which is its faster one on a CPU."""
-    student = torch_predictor(folder)
-    model, steps = student.model.train(), defaultdict(list)
-    model.votes = None  # A run fits them afterwards.
-    # About as many words of a long text as an epoch reads.
-    texts = [student.reader.forms_within_limits(e.text)[0][:96] for e in case.train[:640]]
+def explaining(model: str | Path, texts: Sequence[str]) -> dict[str, float]:
+    """How many times as long two methods of `explain` take as `predict`, each in its own copy."""
+    length, rounds = words_in(texts) / len(texts), defaultdict(list)
+    runs: dict[str, Timed] = {"predict": load_classifier(model).predict}
+    for method in ("shapley", "contribution"):
+        runs[method] = partial(load_classifier(model).explain, method=method)
+    for (sample,) in fresh_samples(texts, 1):
+        rates = {name: _rate(run, sample, _MOST_WORDS, length) for name, run in runs.items()}
+        for name, rate in rates.items():
+            rounds[name].append(rate if name == "predict" else rates["predict"] / rate)
+    return _medians(rounds)
 
-    def step(batch: dict[str, torch.Tensor], bf16: bool = False) -> None:
-        with torch.autocast("cpu", enabled=bf16):
-            loss = model(**batch, labels=torch.zeros(32, dtype=torch.long)).loss
-        loss.backward()
 
-    for indices in batches_by_length(list(map(len, texts)), 32, 8192) * 3:
-        batch = pad(student.inputs([texts[index] for index in indices]))
-        steps["float32"].append(timed(step, batch)[0])
-        if uses_bf16("auto"):
-            steps["bf16"].append(timed(step, batch, True)[0])
-        # Any hook on the encoder turns the hand-written pass off.
-        with model.model.dropout.register_forward_hook(lambda *_: None):
-            steps["torch"].append(timed(step, batch)[0])
-    own = sum(steps.pop("torch"))
-    return {precision: own / sum(times) for precision, times in steps.items()}
+def kernel_rate(model: Path, texts: Sequence[str]) -> dict[str, float]:
+    """Operations a second inside the kernel, and in a large float32 product of NumPy's.
+
+    Only the products that every word needs are counted: the recurrence after a text's first step,
+    the gates' layer and the feed-forward layer.
+    """
+    classifier, rounds, calls = load_classifier(model), defaultdict(list), []
+    predictor, square = classifier.predictor, np.random.default_rng(0).random((2048, 2048), "f")
+    assert isinstance(predictor, RuntimePredictor)
+    kernel, hidden = predictor.forward, predictor.config["hidden_size"]
+    layers = 2 * hidden * (hidden + predictor.config["feed_forward_size"])
+
+    class Clocked(Forward):
+        batch_texts, batch_words = kernel.batch_texts, kernel.batch_words
+
+        def __call__(self, inputs: Any, lengths: np.ndarray, wanted: Any) -> Output:
+            started, output = time.perf_counter(), kernel(inputs, lengths, wanted)
+            products = lengths.sum() * layers + (lengths - 1).sum() * 8 * hidden**2
+            calls.append((2 * products, time.perf_counter() - started))
+            return output
+
+    predictor.forward = Clocked()
+    for (sample,) in fresh_samples(texts, 1):
+        calls.clear()
+        whole = timed(classifier.predict, sample)
+        operations, seconds = np.sum(calls, 0)
+        rounds["kernel"].append(operations / seconds)
+        rounds["share_of_predict"].append(seconds / whole)
+        rounds["matrix"].append(2 * len(square) ** 3 / timed(np.matmul, square, square))
+    return _medians(rounds)

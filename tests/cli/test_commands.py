@@ -30,7 +30,7 @@ def test_train_then_explain(cli, reviews_csv, tmp_path):
 
 def test_the_version_is_the_installed_one(cli):
     outcome = cli("--version")
-    assert (outcome.status, outcome.out) == (0, f"hf-rnn {version('hf_rnn')}\n")
+    assert (outcome.status, outcome.out.splitlines()[0]) == (0, f"hf-rnn {version('hf_rnn')}")
 
 
 def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):

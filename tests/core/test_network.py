@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hf_rnn
-from hf_rnn.core import network
+from hf_rnn.core import explaining
+from hf_rnn.core.forward import NumPyForward
 from hf_rnn.predictors.runtime import RuntimePredictor
 from tests.support import TEXTS, WORDS, leaves, save, tiny_classifier
 
@@ -23,7 +24,9 @@ ANY_TEXT = st.lists(st.text(max_size=6) | st.sampled_from(WORDS + ODD)).map(" ".
 
 
 def both_ways(folder):
-    on_numpy, loaded = hf_rnn.load(folder), hf_rnn.load(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_RNN_KERNEL", "numpy")
+        on_numpy, loaded = hf_rnn.load(folder), hf_rnn.load(folder)
     assert isinstance(on_numpy.predictor, RuntimePredictor)
     return on_numpy, hf_rnn.Classifier(loaded.model, loaded.tokenizer)
 
@@ -57,9 +60,8 @@ def assert_alike(first, second, texts, **options):
     ids=str,
 )
 def test_results_equal_the_torch_models(settings, options, tmp_path, monkeypatch):
-    sizes = {"GROUP_WORDS": 100, "BATCH_TEXTS": 5, "BATCH_WORDS": 30, "LAYER_WORDS": 7}
-    for name, size in sizes.items():
-        monkeypatch.setattr(network, f"_{name}", size)
+    monkeypatch.setattr(explaining, "_GROUP_WORDS", 100)
+    monkeypatch.setattr(NumPyForward, "batch_words", 30)
     assert_alike(*both_ways(save(tiny_classifier(**settings), tmp_path)), MANY, **options)
 
 

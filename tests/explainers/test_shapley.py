@@ -58,7 +58,7 @@ def estimated(term, count):
     def margin(words):
         return read(words, np.array([len(words)])).sum()
 
-    found = shapley_values(read, np.array([count]), np.array([margin(np.arange(count))]))
+    found = shapley_values(read, np.array([count]), read(np.arange(count), np.array([count])))
     return found.scores, margin, sum(counted) / count
 
 

@@ -233,6 +233,8 @@ def test_the_release_writes_or_publishes_the_starters_the_space_and_the_metrics(
     ).predict("good")
     (wheel,) = folders["hf-rnn"].glob("*.whl")
     assert "hf_rnn/starters/senses/model.safetensors" in zipfile.ZipFile(wheel).namelist()
+    assert "manylinux_2_17_x86_64" in wheel.name
+    assert sum("kernel/forward-" in name for name in zipfile.ZipFile(wheel).namelist()) == 3
     assert SpaceCard.load(folders["hf-rnn"] / "README.md").data.sdk == "gradio"
     tau = evaluate.load(str(folders["rank_agreement"])).compute(
         predictions=[[1, 2]], references=[[2, 1]]

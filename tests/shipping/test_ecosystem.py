@@ -13,6 +13,7 @@ import torch
 from captum.attr import LayerIntegratedGradients
 
 import hf_rnn
+from hf_rnn.kernel.library import available
 from hf_rnn.models.classification import margins
 from tests.support import (
     FAMILIES,
@@ -125,6 +126,7 @@ assert hf_rnn.__file__.startswith(sys.argv[1]), hf_rnn.__file__
 for command in (
     ["train", "data.csv", "--out", "model", *sys.argv[2:]],
     ["explain", "sentiment", "A wonderful film.", "--html", "explained.html"],
+    ["--version"],
     ["audit", "model", "data.csv", "--limit", "8", "--methods", "lrp", "--html", "audit.html"],
 ):
     app(command, standalone_mode=False)
@@ -155,5 +157,6 @@ def test_the_installed_package_trains_explains_and_audits(source, tmp_path):
         INSTALLED, tmp_path / "site", *QUICK_FLAGS, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site")
     )
     assert "for positive: wonderful" in output
+    assert f"kernel: {list(available())[-1]}" in output
     assert "The lrp explanations are" in (tmp_path / "audit.html").read_text("utf-8")
     assert (tmp_path / "site/bin/hf-rnn").exists()

@@ -43,7 +43,7 @@ class Teacher:
     def __init__(
         self, key: str, load: Callable[[], Loaded], groups: list[list[int]], bf16: bool
     ) -> None:
-        self._key, self._load, self._groups, self._dtype = key, load, groups, _dtype(bf16)
+        self._key, self.load, self._groups, self._dtype = key, load, groups, _dtype(bf16)
 
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         """`(texts, our labels)`. Where several of its labels are one of ours, their odds add up."""
@@ -73,7 +73,7 @@ class Teacher:
         if not texts:
             return
         logger.info("Running the teacher on %s texts; its outputs are cached.", f"{len(texts):,}")
-        model, tokenizer = self._load()
+        model, tokenizer = self.load()
         model.to(processes().device)
         keys = sorted(texts, key=lambda key: len(texts[key]))
         with tqdm(desc="Teacher", total=len(keys), unit="text", leave=False, disable=None) as bar:

@@ -1,0 +1,77 @@
+/* Vectors of the widest kind that this build targets, and the few operations on them. */
+
+#include <stdint.h>
+
+#if defined(__AVX512BW__)
+#define LANES 16
+#elif defined(__AVX2__)
+#define LANES 8
+#elif !defined(LANES)
+#define LANES 4
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* They may stand at any address, and over arrays of their elements. */
+#define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
+typedef float Floats VECTOR(4 * LANES);
+typedef int32_t Ints VECTOR(4 * LANES);
+typedef int16_t Shorts VECTOR(2 * LANES);
+typedef int16_t Pairs VECTOR(4 * LANES);
+typedef int32_t Pair __attribute__((aligned(1), may_alias));
+
+#define AT(pointer) (*(Floats *)(pointer))
+
+/* `add_products` adds to each lane the dot product of its pair of `weights` with one `pair`. */
+#if defined(__aarch64__)
+#include <arm_neon.h>
+typedef struct { int32x4_t low, high; } Sums;
+INLINE Sums add_products(Sums sums, Pairs weights, int32_t pair) {
+    int16x8_t left = (int16x8_t)weights, right = (int16x8_t)vdupq_n_s32(pair);
+    return (Sums){vmlal_s16(sums.low, vget_low_s16(left), vget_low_s16(right)),
+                  vmlal_high_s16(sums.high, left, right)};
+}
+INLINE Ints totals(Sums sums) { return (Ints)vpaddq_s32(sums.low, sums.high); }
+#else
+typedef Ints Sums;
+INLINE Ints totals(Sums sums) { return sums; }
+INLINE Sums add_products(Sums sums, Pairs weights, int32_t pair) {
+    Pairs pairs = (Pairs)((Ints){0} + pair);
+#if defined(__AVX512BW__)
+    return sums + (Ints)__builtin_ia32_pmaddwd512(weights, pairs);
+#elif defined(__AVX2__)
+    return sums + (Ints)__builtin_ia32_pmaddwd256(weights, pairs);
+#elif defined(__SSE2__) && LANES == 4
+    return sums + (Ints)__builtin_ia32_pmaddwd128(weights, pairs);
+#else
+    for (int i = 0; i < LANES; i++)
+        sums[i] += weights[2 * i] * pairs[2 * i] + weights[2 * i + 1] * pairs[2 * i + 1];
+    return sums;
+#endif
+}
+#endif
+
+INLINE Floats all(float value) { return value - (Floats){0}; }
+
+INLINE Floats larger(Floats left, Floats right) {
+    Ints is_left = left > right;
+    return (Floats)((is_left & (Ints)left) | (~is_left & (Ints)right));
+}
+
+INLINE Floats smaller(Floats left, Floats right) {
+    Ints is_left = left < right;
+    return (Floats)((is_left & (Ints)left) | (~is_left & (Ints)right));
+}
+
+/* Lambert's continued fraction, cut where it reaches 1. It is within 1e-4 of tanh. */
+INLINE Floats tanh_of(Floats x) {
+    x = smaller(larger(x, all(-4.97f)), all(4.97f));
+    Floats square = x * x;
+    return x * (135135.f + square * (17325.f + square * (378.f + square))) /
+           (135135.f + square * (62370.f + square * (3150.f + square * 28.f)));
+}
+
+/* Adding 1.5 * 2^23 leaves the nearest whole number in a float's lowest bits. */
+INLINE void store_rounded(int16_t *out, Floats values) {
+    *(Shorts *)out = __builtin_convertvector((Ints)(values + 12582912.f), Shorts);
+}

@@ -1,0 +1,263 @@
+"""The kernel against NumPy, on every instruction set that this machine has."""
+
+import json
+import multiprocessing
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
+
+import hf_rnn
+from hf_rnn.core.forward import NumPyForward, Wanted
+from hf_rnn.core.settings import NGRAM_KEY_BASE
+from hf_rnn.kernel import library, packing
+from hf_rnn.kernel.packing import KernelForward
+from tests.support import TEXTS, run_python, save, tiny_classifier
+
+# Other builds to test, such as one with the address sanitizer.
+MORE = os.environ.get("HF_RNN_TEST_KERNELS", "").split()
+BUILDS = library.available() | {Path(file).name: Path(file) for file in MORE}
+EVERYTHING, ENTRIES = Wanted.WORDS | Wanted.SUMMARIES, 12
+
+
+def made_up(seed=0, hidden=5, layer=7, labels=3, ngrams=2, step=None, slope=1.0, skips=True):
+    """All that a forward pass reads of a checkpoint."""
+    generator, width = np.random.default_rng(seed), 2 * hidden
+    shapes = {
+        "model.embeddings.weight": (ENTRIES, width),
+        "model.energy.0.weight": (hidden, width),
+        "model.energy.0.bias": (hidden,),
+        "model.energy.2.weight": (1, hidden),
+        "classifier.weight": (labels, layer or width),
+    }
+    if layer:
+        shapes |= {
+            "model.feed_forward.0.weight": (layer, width),
+            "model.feed_forward.0.bias": (layer,),
+        }
+    inputs = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
+    for name, shape in inputs.items():
+        for side in ("", "_reverse"):
+            shapes[f"model.layers.0.rnn.{name}_l0{side}"] = (4 * hidden, *shape)
+    weights = {
+        name: generator.normal(0, 1 if "embed" in name else shape[-1] ** -0.5, shape).astype("f")
+        for name, shape in shapes.items()
+    }
+    if step:
+        weights["model.embeddings.weight"] = generator.integers(-127, 128, (ENTRIES, width), "i1")
+    keys = [0]
+    for size in range(1, ngrams + 1):
+        grams = generator.integers(1, ENTRIES, (8**size, size))
+        keys += (grams @ NGRAM_KEY_BASE ** np.arange(size)).tolist()
+    weights["votes.keys"] = keys = np.unique(keys)
+    weights["votes.weight"] = (
+        generator.normal(size=(len(keys), labels)) * (keys > 0)[:, None]
+    ).astype("e")
+    config = {"hidden_size": hidden, "feed_forward_size": layer, "embedding_step": step}
+    config |= {
+        "vote_ngrams": ngrams,
+        "vote_rows": len(keys) * bool(ngrams),
+        "negative_slope": slope,
+    }
+    config |= {
+        "skip_connection": skips,
+        "variant": "tying",
+        "pooling": "gates",
+        "attention": "additive",
+    }
+    return SimpleNamespace(config=config, weights=weights)
+
+
+def words(lengths, seed=0):
+    generator, count = np.random.default_rng(seed), sum(lengths)
+    ids, vote_ids = generator.integers(1, ENTRIES, (2, count))
+    used = np.arange(4) < (generator.integers(0, 5, count) * (ids == 1))[:, None]
+    stand_ins = generator.integers(2, ENTRIES, (count, 4)) * used
+    return {"input_ids": ids, "vote_ids": vote_ids, "stand_in_ids": stand_ins}, np.sort(lengths)
+
+
+def assert_as_numpy(checkpoint, build, lengths):
+    kernel, given = KernelForward(checkpoint, BUILDS[build]), words(lengths)
+    expected, first = NumPyForward(checkpoint)(*given, EVERYTHING), kernel(*given, EVERYTHING)
+    for ours, theirs, again in zip(first, expected, kernel(*given, EVERYTHING), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=2e-3 * max(np.abs(theirs).max(), 1))
+        assert (ours == again).all()  # The second time, the words' projections were kept.
+
+
+def test_this_machine_has_a_kernel_and_uses_its_widest(cli, monkeypatch):
+    widest = list(library.available())[-1]
+    assert isinstance(hf_rnn.load("sentiment").predictor.forward, KernelForward)
+    assert cli("--version").out.splitlines()[1] == f"kernel: {widest}"
+    monkeypatch.setenv("HF_RNN_KERNEL", "numpy")
+    assert isinstance(hf_rnn.load("sentiment").predictor.forward, NumPyForward)
+    assert "kernel: NumPy" in cli("--version").out
+    monkeypatch.setenv("HF_RNN_KERNEL", "MMX")
+    assert widest in cli("predict", "sentiment", "good").err
+
+
+@pytest.mark.parametrize("build", BUILDS)
+@given(
+    st.builds(
+        made_up,
+        seed=st.integers(0, 99),
+        hidden=st.sampled_from([1, 3, 8, 17, 33]),
+        layer=st.sampled_from([0, 1, 16, 47]),
+        labels=st.sampled_from([1, 2, 9, 35]),
+        ngrams=st.integers(0, 3),
+        step=st.sampled_from([None, 0.01]),
+        slope=st.sampled_from([1.0, 0.1]),
+        skips=st.booleans(),
+    ),
+    st.lists(st.integers(1, 30), min_size=1, max_size=60),
+)
+def test_any_shape_gives_numpys_outputs(build, checkpoint, lengths):
+    assert_as_numpy(checkpoint, build, lengths)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_so_do_long_texts_the_widest_model_and_a_full_table(build, monkeypatch):
+    assert_as_numpy(made_up(), build, [1, 20_000])
+    assert_as_numpy(made_up(hidden=512, layer=1024), build, [2, 7])
+    monkeypatch.setattr(packing, "_KEPT_WORDS", 3)
+    assert_as_numpy(made_up(), build, [40] * 30)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_largest_sums_do_not_overflow(build):
+    weights, rows = np.ones((1024, 3), "f") * [1, -1, 1e-12], np.full((14, 1024), 5, "f")
+    found = KernelForward(made_up(), BUILDS[build]).multiplier(weights)(rows)
+    np.testing.assert_allclose(found, rows @ weights, rtol=3e-3)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_texts_output_is_the_same_in_any_batch(build):
+    kernel, (inputs, lengths) = KernelForward(made_up(), BUILDS[build]), words([3] * 40 + [9])
+    alone = kernel({name: rows[-9:] for name, rows in inputs.items()}, lengths[-1:], EVERYTHING)
+    assert (alone.word_logits == kernel(inputs, lengths, EVERYTHING).word_logits[-9:]).all()
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_ids_and_lengths_out_of_range_are_refused(build):
+    kernel, (inputs, lengths) = KernelForward(made_up(), BUILDS[build]), words([2, 3])
+    for name in ("input_ids", "stand_in_ids"):
+        for wrong in (-1, ENTRIES):
+            with pytest.raises(IndexError):
+                kernel(inputs | {name: np.full_like(inputs[name], wrong)}, lengths, EVERYTHING)
+    for wrong in ([], [5, 0], [0, 5], [3, 2], [2, 2], [2, 4], [-1, 6], [2**62] * 4 + [2**62 + 5]):
+        with pytest.raises(IndexError):
+            kernel(inputs, np.array(wrong), EVERYTHING)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("build", BUILDS)
+@settings(max_examples=30)
+@given(st.integers(0, 999))
+def test_weights_of_random_bytes_are_read_within_their_bounds(build, seed):
+    checkpoint, generator = (
+        made_up(ngrams=3, step=[None, 0.1][seed % 2]),
+        np.random.default_rng(seed),
+    )
+    for values in checkpoint.weights.values():
+        values.view(np.uint8).flat = generator.integers(0, 256, values.nbytes)
+    inputs, lengths = words([1, 4, 30])
+    inputs["vote_ids"] = generator.integers(-(2**31), 2**31, 35)
+    assert KernelForward(checkpoint, BUILDS[build])(inputs, lengths, EVERYTHING).logits.shape == (
+        3,
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        *(
+            {key: value}
+            for key in ("vote_rows", "hidden_size", "vocab_size")
+            for value in (3, 10**6)
+        ),
+        *({"vote_ngrams": value} for value in (-1, 9, 2.5, "2")),
+        *({"embedding_step": value} for value in (-1, 1e-60, "big")),
+        {"feed_forward_size": 0},
+        {"hidden_size": 4.0},
+        {"negative_slope": None},
+        {"votes.keys": lambda keys: keys[:2]},
+        {"votes.weight": lambda rows: rows[:, :1].copy()},
+        {"model.embeddings.weight": lambda rows: rows[:3]},
+        {"model.embeddings.weight": lambda rows: rows.astype(np.int8)},
+        {"classifier.weight": lambda rows: rows * np.nan},
+    ],
+    ids=lambda damage: str(*damage),
+)
+def test_a_damaged_checkpoint_is_refused_or_read_as_numpy_reads_it(damage, tmp_path, monkeypatch):
+    save(tiny_classifier(), tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text()) | {"checksums": {}}
+    weights = load_file(tmp_path / "model.safetensors")
+    for key, change in damage.items():
+        (weights if key in weights else config)[key] = (
+            change(weights[key]) if key in weights else change
+        )
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+
+    def outcome():
+        try:
+            return [each.score for each in hf_rnn.load(tmp_path).predict(TEXTS)]
+        except ValueError as error:
+            return str(error)
+
+    ours = outcome()
+    monkeypatch.setenv("HF_RNN_KERNEL", "numpy")
+    assert ours == pytest.approx(outcome(), abs=0.01, nan_ok=True)
+
+
+@pytest.mark.parametrize("task", ["tweet_emotion", "banking77", "customer_reviews"])
+def test_the_starter_gives_numpys_results_on_real_data(task, real_data, monkeypatch):
+    texts = ["", *pandas.read_csv(real_data / "tasks" / task / "test.csv").text[:500]]
+    ours = hf_rnn.load("sentiment").explain(texts, target="positive")
+    monkeypatch.setenv("HF_RNN_KERNEL", "numpy")
+    for mine, other in zip(
+        ours, hf_rnn.load("sentiment").explain(texts, target="positive"), strict=True
+    ):
+        assert mine.scores == pytest.approx(other.scores, abs=1e-3)
+        assert mine.familiarity == pytest.approx(other.familiarity, abs=2e-3)
+        assert [w.score for w in mine.words] == pytest.approx(
+            [w.score for w in other.words], abs=0.01
+        )
+        assert mine.base + sum(word.score for word in mine.words) == pytest.approx(
+            mine.margin, abs=1e-4
+        )
+
+
+def test_threads_that_fill_the_table_together_get_the_same_results():
+    given = words([20] * 50)
+    expected = KernelForward(made_up(), BUILDS[library.chosen()])(*given, EVERYTHING).logits
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(20):
+            kernel = KernelForward(made_up(), BUILDS[library.chosen()])
+            found = pool.map(kernel, *([each] * 4 for each in (*given, EVERYTHING)))
+            assert all((each.logits == expected).all() for each in found)
+
+
+FORKING = """
+import multiprocessing, threading, hf_rnn
+model, texts = hf_rnn.load("sentiment"), ["A fine film, and a long one too."] * 2000
+def scores(_):
+    return {each.score for each in model.predict(texts)}
+first = scores(0)
+print(sum(thread.name.startswith("hf_rnn") for thread in threading.enumerate()))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map_async(scores, [0]).get(60) == [first])
+"""
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.parametrize(("asked", "started"), [("1", "0"), ("2", "2")])
+def test_batches_use_the_threads_that_are_allowed_and_survive_a_fork(asked, started, tmp_path):
+    assert run_python(FORKING, cwd=tmp_path, OMP_NUM_THREADS=asked).split() == [started, "True"]
