@@ -48,8 +48,7 @@ def main() -> None:
     held_out, fitted = texts[:_HELD_OUT], texts[_HELD_OUT:]
     members = torch.eye(2)[starter.logits(fitted).argmax(1)]
     found = familiarity.gaussians(summaries_of(starter, fitted), members).half().float()
-    signs = found.signs(summaries_of(starter, held_out), familiarity.rarities_of(starter, held_out))
-    familiarity.keep(starter, found, signs)
+    familiarity.keep(starter, found, familiarity.signs_of(starter, found, held_out))
 
     weights = load_file(folder / WEIGHTS_FILE) | found.half().state_dict(prefix="familiarity.")
     save_file(weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})

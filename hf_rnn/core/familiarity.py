@@ -16,8 +16,8 @@ def shapes(groups: int, width: int, words: int) -> dict[str, tuple[int, ...]]:
         "centre": (width,),
         "whitening": (width, width),
         "means": (groups, width),
-        "rarities": (words,),
-        "mixing": (3, 2),
+        "word_signs": (words, 2),
+        "mixing": (5, 2),
         "offsets": (2,),
         "quantiles": (FAMILIARITY_STEPS + 1,),
     }
@@ -29,17 +29,19 @@ class Familiarity:
         self._centre, self._whitened = own["centre"], multiplier(own["whitening"])
         self._dots, self._sizes = multiplier(own["means"].T.copy()), np.square(own["means"]).sum(1)
         self._mixing, self._offsets = own["mixing"], own["offsets"]
-        self._quantiles, self._rarities = own["quantiles"], own["rarities"]
+        self._quantiles, self._word_signs = own["quantiles"], own["word_signs"]
 
-    def of(self, summaries: np.ndarray, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def of(
+        self, summaries: np.ndarray, logits: np.ndarray, ids: np.ndarray, lengths: np.ndarray
+    ) -> np.ndarray:
         """`(texts,)`. `ids` has the words of one text after another, and no text is empty."""
         norms = np.sqrt(np.vecdot(summaries, summaries))[:, None] + _TINY
         points = self._whitened(summaries / norms - self._centre)
         sizes, dots = np.vecdot(points, points)[:, None], self._dots(points)
         distance = np.log((sizes - 2 * dots + self._sizes).min(1).clip(_TINY))
         cosine = (dots / np.sqrt(sizes * self._sizes + _TINY)).max(1)
-        total = np.add.reduceat(self._rarities[ids], lengths.cumsum() - lengths, dtype=float)
-        rarity = total / (lengths + USUAL_WORDS)
-        signs = np.column_stack([distance, -cosine, rarity])
+        total = np.add.reduceat(self._word_signs.take(ids, 0), lengths.cumsum() - lengths)
+        lead, of_words = logits.max(1) - logits.mean(1), total / (lengths + USUAL_WORDS)[:, None]
+        signs = np.column_stack([distance, -cosine, -lead, of_words])
         strangeness = (signs @ self._mixing + self._offsets).max(1)
         return np.interp(strangeness, self._quantiles, _SHARES)

@@ -68,7 +68,8 @@ class Network:
         def keep(own: np.ndarray, inputs: WordInputs, output: Output) -> None:
             logits[own] += output.logits
             if measure and output.summaries is not None:
-                familiarity[own] = measure.of(output.summaries, inputs["input_ids"], lengths[own])
+                ids = inputs["input_ids"]
+                familiarity[own] = measure.of(output.summaries, logits[own], ids, lengths[own])
             if question and output.energies is not None:
                 places, contrasts = (
                     runs(starts[own], lengths[own]),

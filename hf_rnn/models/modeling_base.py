@@ -65,12 +65,11 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         return self.base_model.input_vectors(input_ids, **inputs)
 
     def _resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
-        """An added word is of usual rarity."""
+        """An added word is no sign of a strange text."""
         table = super()._resize_token_embeddings(*args, **kwargs)
         if (own := getattr(self, "familiarity", None)) is not None:
-            own.rarities = nn.functional.pad(
-                own.rarities, (0, len(table.weight) - len(own.rarities))
-            )
+            added = len(table.weight) - len(own.word_signs)
+            own.word_signs = nn.functional.pad(own.word_signs, (0, 0, 0, added))
         return table
 
     def new_familiarity(self, width: int) -> Familiarity | None:
@@ -78,14 +77,21 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         return Familiarity(count, width, self.config.vocab_size) if count else None
 
     def summary_outputs(
-        self, summary: Tensor, input_ids: Tensor | None, attention_mask: Tensor | None
+        self,
+        summary: Tensor,
+        logits: Tensor,
+        input_ids: Tensor | None,
+        attention_mask: Tensor | None,
     ) -> dict[str, Any]:
         """What `output_summary` adds to a classifier's output. Familiarity needs `input_ids`."""
         if input_ids is None or not self.config.has_familiarity:
             return {"summary": summary}
         mask = self.base_model.word_mask(input_ids, None, attention_mask)
         with torch.autocast(summary.device.type, enabled=False):
-            return {"summary": summary, "familiarity": self.familiarity(summary, input_ids, mask)}
+            return {
+                "summary": summary,
+                "familiarity": self.familiarity(summary, logits, input_ids, mask),
+            }
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:

@@ -194,5 +194,7 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             hidden_states=encoded.hidden_states,
             attentions=encoded.attentions if wants_attention else None,
             loss_terms=terms or None,
-            **self.summary_outputs(features, input_ids, attention_mask) if output_summary else {},
+            **self.summary_outputs(features, logits, input_ids, attention_mask)
+            if output_summary
+            else {},
         )

@@ -256,7 +256,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
             contributions=contributions,
             base=base,
             loss_terms=terms or None,
-            **self.summary_outputs(encoded.pooler_output, input_ids, mask)
+            **self.summary_outputs(encoded.pooler_output, logits, input_ids, mask)
             if output_summary
             else {},
         )

@@ -320,7 +320,8 @@ class SenseAutoencoderForSequenceClassification(WordPreTrainedModel):
         )
         if output_summary:
             output = replace(
-                output, **self.summary_outputs(output.summary, input_ids, attention_mask)
+                output,
+                **self.summary_outputs(output.summary, output.logits, input_ids, attention_mask),
             )
         self.config.problem_type = self.head.config.problem_type
         return output

@@ -10,16 +10,17 @@ from torch.nn.functional import normalize
 
 from ..core.settings import FAMILIARITY_STEPS, USUAL_WORDS
 from ..core.texts import Forms
-from ..core.word_reader import UNK, WordReader
+from ..core.word_reader import UNK
 from ..data.vectors import bundled
 from ..models.familiarity import Familiarity
 from ..predictors.torch_models import TorchPredictor
+from .summaries import summaries_of
 
 # What is added to the covariance's diagonal, in mean variances: a constant, and rows' worth.
 _SHRINKAGE, _SHRINKAGE_ROWS = 0.12, 40
 # The usual standard deviation of each sign, which counts as so many held-out texts.
-_SPREADS, _SPREAD_TEXTS = (0.35, 0.13, 0.5), 5
-# Rare words alone are a weak sign, so they must stand out further than the other two.
+_SPREADS, _SPREAD_TEXTS = (0.35, 0.13, 3.0, 0.1, 0.5), 5
+# Rare words alone are a weak sign, so they must stand out further than the others.
 _RARITY_WEIGHT = 0.55
 _RANK_OFFSET, _USUAL_RARITY, _UNKNOWN_RARITY, _FOREIGN_RARITY = 100, 6.2, 4.5, 10.0
 _FEWEST_TEXTS, _TAIL = 4, 0.5
@@ -46,23 +47,33 @@ def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
     return found
 
 
-def word_rarities(reader: WordReader) -> Tensor:
-    """The logarithm of each entry's rank, as a vocabulary starts with its commonest words.
+def word_signs(student: TorchPredictor) -> Tensor:
+    """Rarity is the logarithm of an entry's rank, as a vocabulary starts with its commonest words.
 
     Another language's common word is a surer sign than an unknown one, which may be a name.
     """
-    found = torch.arange(len(reader.entries)).add(_RANK_OFFSET).log() - _USUAL_RARITY
-    found[[row for row, word in enumerate(reader.entries) if not word[:1].isalpha()]] = 0
-    found[reader.ids[UNK]] = _UNKNOWN_RARITY
+    reader, votes = student.reader, getattr(student.model, "votes", None)
+    rows = torch.arange(len(reader.entries))
+    rarities = (rows + _RANK_OFFSET).log() - _USUAL_RARITY
+    rarities[[row for row, word in enumerate(reader.entries) if not word[:1].isalpha()]] = 0
     foreign = bundled.foreign_words() if reader.language == "en" else []
-    found[[reader.ids[word] for word in foreign if word in reader.ids]] = _FOREIGN_RARITY
-    return found
+    rarities[[reader.ids[word] for word in foreign if word in reader.ids]] = _FOREIGN_RARITY
+    has_no_vote = ~torch.isin(rows, rows if votes is None else votes.keys.cpu())
+    rarities[reader.ids[UNK]], has_no_vote[reader.ids[UNK]] = _UNKNOWN_RARITY, True
+    return torch.stack([has_no_vote, rarities], dim=1)
 
 
-def rarities_of(student: TorchPredictor, texts: Sequence[Forms]) -> Tensor:
-    table = word_rarities(student.reader).numpy()
-    every = (text["input_ids"] for text in student.inputs(texts))
-    return torch.tensor([table[ids].sum() / (len(ids) + USUAL_WORDS) for ids in every]).float()
+def of_words(student: TorchPredictor, texts: Sequence[Forms], table: Tensor) -> Tensor:
+    """The texts' last two signs, from a table of `word_signs`."""
+    every, values = (text["input_ids"] for text in student.inputs(texts)), table.numpy()
+    means = [values[ids].sum(0) / (len(ids) + USUAL_WORDS) for ids in every]
+    return torch.from_numpy(np.reshape(means, (-1, 2))).float()
+
+
+def signs_of(student: TorchPredictor, found: Familiarity, texts: Sequence[Forms]) -> Tensor:
+    """For texts that neither the model nor the Gaussians were fitted on."""
+    logits, words = torch.from_numpy(student.logits(texts)), word_signs(student)
+    return found.signs(summaries_of(student, texts), logits, of_words(student, texts, words))
 
 
 def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> None:
@@ -71,19 +82,19 @@ def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> N
     if can_tell := signs is not None and len(signs) >= _FEWEST_TEXTS:
         assert signs is not None
         _calibrate(found, signs)
-    found.rarities = word_rarities(student.reader)
+    found.word_signs = word_signs(student)
     model.familiarity = found.to(model.device)
     model.config.mean_count, model.config.has_familiarity = len(found.means), can_tell
 
 
 def _calibrate(found: Familiarity, signs: Tensor) -> None:
-    """The angle counts more with more labels. Between two, it only shows how sure the model is."""
+    """Three signs count more with more labels. Between two, they only show that a text is bland."""
     prior = _SPREAD_TEXTS * torch.tensor(_SPREADS).square()
     spreads = ((len(signs) * signs.var(0) + prior) / (len(signs) + _SPREAD_TEXTS)).sqrt()
-    angle = max(len(found.means) - 2, 0) / (len(found.means) + 6)
-    shares = torch.tensor([1 - 0.7 * angle, angle, 0])
-    # The two signs go together, so their mix spreads by a little less than the sum of the shares.
-    weights = [shares / (shares.sum() - 0.2 * angle), torch.tensor([0, 0, _RARITY_WEIGHT])]
+    many = max(len(found.means) - 2, 0) / (len(found.means) + 6)
+    shares = torch.tensor([1 - 0.5 * many, many, 0.8 * many, 0.7 * many, 0])
+    # The signs go together only in part, so their mix spreads by less than the sum of the shares.
+    weights = [shares / (shares.sum() - 0.6 * many), _RARITY_WEIGHT * torch.eye(len(shares))[-1]]
     found.mixing = torch.stack(weights, dim=1) / spreads.unsqueeze(1)
     found.offsets = -(signs @ found.mixing).median(0).values
     values = np.sort(found.strangeness(signs).numpy())

@@ -39,25 +39,29 @@ def fit_few_rows(student: TorchPredictor, prepared: Prepared, folder: OutputFold
     votes = votes_for(student, prepared, answers, rows) if is_new else None
     head.put_in(student)
 
-    scored, parts, left_out = task.within(prepared.held_out, prepared.labels), [], 0.0
-    if scored:
+    left_out, crossed = share_left_out(prepared, folds), list[np.ndarray]()
+    if folds.any():
+        crossed = in_order(list(cross_validated(student, prepared, fitter, answers, folds)))
+    scored, parts = task.within(prepared.held_out, prepared.labels), []
+    if is_crossed := bool(crossed) and not scored and left_out <= _MOST_LEFT_OUT:
+        scored, parts = prepared.examples, crossed
+    elif scored:
         texts = forms_of(student, scored)
         parts = [student.logits(texts)]
         parts += [votes.logits([t["vote_ids"] for t in student.inputs(texts)])] if votes else []
-    elif (left_out := share_left_out(prepared, folds)) <= _MOST_LEFT_OUT:
-        scored = prepared.examples
-        parts = in_order(list(cross_validated(student, prepared, fitter, answers, folds)))
     usual = usual_weights(len(prepared.labels))[: 1 + bool(votes)] if is_new else [1.0]
     found = Calibration(usual, np.zeros(len(prepared.labels)), None)
     if parts and is_new and prepared.recipe.training.calibrate:
         found = task.objective.calibrate(parts, task.truth_of(scored, prepared.labels), usual)
     finish(student.model, prepared, votes, found, None)
-    _learn_familiarity(student, prepared, fitter, answers["labels"], folds)
+    if crossed:
+        logits = np.stack(crossed, -1) @ np.array(found.weights)
+    else:
+        logits = student.logits(forms_of(student, prepared.examples))
+    _learn_familiarity(student, prepared, fitter, answers["labels"], logits, folds)
 
     validation = estimate = None
-    is_crossed = bool(parts) and scored is prepared.examples
     if is_crossed:
-        logits = np.stack(parts, -1) @ np.array(found.weights)
         validation, estimate = measured(prepared, student.labels, logits, scored, left_out)
     elif prepared.held_out:
         logits = student.logits(forms_of(student, prepared.held_out))
@@ -81,14 +85,22 @@ def _learn_familiarity(
     prepared: Prepared,
     fitter: HeadFitter,
     truth: np.ndarray,
+    logits: np.ndarray,
     folds: np.ndarray,
 ) -> None:
-    """Each text's signs come from Gaussians that were fitted without its fold."""
+    """Each text's signs come from Gaussians fitted without its fold, as its `logits` do."""
     flags = torch.eye(len(prepared.labels))
-    texts, summaries = forms_of(student, prepared.examples), fitter.summaries
+    summaries, table = fitter.summaries, familiarity.word_signs(student)
+    # A word in just enough texts for a vote would have none without any one of them.
+    ids, least, without_own = student.reader.ids, prepared.recipe.training.min_texts, table.clone()
+    barely = [word for word, count in prepared.counts.texts.items() if count == least]
+    without_own[[ids[word] for word in barely if word in ids], 0] = 1
+    of_words = familiarity.of_words(student, forms_of(student, prepared.examples), without_own)
     if len(truth) < 3 * len(flags) and (more := sample_of(student, prepared.untaught)):
-        texts, summaries = texts + more, torch.cat([summaries, summaries_of(student, more)])
-        truth = np.concatenate([truth, student.logits(more).argmax(1)])
+        summaries = torch.cat([summaries, summaries_of(student, more)])
+        of_words = torch.cat([of_words, familiarity.of_words(student, more, table)])
+        logits = np.concatenate([logits, student.logits(more)])
+        truth = np.concatenate([truth, logits[len(truth) :].argmax(1)])
         folds = np.concatenate([folds, np.arange(len(more)) % _FOLDS])
     labels = torch.from_numpy(truth).long()
 
@@ -105,9 +117,11 @@ def _learn_familiarity(
         familiarity.keep(student, found, None)
         student.model.config.has_familiarity = prepared.start.model.config.has_familiarity
         return
-    signs, rarities = [torch.empty(0, 3)], familiarity.rarities_of(student, texts)
+    signs, given = list[Tensor](), (summaries, torch.from_numpy(logits), of_words)
     for fold in np.unique(folds) if len(set(folds)) > 1 else ():
         is_out = torch.from_numpy(folds == fold)
         without = familiarity.gaussians(*with_stand_ins(~is_out))
-        signs.append(without.signs(summaries[is_out], rarities[is_out]))
-    familiarity.keep(student, familiarity.gaussians(*everything), torch.cat(signs))
+        signs.append(without.signs(*(each[is_out] for each in given)))
+    familiarity.keep(
+        student, familiarity.gaussians(*everything), torch.cat(signs) if signs else None
+    )

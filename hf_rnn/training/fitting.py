@@ -83,7 +83,7 @@ def fit(student: TorchPredictor, prepared: Prepared, folder: OutputFolder) -> Fi
         left_out = goes_on * len(prepared.held_out) / (len(corpus) + len(prepared.held_out))
         validation, estimate = measured(prepared, first.labels, logits, prepared.held_out, left_out)
         texts = [text for text in held_out if text][:_STAND_IN_TEXTS]
-        signs = gaussians.signs(summaries_of(first, texts), familiarity.rarities_of(first, texts))
+        signs = familiarity.signs_of(first, gaussians, texts)
     if goes_on:
         if taught:
             more["targets"] = mixed_targets(student.labels, taught.answers, truth, settings)

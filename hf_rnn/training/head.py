@@ -24,6 +24,8 @@ _ITERATIONS = 40
 _LABEL_POWER = 0.8  # With more labels, each has fewer texts to outweigh the penalty.
 # From prototypes, the fit starts at this multiple of them, and its penalty is so many times larger.
 _PROTOTYPE_SCALE, _PROTOTYPE_PENALTY, _BIAS_PENALTY = 10.0, 4.0, 3.0
+# From so many rows a label, a network that is then tuned reads negation better from a plain start.
+_PROTOTYPE_ROWS = 100
 # In the texts' centre, the general one counts as so many rows, and so do all unlabelled texts.
 _CENTRE_ROWS = 10
 # An old label is rehearsed as much as a label of the data is read, and as at least so many rows.
@@ -96,7 +98,9 @@ class HeadFitter:
         if prepared.inherited_labels:
             logits = torch.from_numpy(student.logits(texts)).float()
             self._votes = logits - self._start(self.summaries)
-        is_pretrained = prepared.is_pretrained and prepared.task is SINGLE_LABEL
+        is_few = len(prepared.examples) < _PROTOTYPE_ROWS * count or not prepared.tunes_network
+        self._has_prototypes = prepared.task is SINGLE_LABEL and prepared.knows_words and is_few
+        is_pretrained = prepared.is_pretrained and self._has_prototypes
         self._metric = torch.from_numpy(bundled.metric()) if is_pretrained else None
 
     def logits(self, head: Head, places: np.ndarray) -> np.ndarray:
@@ -110,7 +114,7 @@ class HeadFitter:
         frame, count = self._frame(summaries), len(self._prepared.labels)
         start = Head(torch.zeros(count, summaries.size(1)), torch.zeros(count))
         penalty, bias_penalty = self._settings.head_penalty, 0.0
-        if self._prepared.task is SINGLE_LABEL and self._prepared.knows_words:
+        if self._has_prototypes:
             members = (
                 one_hot(torch.from_numpy(self._truth[places]).long(), count) * weights[:, None]
             )

@@ -21,10 +21,10 @@ FRENCH = "Le pain est délicieux."
 def test_it_is_the_share_of_quantiles_above_the_larger_sign():
     measure = Familiarity(2, 2, 3)
     measure.whitening, measure.means = torch.eye(2), torch.tensor([[0.0, 3], [-9, 0]])
-    measure.rarities, measure.mixing = torch.tensor([0.0, 0, 6]), torch.eye(3)[:, [0, 2]]
+    measure.word_signs[2, 1], measure.mixing = 6, torch.eye(5)[:, [0, 4]]
     measure.quantiles = torch.linspace(0, 4, len(measure.quantiles))
     ids = torch.tensor([[1, 1], [2, 2], [0, 0]])
-    found = measure(torch.tensor([[0.0, 5]] * 3), ids, ids > 0)
+    found = measure(torch.tensor([[0.0, 5]] * 3), torch.zeros(3, 2), ids, ids > 0)
     # The summary is 2 from the nearer mean. The second text's rarity is 12 over 2 + 2 words.
     assert found.tolist() == pytest.approx([1 - math.log(2**2) / 4, 1 - 3 / 4, 0], abs=1e-5)
 
@@ -37,7 +37,8 @@ def test_a_threshold_turns_away_about_that_share_of_ordinary_texts(trained, held
         labels = torch.eye(3)[torch.arange(1000) % 3]
         summaries = torch.randn(1000, 8, generator=generator) + 4 * labels @ torch.eye(8)[:3]
         found = familiarity.gaussians(summaries[:100], labels[:100])
-        signs = found.signs(summaries[100:], 0.5 * torch.randn(900, generator=generator))
+        of_words = torch.randn(900, 2, generator=generator) * torch.tensor([0.1, 0.5])
+        signs = found.signs(summaries[100:], 3 * summaries[100:, :3], of_words)
         familiarity.keep(student, found, signs[:held_out])
         cut = found.quantiles[round(0.95 * (len(found.quantiles) - 1))]
         shares.append((found.strangeness(signs[400:]) > cut).float().mean())
