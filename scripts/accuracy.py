@@ -10,7 +10,7 @@ import argparse
 import json
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -118,27 +118,28 @@ def accuracy_table(results: dict[str, Any]) -> list[list[str]]:
     return rows
 
 
-def costs_table(results: dict[str, Any]) -> list[list[str]]:
-    rows, losses = [["data", "training rows", "lost to a typo", "lost to the privacy rule"]], []
-    for case, title in CASES.items():
-        if unguarded := results.get(f"{case}/unguarded"):
-            ours = results[f"{case}/ours"]
-            losses.append([ours["score"] - ours["with_typos"], unguarded - ours["score"]])
-            rows.append([title, f"{ours['rows']:,}", *map(share, losses[-1])])
-    return [*rows, ["**mean**", "", *(map(share, np.mean(losses, 0)) if losses else "––")]]
+def checks_table(results: dict[str, Any]) -> Iterator[list[str]]:
+    def own(case: str, key: str = "score") -> float:
+        return results[f"{case}/ours"][key]
 
-
-def seeds_table(results: dict[str, Any]) -> list[list[str]]:
-    cases = [case for case in HEADLINE if f"{case}/seeds" in results]
-    found = np.array([[results[f"{c}/ours"]["score"], *results[f"{c}/seeds"]] for c in cases])
-    rows = zip([*map(CASES.get, cases), "**mean**"], [*found, found.mean(0)], strict=True)
-    body = [[str(title), *map(share, [*own, own.mean()])] for title, own in rows]
-    return [["data", *(f"seed {seed}" for seed in SEEDS), "mean"], *body]
-
-
-def negation_table(results: dict[str, Any]) -> list[list[str]]:
-    rows = [[name, *map(share, own)] for name, own in results[f"{NEGATED}/negation"].items()]
-    return [["model", "negated praise", "negated blame"], *rows]
+    yield ["", ""]
+    seeds = np.mean([[own(case), *results[f"{case}/seeds"]] for case in HEADLINE], 0)
+    yield ["the mean accuracy of those three sets, by seed", ", ".join(map(share, seeds))]
+    short = [case for case in CASES if f"{case}/unguarded" in results]
+    for cause, losses in {
+        "a typo": [own(case) - own(case, "with_typos") for case in short],
+        "the privacy rule": [results[f"{case}/unguarded"] - own(case) for case in short],
+    }.items():
+        title = f"lost to {cause}: the mean and the most, over {len(short)} runs on short texts"
+        yield [title, f"{share(float(np.mean(losses)))}, {share(max(losses))}"]
+    for name, shares in results[f"{NEGATED}/negation"].items():
+        yield [
+            f"right on negated praise and on negated blame: {name}",
+            ", ".join(map(share, shares)),
+        ]
+    if distilled := results.get(f"{DISTILLED}/distilled"):
+        gain = share(distilled["score"] - own(DISTILLED))
+        yield ["gained from MiniLM as `--teacher`, on 2,000 rows of Banking77", gain]
 
 
 def main() -> None:
@@ -168,11 +169,8 @@ def main() -> None:
                 results.fill(f"{case.name}/{part}", jobs[part], case)
     entries = Results("accuracy").entries
     publish("benchmarks.md", "accuracy", accuracy_table(entries))
-    publish("benchmarks.md", "costs", costs_table(entries))
-    if f"{NEGATED}/seeds" in entries:
-        publish("benchmarks.md", "seeds", seeds_table(entries))
-    if f"{NEGATED}/negation" in entries:
-        publish("benchmarks.md", "negation", negation_table(entries))
+    if all(f"{case}/seeds" in entries for case in HEADLINE):
+        publish("benchmarks.md", "checks", checks_table(entries))
 
 
 if __name__ == "__main__":
