@@ -55,6 +55,12 @@ def real_data():
     return Path(folder)
 
 
+@pytest.fixture
+def on_numpy(monkeypatch):
+    """For a test that holds two ways of running a model closer together than the kernel is."""
+    monkeypatch.setenv("HF_RNN_KERNEL", "NumPy")
+
+
 @pytest.fixture(params=FAMILIES)
 def family(request):
     return request.param

@@ -20,10 +20,12 @@ _TABLE = "model.embeddings.weight"
 
 
 def kernel_for(checkpoint: Checkpoint) -> "KernelForward | None":
-    """None for a model that is left to NumPy: one of the thesis's own, or one that is broken."""
+    """None for a model that is left to NumPy: one of the thesis's own, one that is broken, or one
+    from before the kernel, which is to give the very outputs that it gave."""
     config, name = checkpoint.config, chosen()
     is_served = (
-        (config["pooling"], config["attention"]) == ("gates", "additive")
+        config["format_version"] >= 3
+        and (config["pooling"], config["attention"]) == ("gates", "additive")
         and config["embedding_size"] == 2 * config["hidden_size"] > 0
         and max(config["embedding_size"], config["feed_forward_size"]) <= _WIDEST
         and all(np.isfinite(w).all() for w in checkpoint.weights.values() if w.dtype.kind == "f")

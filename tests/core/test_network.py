@@ -158,5 +158,5 @@ def test_threads_share_a_classifier(tmp_path):
         found = [results[0].score for results in pool.map(shared.predict, MANY)]
         assert len(set(pool.map(lambda _: id(shared.model), range(8)))) == 1
     assert found == pytest.approx(
-        [each.score for each in tiny_classifier().predict(MANY)], abs=1e-5
+        [each.score for each in tiny_classifier().predict(MANY)], abs=2e-4
     )

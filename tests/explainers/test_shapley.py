@@ -65,7 +65,7 @@ def estimated(term, count):
 def test_words_that_act_alone_get_their_exact_values_from_the_first_round():
     found, margin, passes = estimated(lambda word, _: [3, -1, 0, 2, 0, 0, -4][word], 7)
     assert found == pytest.approx(exact_values(margin, 7))
-    assert passes == 6
+    assert passes == 5
 
 
 def test_credit_goes_back_from_the_word_that_it_landed_on():

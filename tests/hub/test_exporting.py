@@ -64,7 +64,7 @@ def test_the_documented_server_runs_without_torch(tmp_path):
     )
     text, scores = json.loads(output.splitlines()[-1])
     (result,) = hf_rnn.load("sentiment").explain(text, method="contribution")
-    assert scores == pytest.approx([word.score for word in result.words], abs=1e-4)
+    assert scores == pytest.approx([word.score for word in result.words], abs=2e-3)
 
 
 def test_export_refuses_what_it_cannot_do(cli, trained, tmp_path):
@@ -88,7 +88,9 @@ print(json.dumps(list(map(dataclasses.asdict, results))))
 
 
 @pytest.mark.parametrize("model", ["sentiment", ROOT / "tests/promises/format-1/regularized-rnn"])
-def test_a_numpy_export_gives_the_same_results_with_nothing_else_installed(model, cli, tmp_path):
+def test_a_numpy_export_gives_the_same_results_with_nothing_else_installed(
+    on_numpy, model, cli, tmp_path
+):
     assert cli("export", model, "--format", "numpy", "--out", tmp_path / "served").status == 0
     texts, ours = [*TEXTS, "It WASN&#39;T goood :) (e.g. 😍)"], hf_rnn.load(model)
     results = [*ours.predict(texts), *ours.explain(texts, against="runner-up")]

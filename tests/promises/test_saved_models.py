@@ -24,11 +24,20 @@ each_saved_model = pytest.mark.parametrize(
 
 def test_the_current_format_has_a_saved_model_of_each_kind():
     kinds = {folder.name for folder in (HERE / f"format-{FORMAT_VERSION}").iterdir()}
-    assert kinds == {*FAMILIES, "senses", "context-senses", "multi-label", "regression"}
+    assert kinds == {
+        *FAMILIES,
+        "senses",
+        "context-senses",
+        "multi-label",
+        "regression",
+        "familiarity",
+    }
 
 
 @each_saved_model
-def test_a_saved_model_gives_the_results_that_it_gave(folder):
+@pytest.mark.parametrize("kernel", ["NumPy", ""], ids=["NumPy", "the widest kernel"])
+def test_a_saved_model_gives_the_results_that_it_gave(folder, kernel, monkeypatch):
+    monkeypatch.setenv("HF_RNN_KERNEL", kernel)
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
     loaded = hf_rnn.load(folder)
     is_tagger = isinstance(loaded, hf_rnn.SenseTagger)
@@ -40,7 +49,8 @@ def test_a_saved_model_gives_the_results_that_it_gave(folder):
         del result["label"]
         result.pop("labels", None)
     then = leaves(expected)
-    assert {key: now[key] for key in then} == pytest.approx(then, abs=1e-4)
+    is_exact = kernel or folder.parent.name in ("format-1", "format-2")
+    assert {key: now[key] for key in then} == pytest.approx(then, abs=1e-4 if is_exact else 2e-3)
 
 
 @each_saved_model
