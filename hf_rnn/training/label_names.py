@@ -27,6 +27,7 @@ _DESCRIPTION_COLUMNS = ("description", "definition", "meaning")
 _NEW_WORD = re.compile(
     r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])"
 )
+_BULLET = re.compile(r"^([-*•]|\d+[.)]) +")
 _EMPTY_WORDS = re.compile(r"(label|class|category|topic|intent|cluster|group|type|tag|id|\w)?\d*")
 
 
@@ -49,7 +50,7 @@ def listed_labels(given: LabelList, encoding: str) -> dict[str, str]:
         pairs = [(name, "") for name in given.split(",")]
     listed: dict[str, str] = {}
     for name, description in pairs:
-        if name is not None and (label := clean_label(name)):
+        if name is not None and (label := clean_label(name)) and not label.startswith("```"):
             listed[label] = f"{listed.get(label, '')} {description or ''}".strip()
     if not listed:
         raise InputError("--labels names no label. Give names between commas, or a file of them.")
@@ -69,7 +70,7 @@ def _pairs_in(path: Path, encoding: str) -> Sequence[tuple[object, object]]:
         ):
             return list(content.items()) if isinstance(content, dict) else [(i, "") for i in items]
     if not is_named_as_table(path):
-        lines = [line.strip().removeprefix("- ") for line in read_lines(path, encoding)]
+        lines = [_BULLET.sub("", line.strip()) for line in read_lines(path, encoding)]
         lines = [line for line in lines if line and not line.startswith("# ")]
         parts = [[*re.split(r"\t|:(?:\s|$)", line, maxsplit=1), ""][:2] for line in lines]
         if len(parts) == 1 and not parts[0][1]:

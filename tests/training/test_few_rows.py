@@ -56,6 +56,7 @@ def test_a_name_is_read_as_words(label, words):
     [
         ("labels.txt", "\ufeffrefund: money back, please\r\n\r\nlate\r\n"),
         ("labels.txt", "refund\tmoney back, please\nlate\n"),
+        ("labels.md", "```\n1. refund: money back, please\n2. late\n```\n"),
         ("labels.yaml", "# Ours\n- refund: money back, please\n- late:\n"),
         ("labels.csv", 'Label,Description\nrefund,"money back, please"\nlate,\n'),
         ("labels.csv", "id;name;description\n1;refund;money back, please\n2;late;\n"),
