@@ -1,28 +1,23 @@
 """Reading a word that the vocabulary lacks through the entries that its spelling suggests."""
 
-import bisect
 import functools
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping
-from itertools import filterfalse, islice, takewhile
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from .placeholders import PLACEHOLDERS
+from .typos import LONGEST_WORD, Typos
 
 MAX_STAND_INS = 4
 
-_LONGEST_WORD, _REMEMBERED_WORDS = 30, 50_000
-_ALPHABET_SIZE, _ALPHABET_ENTRIES = 50, 2_000
+_REMEMBERED_WORDS, _WORDS_AT_ONCE = 50_000, 64
 # A reading costs its negative log probability. By Zipf's law, an entry's is about log(10 · rank).
 _ZIPF, _TYPO_COST, _SKIPPED_CHARACTER_COST = 10, 6.0, 14.0
 _CHEAPEST = math.log(_ZIPF)
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _NAME_FILLER = frozenset(["a", "and", "face", "for", "in", "of", "on", "sign", "symbol", "with"])
-
-Reading = tuple[float, tuple[str, ...]]
 
 
 class StandIns:
@@ -39,87 +34,71 @@ class StandIns:
         self._ids = ids
         self._remembered: dict[str, list[int]] = {}
 
-    def of(self, form: str) -> list[int]:
-        """Up to `MAX_STAND_INS` ids. There are none if no part of the word is an entry."""
-        form = form[1:-1].lower() if form in PLACEHOLDERS else form[:_LONGEST_WORD]
-        if (found := self._remembered.get(form)) is None:
-            if len(self._remembered) >= _REMEMBERED_WORDS:
-                self._remembered.clear()
-            entries = self._entries(form)[:MAX_STAND_INS]
-            found = self._remembered[form] = [self._ids[entry] for entry in entries]
-        return found
+    def of_each(self, forms: Sequence[str]) -> list[list[int]]:
+        """Up to `MAX_STAND_INS` ids for each. There are none if no part of the word is an entry."""
+        words = [
+            form[1:-1].lower() if form in PLACEHOLDERS else form[:LONGEST_WORD] for form in forms
+        ]
+        found = {word: self._remembered.get(word) for word in words}
+        new = [word for word, ids in found.items() if ids is None]
+        if len(self._remembered) + len(new) > _REMEMBERED_WORDS:
+            self._remembered.clear()
+        may_be_typos = [word for word in new if len(word) >= 3 and any(map(str.isalpha, word))]
+        corrections: dict[str, int] = {}
+        for start in range(0, len(may_be_typos), _WORDS_AT_ONCE):
+            some = may_be_typos[start : start + _WORDS_AT_ONCE]
+            corrections.update(zip(some, self._typos.corrections(some), strict=True))
+        for word in new:
+            ids = self._likeliest(word, corrections.get(word, -1))
+            found[word] = self._remembered[word] = ids[:MAX_STAND_INS]
+        return [found[word] or [] for word in words]
 
-    def _entries(self, form: str) -> list[str]:
-        if len(form) == 1 and unicodedata.category(form) == "So":
-            name = re.findall("[a-z]+", unicodedata.name(form, "").lower())
-            return [word for word in name if word in self._ids and word not in _NAME_FILLER]
-        listed = filter(self._ids.__contains__, self._respellings(form))
-        corrections = ((self._cost(entry) + _TYPO_COST, (entry,)) for entry in listed)
-        _, pieces = min([self._segmentation(form), *corrections])
+    def _likeliest(self, word: str, correction: int) -> list[int]:
+        ids = self._ids
+        if len(word) == 1 and unicodedata.category(word) == "So":
+            name = re.findall("[a-z]+", unicodedata.name(word, "").lower())
+            return [ids[each] for each in name if each in ids and each not in _NAME_FILLER]
+        listed = [ids[each] for each in _plain_spellings(word) if each in ids]
+        best = min([*listed, correction] if correction >= 0 else listed, default=None)
+        pieces = self._segmentation(word, math.inf if best is None else _cost(best) + _TYPO_COST)
+        if pieces is None:
+            return [] if best is None else [best]
         # Short leftovers, such as the "ly" of "sturdily", would only blur the mean.
         longest = max(map(len, pieces), default=0)
-        return [piece for piece in pieces if 3 * len(piece) > longest]
+        return [ids[piece] for piece in pieces if 3 * len(piece) > longest]
 
-    def _cost(self, entry: str) -> float:
-        return math.log(_ZIPF * (self._ids[entry] + 1))
-
-    def _respellings(self, word: str) -> list[str]:
-        spellings = []
-        if _STRETCHED.search(word):
-            spellings += [_STRETCHED.sub(r"\1\1", word), _STRETCHED.sub(r"\1", word)]
-        if not word.isascii():
-            decomposed = unicodedata.normalize("NFD", word)
-            spellings.append("".join(filterfalse(unicodedata.combining, decomposed)))
-        if len(word) < 3 or not any(map(str.isalpha, word)):
-            return spellings
-        # What stands before a typo must begin some entry, and what follows it must end one.
-        index = self._index
-        last = _shared_start(index.entries, word)
-        first = len(word) - _shared_start(index.reversed_entries, word[::-1])
-        for position in range(max(first - 2, 0), last + 1):
-            before, after, rest = word[:position], word[position:], word[position + 1 :]
-            spellings += [before + rest, before + rest[:1] + after[:1] + rest[1:]]
-            for end in (after, rest)[max(first - position, 0) :]:
-                spellings += f"{before}{f'{end} {before}'.join(index.alphabet)}{end}".split(" ")
-        return spellings
-
-    def _segmentation(self, word: str) -> Reading:
-        """The cheapest way to cover the word with entries, by the Viterbi algorithm."""
-        costs, pieces, listed = [0.0], [tuple[str, ...]()], self._ids.get
-        for end in range(1, len(word) + 1):
-            cheapest, first = costs[-1] + _SKIPPED_CHARACTER_COST, None
-            for start, earlier in enumerate(costs):
-                # No entry is cheaper than the first, so most pieces need no look-up.
-                if (
-                    earlier + _CHEAPEST < cheapest
-                    and (index := listed(word[start:end])) is not None
-                    and (cost := earlier + math.log(_ZIPF * (index + 1))) < cheapest
-                ):
-                    cheapest, first = cost, start
-            costs.append(cheapest)
-            pieces.append(pieces[-1] if first is None else (*pieces[first], word[first:end]))
-        return costs[-1], pieces[-1]
+    def _segmentation(self, word: str, bound: float) -> tuple[str, ...] | None:
+        """The cheapest way to cover the word with entries, by the Viterbi algorithm; or None if
+        that costs `bound` or more."""
+        listed, size = self._ids.get, len(word)
+        costs, pieces = [0.0] + [bound] * size, [tuple[str, ...]()] * (size + 1)
+        for start in range(size):
+            if (earlier := costs[start]) + _CHEAPEST >= bound:
+                continue
+            if earlier + _SKIPPED_CHARACTER_COST <= costs[start + 1]:
+                costs[start + 1], pieces[start + 1] = (
+                    earlier + _SKIPPED_CHARACTER_COST,
+                    pieces[start],
+                )
+            for end in range(start + 1, size + 1):
+                index = listed(piece := word[start:end])
+                if index is not None and (cost := earlier + _cost(index)) < costs[end]:
+                    costs[end], pieces[end] = cost, (*pieces[start], piece)
+        return pieces[-1] if costs[-1] < bound else None
 
     @functools.cached_property
-    def _index(self) -> "_Index":
-        letters = Counter("".join(islice(self._ids, _ALPHABET_ENTRIES))).most_common(_ALPHABET_SIZE)
-        return _Index(
-            sorted(self._ids),
-            sorted([entry[::-1] for entry in self._ids]),
-            [letter for letter, _ in letters if letter.isalpha() and not letter.isupper()],
-        )
+    def _typos(self) -> Typos:
+        return Typos(self._ids)
 
 
-class _Index(NamedTuple):
-    """The entries in sorted order, and the commonest letters of the most frequent ones."""
-
-    entries: list[str]
-    reversed_entries: list[str]
-    alphabet: list[str]
+@functools.lru_cache(20_000)
+def _cost(index: int) -> float:
+    return math.log(_ZIPF * (index + 1))
 
 
-def _shared_start(ordered: list[str], word: str) -> int:
-    """How many of the word's first characters some entry also starts with."""
-    place = bisect.bisect(ordered, word)
-    nearest = ordered[max(place - 1, 0) : place + 1]
-    return max(sum(takewhile(bool, map(str.__eq__, word, entry))) for entry in nearest)
+def _plain_spellings(word: str) -> Iterator[str]:
+    """Without its stretched letters, and without its accents."""
+    if _STRETCHED.search(word):
+        yield from (_STRETCHED.sub(r"\1\1", word), _STRETCHED.sub(r"\1", word))
+    if not word.isascii():
+        yield "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFD", word)))

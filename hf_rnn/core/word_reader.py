@@ -151,8 +151,9 @@ class WordReader:
             inputs["char_ids"] = marked.view(np.int32).reshape(-1, SPELLING_WIDTH)
         if self._stand_ins:
             stand_ins = inputs["stand_in_ids"] = np.zeros((len(ids), MAX_STAND_INS), np.int32)
-            for position in (ids == self.unknown_id).nonzero()[0].tolist():
-                entries = self._stand_ins.of(forms[position])
+            unknown = (ids == self.unknown_id).nonzero()[0].tolist()
+            found = self._stand_ins.of_each([forms[each] for each in unknown]) if unknown else []
+            for position, entries in zip(unknown, found, strict=True):
                 stand_ins[position, : len(entries)] = entries
         if self.votes:
             inputs["vote_ids"] = ids.copy()

@@ -20,6 +20,7 @@ from .grids import FORMULA, Row
 
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
 _XLSX_DIGITS = 15  # Excel rounds a number to this many.
+_PLAIN = (float, bool, type(None))  # Most cells are these, which any format takes as they are.
 _NUMBER = re.compile(r"\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?\s*")
 
 
@@ -86,13 +87,18 @@ def is_flat(path: Path) -> bool:
     return path.suffix.lower() != ".jsonl"
 
 
-def _grid(rows: Iterator[Row]) -> Iterator[list[Any]]:
+def _grid(rows: Iterator[Row], as_text: Callable[[Any], Any]) -> Iterator[list[Any]]:
     """The header, then each row's cells, with lists and objects as JSON."""
     first = next(rows, None)
     if first is not None:
-        yield list(first)
+        yield list(map(as_text, first))
         for row in chain([first], rows):
-            yield [_json(cell) if isinstance(cell, (list, dict)) else cell for cell in row.values()]
+            yield [
+                cell
+                if type(cell) in _PLAIN
+                else as_text(_json(cell) if isinstance(cell, (list, dict)) else cell)
+                for cell in row.values()
+            ]
 
 
 def _json(value: Any) -> str:
@@ -106,9 +112,7 @@ def _write_delimited(separator: str, path: Path, rows: Iterator[Row]) -> None:
 
     # Without a byte-order mark, Excel on Windows shows "café" as "cafÃ©".
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(
-            map(as_text, cells) for cells in _grid(rows)
-        )
+        csv.writer(file, delimiter=separator).writerows(_grid(rows, as_text))
 
 
 def _write_json_lines(path: Path, rows: Iterator[Row]) -> None:
@@ -138,7 +142,7 @@ def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
         return cell
 
     try:
-        for number, cells in enumerate(_grid(rows), start=1):
+        for number, cells in enumerate(_grid(rows, lambda cell: cell), start=1):
             if number > _XLSX_ROWS or any(
                 isinstance(cell, str) and len(cell) > _XLSX_CELL for cell in cells
             ):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 
 from ..core.results import Explanation, Prediction
 from ..files.grids import Row
@@ -12,10 +12,15 @@ from .highlights import Highlight, by_label, sides, signed
 
 def with_columns(row: Row, added: Row) -> Row:
     """Where names would clash, the added ones start with `predicted_`."""
-    taken = {str(column).casefold() for column in row}
-    while any(key.casefold() in taken for key in added):
-        added = {f"predicted_{key}": value for key, value in added.items()}
-    return row | added
+    return row | dict(zip(_free_names(tuple(row), tuple(added)), added.values(), strict=True))
+
+
+@lru_cache(16)
+def _free_names(columns: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
+    taken = {str(column).casefold() for column in columns}
+    while any(name.casefold() in taken for name in added):
+        added = tuple(f"predicted_{name}" for name in added)
+    return added
 
 
 def prediction_columns(result: Prediction, fields: Sequence[str], is_flat: bool) -> Row:

@@ -161,9 +161,8 @@ def _spell_rows(table: Tensor, words: Sequence[str], without_vector: Sequence[st
     """Start the words that the source lacks from their stand-ins, where they have any."""
     ids = {word: row for row, word in enumerate(words, start=len(SPECIAL_TOKENS))}
     rows = {word: ids.pop(word) for word in without_vector}
-    stand_ins = StandIns(ids)
-    for word, row in rows.items():
-        if entries := [SPECIAL_TOKENS.index(DIGIT)] if is_number(word) else stand_ins.of(word):
+    for (word, row), found in zip(rows.items(), StandIns(ids).of_each(list(rows)), strict=True):
+        if entries := [SPECIAL_TOKENS.index(DIGIT)] if is_number(word) else found:
             table[row] = table[entries].mean(0)
 
 

@@ -18,7 +18,11 @@ CONTENDERS = {
     "MiniLM in int8": "encoders.MiniLM",
     "DistilBERT": "encoders.DistilBERT",
 }
-OTHER_STARTERS = {"sentiment-iram": "ours.IRAMStarter", "senses": "ours.Senses"}
+OTHER_STARTERS = {
+    "sentiment": "ours.Starter",
+    "sentiment-iram": "ours.IRAMStarter",
+    "senses": "ours.Senses",
+}
 
 
 class Contender:

@@ -34,6 +34,14 @@ class Portable(Default):
         del os.environ["HF_RNN_KERNEL"]
 
 
+class Starter(Default):
+    is_trained = False
+
+    @classmethod
+    def prepare(cls, case: "Case") -> Path:
+        return STARTERS / "sentiment"
+
+
 class IRAMStarter(Default):
     is_trained, timed_words = False, 15_000
 
