@@ -142,7 +142,8 @@ def _resolve(name: str, subset: str | None) -> Any:
 
 def texts_of(data: Data, columns: Columns) -> list[str]:
     """The texts of a list, of a file with one a line, or of whatever `DATA` may be."""
-    if isinstance(data, (list, tuple)) or hasattr(data, "dtype"):
+    is_list = isinstance(data, (list, tuple)) and not any(isinstance(r, dict) for r in data[:1])
+    if is_list or hasattr(data, "dtype"):
         return checked_texts(data)
     if isinstance(data, (str, os.PathLike)):
         path = Path(data).expanduser()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.decoding import Attribution, Inspection, to_explanations
+from ..core.errors import InputError
 from ..core.explaining import ExplainerInput, shapley
 from ..core.labels import Comparison, Question
 from ..data.sources import Data
@@ -101,6 +102,8 @@ def _judged(student: TorchPredictor, prepared: Prepared) -> _Judged:
         answers["labels"] = ((answers["labels"] - centre) / unit).astype(np.float32)
     truth, every = answers["labels"], np.arange(len(prepared.examples))
     fitter, places = HeadFitter(student, prepared, every, answers), dealt(prepared, _FOLDS)
+    if not places.any():
+        raise InputError(f"{prepared.name} has only copies of one text, so nothing to judge it by.")
     learnt = np.ones(len(truth), bool)
     for _ in range(2):
         folds = list(cross_validated(student, prepared, fitter, answers, places, learnt))

@@ -68,6 +68,7 @@ def build(prepared: Prepared) -> TorchPredictor:
         student.model.classifier.bias.data[new] = bias[new]
     if learnt and (scaling := task.objective.scaling(truth)):
         _into_training_units(student, prepared, truth, scaling)
+    _check_names(student, prepared)
     if prepared.untaught and (prepared.tunes_network or learnt):
         logger.warning(
             "--unlabelled does little here: without a --teacher, it helps only new labels that "
@@ -76,6 +77,20 @@ def build(prepared: Prepared) -> TorchPredictor:
     sample = range(0, len(prepared.corpus), 1 + len(prepared.corpus) // _SAMPLED_TEXTS)
     warn_of_unknown_words(student.reader, [prepared.corpus.forms(row) for row in sample])
     return student
+
+
+def _check_names(student: TorchPredictor, prepared: Prepared) -> None:
+    """A new label with no rows is known only by its name."""
+    known = prepared.inherited_labels.union(*(each.labels for each in prepared.examples))
+    for label, text in zip(prepared.labels, prepared.label_texts, strict=True):
+        if text and label not in known:
+            inputs = student.reader.form_inputs(student.reader.forms_within_limits(text)[0])
+            has_entry = (inputs["input_ids"] != student.reader.unknown_id).any()
+            if not (has_entry or np.any(inputs.get("stand_in_ids"))):
+                raise InputError(
+                    f'The label "{label}" has no rows, and the model knows no word of its name. '
+                    "Add a row of it, or describe it in English in a file for --labels."
+                )
 
 
 def _into_training_units(

@@ -60,7 +60,8 @@ def cross_validated(
     """`fitter` holds all the examples. Only those that `learnt` flags are learnt from."""
     for fold in np.unique(folds):
         rows = np.flatnonzero(folds == fold)
-        others = np.flatnonzero((folds != fold) & (True if learnt is None else learnt))
+        others = np.flatnonzero(folds != fold)
+        others = others[learnt[others]] if learnt is not None and learnt[others].any() else others
         head = fitter.fit(others)
         parts, votes = [fitter.logits(head, rows)], None
         if not prepared.inherited_labels and (

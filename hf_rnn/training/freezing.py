@@ -52,7 +52,7 @@ def leaves_network(
     elif not examples and not is_ready:
         raise InputError(
             "Only the default English model can start from the labels' names alone. Add labelled "
-            "texts as DATA, or leave out --recipe, --vectors, --language and --set."
+            "texts as DATA, or leave out --from, --recipe, --vectors, --language and --set."
         )
     is_few = len(examples) < min(max(_FEW_EACH * len(labels), _FEW_TEXTS[0]), _FEW_TEXTS[1])
     is_asked = not (recipe.training.epochs or recipe.training.min_steps)

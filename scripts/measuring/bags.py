@@ -1,6 +1,5 @@
 """Bags of words and n-grams as contenders. Their settings are chosen on validation data."""
 
-import multiprocessing
 import pickle
 import random
 import re
@@ -28,13 +27,6 @@ class FastText(Contender):
 
     @classmethod
     def train(cls, case: "Case", folder: Path) -> None:
-        # On one thread, fastText initialises only a tenth of its vectors. The rest keep what the
-        # memory held, which is sure to be zeros only in a new process.
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(cls._train, (case, folder))
-
-    @staticmethod
-    def _train(case: "Case", folder: Path) -> None:
         import fasttext
 
         files = {"train": case.train, "valid": case.valid, "labelled": case.labelled}
@@ -44,7 +36,8 @@ class FastText(Contender):
             (folder / name).write_text("".join(lines), "utf-8")
 
         def fitted(name: str, settings: dict[str, float]) -> Any:
-            shared = {"dim": 50, "bucket": 200_000, "thread": 1, "verbose": 0}
+            # With fewer threads, fastText leaves part of its vectors uninitialised.
+            shared = {"dim": 50, "bucket": 200_000, "thread": 12, "verbose": 0}
             return fasttext.train_supervised(str(folder / name), **shared | settings)
 
         grid = [{"lr": 0.5, "epoch": e, "wordNgrams": n} for e in (10, 30, 100) for n in (1, 2)]

@@ -39,6 +39,11 @@ def test_review_finds_a_wrong_label_whose_copies_agree_with_it(cli, tmp_path):
     assert "is also the input" in cli("review", file, "--out", file).err
 
 
+def test_review_needs_more_than_copies_of_one_text():
+    with pytest.raises(ValueError, match="only copies of one text"):
+        hf_rnn.review({"text": ["hi there"] * 4, "label": list("abab")})
+
+
 def test_review_prints_users_text_as_text(cli, tmp_path):
     rows = [*requests(), {"text": "\x1b[31mWill it snow\ntoday?", "label": "music"}]
     printed = cli("review", write_csv(tmp_path / "data.csv", rows)).out

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 _MOST_NUMBERS = 20
 # One row a label is enough, for up to so many labels whose names have up to so many words.
 _LONE_ROWS, _NAME_WORDS = 200, 5
-_SEVERAL = "For several labels a text, train with --multi-label."
+_SEVERAL = "For several labels a text, add --multi-label."
 
 
 def read_examples(table: Table, columns: Columns, known: Sequence[str] = ()) -> list[Example]:
