@@ -13,5 +13,5 @@ def lower_bound(right: ArrayLike, total: ArrayLike) -> np.ndarray:
     return np.where(right > 0, betaincinv(np.maximum(right, 1e-9), total - right + 1, _TAIL), 0.0)
 
 
-def interval(right: float, total: int) -> tuple[float, float]:
+def interval(right: float, total: float) -> tuple[float, float]:
     return float(lower_bound(right, total)), float(1 - lower_bound(total - right, total))

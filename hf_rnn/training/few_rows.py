@@ -62,7 +62,9 @@ def fit_few_rows(student: TorchPredictor, prepared: Prepared, folder: OutputFold
 
     validation = estimate = None
     if is_crossed:
-        validation, estimate = measured(prepared, student.labels, logits, scored, left_out)
+        validation, estimate = measured(
+            prepared, student.labels, logits, scored, left_out, is_crossed=True
+        )
     elif prepared.held_out:
         logits = student.logits(forms_of(student, prepared.held_out))
         validation, estimate = measured(prepared, student.labels, logits, prepared.held_out, 0)

@@ -86,18 +86,22 @@ def measured(
     logits: np.ndarray,
     examples: Sequence[Example],
     left_out: float,
+    is_crossed: bool = False,
 ) -> tuple[AnyEvaluation, Estimate]:
     """Copies of a text count as one in the interval.
 
     Args:
         left_out: The share of its rows that the finished model has learnt, and the measured one has
             not. Errors fall at most with the square root of the rows, and the interval allows that.
+        is_crossed: The logits are cross-validated. Each row then trains the models that score the
+            others, so errors are correlated (Bates et al. 2021), and a text counts as half.
     """
     task, outputs = prepared.task, labels.outputs(logits)
     values, gain = task.row_measures(outputs, examples, labels), (1 - left_out) ** 0.5
     mean, count = float(values.mean()), len({prepared.groups[each.text] for each in examples})
     if labels.are_probabilities:
-        low, high = interval(mean * count, count)
+        worth = count / 2 if is_crossed else count
+        low, high = interval(mean * worth, worth)
         high = 1 - (1 - high) * gain
     else:
         drawn = estimate(lambda counts: counts @ values / len(values), len(values))

@@ -145,7 +145,8 @@ def _chart(entries: Entries) -> Figure:
             "#2166ac" if name == "hf_rnn" else "0.4",
         )
         axes.scatter(*point, s=55, color=colour, zorder=2)
-        axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+        offset = (0, -15 if name == "fastText" else 8)
+        axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour)
     axes.set(
         xscale="log", xlabel="sentences a second on one core", ylabel="mean accuracy on three sets"
     )

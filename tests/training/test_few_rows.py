@@ -137,7 +137,7 @@ def test_a_small_run_is_cross_validated_and_says_so(tmp_path, caplog):
     found = run["estimate"]
     assert (run["folds"], run["examples"], found["n"]) == (10, 24, 24)
     assert found["value"] == run["validation"]["accuracy"]
-    assert found["low"] == pytest.approx(interval(round(24 * found["value"]), 24)[0])
+    assert found["low"] == pytest.approx(interval(12 * found["value"], 12)[0])
     span = f"{found['low']:.1%} to {found['high']:.1%}"
     assert span in caplog.text
     assert span in (tmp_path / "README.md").read_text()
