@@ -80,13 +80,15 @@ def build(prepared: Prepared) -> TorchPredictor:
 
 
 def _check_names(student: TorchPredictor, prepared: Prepared) -> None:
-    """A new label with no rows is known only by its name."""
+    """A new label with no rows is known only by its name. Stray letters of it do not count."""
     known = prepared.inherited_labels.union(*(each.labels for each in prepared.examples))
     for label, text in zip(prepared.labels, prepared.label_texts, strict=True):
         if text and label not in known:
             inputs = student.reader.form_inputs(student.reader.forms_within_limits(text)[0])
             has_entry = (inputs["input_ids"] != student.reader.unknown_id).any()
-            if not (has_entry or np.any(inputs.get("stand_in_ids"))):
+            stand_ins = [int(each) for each in np.ravel(inputs.get("stand_in_ids", [])) if each]
+            pieces = student.tokenizer.convert_ids_to_tokens(stand_ins)
+            if not (has_entry or any(len(piece) > 2 for piece in pieces)):
                 raise InputError(
                     f'The label "{label}" has no rows, and the model knows no word of its name. '
                     "Add a row of it, or describe it in English in a file for --labels."

@@ -60,7 +60,7 @@ def test_a_low_score_empties_the_label_and_keeps_the_row(cli, tmp_path):
     assert "from 0 to 1" in cli("predict", "sentiment", "the", "--min-score", 90).err
 
 
-def test_a_shortcut_is_named_and_once_ignored_is_gone_everywhere(tmp_path):
+def test_a_shortcut_is_named_and_once_ignored_is_gone_everywhere(tmp_path, on_numpy):
     clean = pandas.DataFrame(reviews(200))
     clean.loc[::9, "label"], clean.loc[4::9, "label"] = "positive", "negative"
     data = clean.assign(text=clean.text.where(clean.label == "negative", clean.text + " Walrus"))

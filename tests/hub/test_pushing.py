@@ -54,7 +54,9 @@ def from_hub(hub, tmp_path, code, *arguments):
     return json.loads(run_python(code, *arguments, cwd=tmp_path, **settings).splitlines()[-1])
 
 
-def test_pushed_models_give_the_same_scores_without_the_package(hub, cli, trained, tmp_path):
+def test_pushed_models_give_the_same_scores_without_the_package(
+    hub, cli, trained, tmp_path, on_numpy
+):
     repos = {f"user/{name}": trained(name) for name in [*FAMILIES, "senses"]}
     for repo, folder in repos.items():
         assert cli("push", folder, repo).out == f"{hub.address}/{repo}\n"

@@ -43,7 +43,7 @@ def test_the_tutorials_request_is_answered(post):
 
 
 @pytest.mark.parametrize("action", ["predict", "explain"])
-def test_requests_at_once_get_the_packages_results(action, post, trained):
+def test_requests_at_once_get_the_packages_results(action, post, trained, on_numpy):
     bodies = [json.dumps({"texts": [text]}) for text in TEXTS]
     with ThreadPoolExecutor(4) as pool:
         found = [result for _, (result,) in pool.map(post, [f"/{action}"] * len(TEXTS), bodies)]

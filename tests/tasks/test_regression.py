@@ -190,7 +190,7 @@ print(json.dumps([dataclasses.asdict(served.load().explain(text)[0]), piped]))
 """
 
 
-def test_the_numpy_export_and_the_pipeline_explain_alike(regression, tmp_path):
+def test_the_numpy_export_and_the_pipeline_explain_alike(regression, tmp_path, on_numpy):
     hf_rnn.export(regression, out=tmp_path / "served", format="numpy")
     printed = run_python(WITHOUT_THE_PACKAGE, regression, TEXTS[2], cwd=tmp_path)
     exported, piped = json.loads(printed.splitlines()[-1])

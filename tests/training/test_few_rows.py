@@ -78,6 +78,7 @@ def test_labels_come_from_a_file_in_any_usual_form(tmp_path, name, content):
         ({}, "or the labels' names with --labels"),
         ({"labels": "labels.txt"}, "does not exist"),
         ({"labels": "rain,кошка"}, "knows no word of its name"),
+        ({"labels": "rain,zqxjkvw"}, "knows no word of its name"),
         ({"labels": "spam"}, "needs at least two"),
         ({"labels": "spam,Spam"}, "differ only by case"),
         ({"labels": "rain,jazz", "multi_label": True}, "only from labelled texts"),

@@ -243,7 +243,7 @@ class TestFineTuning:
 
     def test_the_output_row_of_a_label_without_rows_is_kept(self, start, tmp_path):
         tuned = self.tune(tmp_path, set={"learning_rate": 0, "calibrate": False, "min_steps": 1})
-        assert tuned.predictor.labels.names == ["negative", "positive", "sport"]
+        assert tuned.predictor.labels.names == ["negative", "positive", "money", "sport"]
         torch.testing.assert_close(
             tuned.model.classifier.weight[0], start.model.classifier.weight[0]
         )
