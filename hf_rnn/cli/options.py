@@ -82,12 +82,16 @@ Vectors = Annotated[
     Option(
         metavar="SOURCE",
         help="A Hub encoder, a spaCy model, a GloVe-style file, or random. "
-        "By default, English models use the bundled vectors.",
+        "By default english, which is bundled, or for other languages multilingual.",
     ),
 ]
 Language = Annotated[
     str | None,
-    Option(metavar="CODE", help="The texts' language, as spaCy names it. By default en."),
+    Option(
+        metavar="CODES",
+        help="The texts' language, such as de, or several between commas. By default it is found "
+        "from the texts.",
+    ),
 ]
 Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
 Resume = Annotated[bool, Option("--resume", help="Carry on an unfinished run.")]

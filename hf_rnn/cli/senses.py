@@ -28,7 +28,10 @@ def train(
     ] = None,
     settings: options.Settings = None,
     vectors: options.Vectors = None,
-    language: options.Language = None,
+    language: Annotated[
+        str | None,
+        Option(metavar="CODE", help="The corpus's language, as spaCy names it. By default en."),
+    ] = None,
     seed: options.Seed = 0,
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,

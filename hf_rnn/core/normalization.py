@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 # A character reference, also where the text was escaped more than once.
 _REFERENCE = re.compile(r"&(?:amp;){0,2}(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]\w{1,30});")
@@ -14,6 +15,8 @@ _TURKIC = str.maketrans("Iİ", "ıi")
 _APOSTROPHES = "\u00b4\u02bc\u2032"  # The acute accent, the modifier letter and the prime.
 # Variation selectors and skin tones change only how the character before them is drawn.
 _STYLING = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]")
+# The dot that İ keeps in lower case, Hebrew's points, and Arabic's short vowels and stretching.
+_OPTIONAL_MARKS = re.compile("[\u0307\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652\u0670]")
 
 
 class Normalizer(dict[int, str]):
@@ -24,10 +27,13 @@ class Normalizer(dict[int, str]):
         vocabulary: Characters in these entries are left alone. Only a format 1 vocabulary holds
             any that would be replaced, and its model was trained on them as they are.
         is_turkic: Whether I is the capital of ı, and İ that of i.
+        folds: Whether a form is also `folded`.
     """
 
-    def __init__(self, vocabulary: Iterable[str] = (), is_turkic: bool = False) -> None:
-        self.is_turkic = is_turkic
+    def __init__(
+        self, vocabulary: Iterable[str] = (), is_turkic: bool = False, folds: bool = False
+    ) -> None:
+        self.is_turkic, self.folds = is_turkic, folds
         super().__init__({ord(character): character for character in set("".join(vocabulary))})
 
     def __missing__(self, code: int) -> str:
@@ -44,18 +50,27 @@ class Normalizer(dict[int, str]):
         if is_plain(word):
             return word.lower()
         plain = self.plain(word).strip()
-        return unicodedata.normalize("NFC", (plain or word).lower()).translate(_QUOTES)
+        form = unicodedata.normalize("NFC", (plain or word).lower()).translate(_QUOTES)
+        return folded(form) if self.folds else form
 
     def aligned(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """The text in plain characters, and the stretch of `text` that each one came from."""
-        if is_plain(text):
-            return text, [(index, index + 1) for index in range(len(text))]
+        if is_plain(text) or self._is_letter_for_letter(text):
+            return text.translate(self), list(pairwise(range(len(text) + 1)))
         letters: list[str] = []
         origins: list[tuple[int, int]] = []
         for letter, start, end in self._letters(text):
             letters.append(unicodedata.normalize("NFC", letter))
             origins += [(start, end)] * len(letters[-1])
         return _BACKTICK.sub("'", "".join(letters)), origins
+
+    def _is_letter_for_letter(self, text: str) -> bool:
+        plain = list(map(self.__getitem__, map(ord, text)))
+        return (
+            set(map(len, plain)) == {1}
+            and not ("&" in text or "`" in plain or any(map(unicodedata.combining, plain)))
+            and unicodedata.is_normalized("NFC", text)
+        )
 
     def _letters(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each character together with the accents and invisible characters that follow it."""
@@ -67,6 +82,12 @@ class Normalizer(dict[int, str]):
                 letter, start = "", match.start()
             letter += plain
         yield letter, start, len(text)
+
+
+def folded(word: str) -> str:
+    """One spelling for "Straße" and "STRASSE", and for Arabic or Hebrew with or without vowels."""
+    bare = _OPTIONAL_MARKS.sub("", word.casefold())
+    return word if bare == word else unicodedata.normalize("NFC", bare or word)
 
 
 def clean_label(label: object) -> str:

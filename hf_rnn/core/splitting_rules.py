@@ -8,8 +8,10 @@ import importlib
 import itertools
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any
+
+from .unspaced import Segmenter
 
 _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 
@@ -21,22 +23,30 @@ class SplittingRules:
     Attributes:
         patterns: Each regular expression and its flags, under the name of spaCy's attribute.
         special_cases: The words of each string that the patterns would split wrongly.
+        lexicon: The words by which scripts without spaces are split, the most common first. If it
+            is None, as for English, they are not split.
     """
 
     patterns: dict[str, tuple[str, int]]
     special_cases: dict[str, list[str]]
+    lexicon: list[str] | None = None
 
     @classmethod
     def from_json(cls, text: str) -> "SplittingRules":
         return cls(**json.loads(text))
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
+        saved = {field.name: getattr(self, field.name) for field in fields(self)}
+        return json.dumps({k: v for k, v in saved.items() if v is not None}, ensure_ascii=False)
 
     def split(self, run: str) -> list[str]:
         """The words of a run of characters without spaces. Joined, they give the run again."""
         words = self._by_patterns(run, self.special_cases)
         return self._with_special_cases(words) if len(words) > 1 else words
+
+    @functools.cached_property
+    def segmenter(self) -> Segmenter:
+        return Segmenter(self.lexicon or ())
 
     def _pattern(self, name: str) -> re.Pattern[str]:
         """Compiled on first use, since a plain sentence needs none of them."""

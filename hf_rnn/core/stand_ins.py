@@ -58,7 +58,7 @@ class StandIns:
         if len(word) == 1 and unicodedata.category(word) == "So":
             name = re.findall("[a-z]+", unicodedata.name(word, "").lower())
             return [ids[each] for each in name if each in ids and each not in _NAME_FILLER]
-        listed = [ids[each] for each in _plain_spellings(word) if each in ids]
+        listed = [ids[each] for each in plain_spellings(word) if each in ids]
         best = min([*listed, correction] if correction >= 0 else listed, default=None)
         pieces = self._segmentation(word, math.inf if best is None else _cost(best) + _TYPO_COST)
         if pieces is None:
@@ -96,7 +96,7 @@ def _cost(index: int) -> float:
     return math.log(_ZIPF * (index + 1))
 
 
-def _plain_spellings(word: str) -> Iterator[str]:
+def plain_spellings(word: str) -> Iterator[str]:
     """Without its stretched letters, and without its accents."""
     if _STRETCHED.search(word):
         yield from (_STRETCHED.sub(r"\1\1", word), _STRETCHED.sub(r"\1", word))

@@ -11,13 +11,15 @@ from .normalization import Normalizer, is_plain
 from .placeholders import DIGIT, PLACEHOLDERS
 from .splitting_rules import SplittingRules
 from .stand_ins import MAX_STAND_INS, StandIns
+from .stems import Stems
 from .word_splitting import Span, WordSplitter, blanked, is_number
 
 PAD, UNK, MASK, SEP = "<PAD>", "<UNK>", "<MASK>", "<SEP>"
 SPECIAL_TOKENS = (PAD, UNK, DIGIT, MASK, SEP)
 VOCAB_FILE, RULES_FILE = "vocab.txt", "splitting_rules.json"
 # A model goes on reading text as it did in training. Version 2 adds the placeholders and Turkic I.
-READING_VERSION = 2
+# Version 3, for the multilingual vectors, also folds spellings and reads unknown words by stems.
+READING_VERSION, MULTILINGUAL_READING = 2, 3
 
 MAX_TEXT_CHARACTERS = 1_000_000
 _SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last word that is read.
@@ -59,13 +61,16 @@ class WordReader:
         self.reading_version, is_recent = reading_version, reading_version >= 2
         self.ids = dict(zip(entries, range(len(entries)), strict=True))
         self.unknown_id = self.ids[UNK]
-        normalizer = Normalizer(entries, is_turkic=is_recent and language in ("tr", "az"))
+        self.is_multilingual = reading_version >= MULTILINGUAL_READING
+        is_turkic = is_recent and language.partition(",")[0] in ("tr", "az")
+        normalizer = Normalizer(entries, is_turkic, folds=self.is_multilingual)
         self.splitter = WordSplitter(language, normalizer, rules, has_placeholders=is_recent)
         self.ignored_digests = sorted({*ignored_digests, *self._digests_of(ignored_words)})
         self._ignored = set(self.ignored_digests)
         self._ignored_sizes = {int(digest.partition(":")[0]) for digest in self._ignored}
         self._keeps_all = keep_punctuation and not self._ignored
-        self._stand_ins = StandIns(self.ids) if stand_ins else None
+        kind = Stems if self.is_multilingual else StandIns
+        self._stand_ins = kind(self.ids) if stand_ins else None
 
     def form(self, word: str) -> str:
         """What is looked up for a word as typed."""

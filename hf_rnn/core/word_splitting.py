@@ -11,6 +11,7 @@ from typing import Any
 from .normalization import Normalizer, is_plain
 from .placeholders import SHORTEST_LETTER_KEY, placeholder_of, private_spans
 from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
+from .unspaced import UNSPACED
 
 Span = tuple[int, int]
 
@@ -30,6 +31,7 @@ _PLAIN = re.compile(
 _PIECE = re.compile(r"[A-Za-z0-9]+|'s|.")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
 _RUN = re.compile(r"\S+")
+_RUN_OF_ONE_KIND = re.compile(rf"({UNSPACED.pattern})|[^\s{UNSPACED.pattern[1:]}")
 
 
 class WordSplitter(dict[str, list[Span] | None]):
@@ -148,8 +150,13 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     def _spans_in_normalized(self, text: str) -> Iterator[Span]:
         """It may hold spaces again, from `&nbsp;` and the like."""
-        for run in _RUN.finditer(blanked(text)):
+        rules = self.rules if self.rules and self.rules.lexicon is not None else None
+        for run in (_RUN_OF_ONE_KIND if rules else _RUN).finditer(blanked(text)):
             position, offset = run.start(), run.start()
+            if rules and run[1]:
+                ends = [offset + end for end in rules.segmenter.ends(run[1])]
+                yield from itertools.pairwise([offset, *ends])
+                continue
             for start, end, _ in private_spans(run[0]) if self.has_placeholders else ():
                 yield from self._by_rules(text[position : offset + start], position)
                 yield offset + start, offset + end

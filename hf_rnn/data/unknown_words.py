@@ -18,7 +18,7 @@ def is_mostly_unknown(
 ) -> bool:
     unlisted = list(filterfalse(reader.ids.__contains__, chain.from_iterable(texts)))
     unknown, total = reader.known(unlisted).count(False), sum(map(len, texts))
-    if unknown >= 0.1 * total:
+    if unknown >= 0.1 * total and not reader.is_multilingual:
         # A large vocabulary holds the commonest words of other languages too, among its rarest.
         ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
         unknown += sum(index > _COMMON_ENTRIES for index in ids)
@@ -29,7 +29,7 @@ def warn_of_unknown_words(reader: WordReader, texts: Sequence[Forms]) -> None:
     if is_mostly_unknown(reader, texts):
         logger.warning(
             'Many of the words are unknown to the model, which reads "%s". If the texts are in '
-            "another language, train with its --language; if not, with more texts or other "
-            "--vectors.",
+            "another language, train a new model with its --language; if not, with more texts or "
+            "other --vectors.",
             reader.language,
         )

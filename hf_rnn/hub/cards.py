@@ -74,8 +74,9 @@ def model_card(
         for metric, name in _METRICS.items()
         if figures.get(metric) is not None and (metric != "micro_f1" or config.get("thresholds"))
     ]
+    languages = tokenizer["language"].replace("xx", "multilingual").split(",")
     metadata = ModelCardData(
-        language="multilingual" if tokenizer["language"] == "xx" else tokenizer["language"],
+        language=languages if len(languages) > 1 else languages[0],
         license=licence,
         library_name="transformers",
         pipeline_tag=task,

@@ -45,7 +45,7 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
     Args:
         vocab_file: A file with one entry a line, the special tokens first.
         words: The vocabulary without its special tokens, in place of `vocab_file`.
-        language: A spaCy language code.
+        language: A language code, or several between commas.
         keep_punctuation: Whether to keep words that have no letter or digit.
         spell: Whether to emit `char_ids`, for models that read character n-grams.
         stand_ins: Whether to emit `stand_in_ids`: for each `<UNK>`, the entries that its spelling
@@ -53,10 +53,12 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
         votes: Whether to emit `vote_ids`: `input_ids`, with a misspelt word's correction in place
             of `<UNK>`.
         rules_file: The saved splitting rules. Without them, spaCy is imported on first use.
+        rules: The rules themselves, in place of `rules_file`.
         ignored_words: Words or phrases that are left out of every text, in any letter case.
         ignored_digests: The hashes under which those are saved.
         reading_version: From 2, an address, a long number or a key is read as a placeholder, and
-            Turkish has its own lower case. Training uses the newest.
+            Turkish has its own lower case. With 3, which goes with the multilingual vectors,
+            spellings are folded and an unknown word's stand-ins are its stems.
     """
 
     _auto_class = "AutoTokenizer"
@@ -76,6 +78,7 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
         stand_ins: bool = False,
         votes: bool = False,
         rules_file: str | None = None,
+        rules: SplittingRules | None = None,
         ignored_words: Sequence[str] = (),
         ignored_digests: Sequence[str] = (),
         reading_version: int = 1,
@@ -90,7 +93,7 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
             "reading_version": reading_version,
         }
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
-        entries, rules = list(dict.fromkeys([*SPECIAL_TOKENS, *words])), None
+        entries = list(dict.fromkeys([*SPECIAL_TOKENS, *words]))
         if vocab_file:
             entries = entries_in(Path(vocab_file).read_text("utf-8"))
         if rules_file:

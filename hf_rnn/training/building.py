@@ -88,10 +88,10 @@ def _check_names(student: TorchPredictor, prepared: Prepared) -> None:
             has_entry = (inputs["input_ids"] != student.reader.unknown_id).any()
             stand_ins = [int(each) for each in np.ravel(inputs.get("stand_in_ids", [])) if each]
             pieces = student.tokenizer.convert_ids_to_tokens(stand_ins)
-            if not (has_entry or any(len(piece) > 2 for piece in pieces)):
+            if not (has_entry or any(len(piece.encode()) > 2 for piece in pieces)):
                 raise InputError(
                     f'The label "{label}" has no rows, and the model knows no word of its name. '
-                    "Add a row of it, or describe it in English in a file for --labels."
+                    "Add a row of it, or describe it in plain words in a file for --labels."
                 )
 
 
@@ -114,8 +114,8 @@ def new_classifier(
     """An untrained classifier over the training words and the source's common ones."""
     words, found = vocabulary.gather(counts, source, recipe.training)
     width = recipe.model["embedding_size"]
-    pretrained = source == bundled.NAME and fits_pretrained_rnn(recipe)
-    if source == bundled.NAME and not pretrained:
+    pretrained = vectors.is_in_bundled_space(source) and fits_pretrained_rnn(recipe)
+    if vectors.is_in_bundled_space(source) and not pretrained:
         logger.info(
             "The RNN starts from random weights: the pretrained one has another shape than this "
             "recipe asks for. Expect lower accuracy on small data."
@@ -315,6 +315,7 @@ def _tokenizer(
     return WordTokenizer(
         words=words,
         language=reader.language,
+        rules=reader.splitter.rules,
         ignored_digests=reader.ignored_digests,
         reading_version=reader.reading_version,
         keep_punctuation=recipe.training.keep_punctuation,

@@ -51,8 +51,8 @@ def leaves_network(
         logger.info("Keeping the labels that have no rows here: %s.", listing(kept))
     elif not examples and not is_ready:
         raise InputError(
-            "Only the default English model can start from the labels' names alone. Add labelled "
-            "texts as DATA, or leave out --from, --recipe, --vectors, --language and --set."
+            "Only the default model can start from the labels' names alone. Add labelled texts as "
+            "DATA, or leave out --from, --recipe, --vectors and --set."
         )
     is_few = len(examples) < min(max(_FEW_EACH * len(labels), _FEW_TEXTS[0]), _FEW_TEXTS[1])
     is_asked = not (recipe.training.epochs or recipe.training.min_steps)

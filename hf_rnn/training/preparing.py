@@ -7,11 +7,9 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.texts import limits_of, warn_of_truncation
-from ..core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from ..data import vectors
 from ..data.copies import copy_groups
 from ..data.sources import Data, Source, texts_of
-from ..data.vocabulary import check_language
 from ..files.columns import Columns
 from ..loading import torch_predictor
 from ..predictors.families import FAMILIES, SENSES
@@ -25,7 +23,8 @@ from .holding_out import held_apart, validation_data
 from .ignoring import warn_of_absent_words, without_ignored
 from .label_names import settled_labels
 from .prepared import Options, Prepared
-from .recipes import ClassifierTraining, DataSize, Recipe, load_recipe, model_keys
+from .reading import asked_languages, found_languages, reader_for
+from .recipes import DataSize, Recipe, load_recipe, model_keys
 from .trainer import check_seed
 
 logger = logging.getLogger(__name__)
@@ -55,9 +54,7 @@ def prepare(
     task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
     _check_options(options, task, data is not None, unlabelled is not None)
     source = None if options.vectors is None else vectors.locate(options.vectors)
-    language = _language(options.language, start)
-    if start is None:
-        source = source or vectors.default_source(language)
+    asked = asked_languages(options.language, start, source)
     # The recipe's mistakes show before any data is read.
     recipe = _recipe(options, task, start, source, DataSize())
     settings = recipe.training
@@ -70,6 +67,9 @@ def prepare(
     labels = list(meanings)
     given = validation_data(origin, valid, labels) if options.holds_out else []
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
+    codes = asked or found_languages([each.text for each in examples] + extra, meanings.values())
+    if start is None:
+        source = vectors.source_for(codes, source)
     is_frozen = task is SINGLE_LABEL and leaves_network(
         examples, labels, start, recipe, source, _asks_for_tuning(options), options.teacher
     )
@@ -79,7 +79,7 @@ def prepare(
         present = {example.label for example in examples}
         examples += [Example(meanings[each], each) for each in labels if each not in present]
 
-    reader = _reader(start, language, settings, options.ignored_words)
+    reader = reader_for(start, codes, source, settings, options.ignored_words)
     warn_of_absent_words(options.ignored_words, [example.text for example in examples])
     if reader.ignored_digests and options.teacher:
         extra = [without_ignored(reader, text) for text in extra]
@@ -142,21 +142,6 @@ def _check_options(options: Options, task: Task, has_data: bool, has_unlabelled:
         )
 
 
-def _reader(
-    start: TorchPredictor | None, language: str, settings: ClassifierTraining, ignored: list[str]
-) -> WordReader:
-    return WordReader(
-        start.reader.entries if start else SPECIAL_TOKENS,
-        language=language,
-        rules=start.reader.splitter.rules if start else None,
-        keep_punctuation=settings.keep_punctuation,
-        ignored_words=ignored,
-        ignored_digests=start.reader.ignored_digests if start else (),
-        reading_version=READING_VERSION,
-        max_words=settings.max_length,
-    )
-
-
 def _asks_for_tuning(options: Options) -> bool:
     """Whether the user has changed a setting that matters only if the network is tuned."""
     is_own_recipe = options.recipe not in (None, "default")
@@ -187,14 +172,6 @@ def _recipe(
     own |= {"keep_punctuation": start.reader.keep_punctuation, "max_length": start.reader.max_words}
     recipe = options.recipe or FAMILIES[family].recipe
     return load_recipe(recipe, own | asked, [family], size, None, task.recipe)
-
-
-def _language(asked: str | None, start: TorchPredictor | None) -> str:
-    language = start.reader.language if start else asked or "en"
-    if asked not in (None, language):
-        raise InputError(f'--from names a model for "{language}". Leave out it or --language.')
-    check_language(language)
-    return language
 
 
 def _unlabelled(data: Data, columns: Columns, labelled: Sequence[Example]) -> list[str]:

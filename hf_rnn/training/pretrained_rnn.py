@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..data.vectors import bundled
+from ..data.vectors import is_in_bundled_space
 from .recipes import Recipe
 
 _FEED_FORWARD_SIZE = 384
@@ -32,7 +32,7 @@ def is_pretrained(recipe: Recipe, source: str | None) -> bool:
     """Whether a new model starts with all of its network pretrained, and not just the LSTM."""
     has_layer = recipe.model.get("feed_forward_size") == _FEED_FORWARD_SIZE
     is_shallow = recipe.model.get("num_hidden_layers") == 1
-    return source == bundled.NAME and fits_pretrained_rnn(recipe) and has_layer and is_shallow
+    return is_in_bundled_space(source) and fits_pretrained_rnn(recipe) and has_layer and is_shallow
 
 
 @torch.no_grad()

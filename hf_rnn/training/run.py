@@ -66,8 +66,8 @@ def train(
             has two or more and all are new.
         valid: Validation data. By default the data's own, or else a stratified share of it.
         vectors: A Hub encoder, a spaCy model, a text file of vectors, or `random`. By default
-            the bundled `english` vectors, or for another language a multilingual encoder.
-        language: A spaCy language code. By default `en`.
+            the bundled `english` vectors, or for other languages `multilingual`.
+        language: A code such as `de`, or several between commas. By default those of the texts.
         resume: Carry on from the last checkpoint of an unfinished run in `out`.
         overwrite: Replace a model in `out`, once the new one is finished.
         teacher: A Hugging Face sequence classifier to learn from, besides the labels; or a plain

@@ -3,20 +3,27 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import bundled, encoders, files, spacy_models
+from . import bundled, encoders, files, mapped, spacy_models
 from .picking import Vectors
 
 RANDOM = "random"
 _ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def default_encoder(language: str) -> str:
-    return _ENGLISH_ENCODER if language == "en" else _MULTILINGUAL_ENCODER
+    return _ENGLISH_ENCODER if language == "en" else mapped.ENCODER
 
 
-def default_source(language: str) -> str:
-    return bundled.NAME if language == "en" else default_encoder(language)
+def source_for(languages: Sequence[str], asked: str | None) -> str:
+    """That of a new classifier."""
+    if asked is None and list(languages) == ["en"]:
+        return bundled.NAME
+    return asked if asked and asked != mapped.NAME else mapped.source_for(languages)
+
+
+def is_in_bundled_space(source: str | None) -> bool:
+    """Whether the pretrained RNN can read the source's vectors."""
+    return source == bundled.NAME or bool(mapped.languages_of(source))
 
 
 def locate(source: str | Path) -> str:
@@ -29,6 +36,8 @@ def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     """The vectors that the source has for `words`, and for its `extra` most common other words."""
     if source in (bundled.NAME, bundled.EDITION):
         return bundled.fetch(words, extra)
+    if mapped.languages_of(source):
+        return mapped.fetch(source, words, extra)
     if Path(source).is_file():
         return files.fetch(Path(source), words, extra)
     if folder := spacy_models.vocab_folder(source):

@@ -17,9 +17,14 @@ _METRIC_FILE, _FOREIGN_FILE = "metric.safetensors", "foreign.txt"
 _LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
-def fetch(words: Sequence[str], extra: int) -> Vectors:
-    entries = (FOLDER / _WORDS_FILE).read_text("utf-8").split("\n")[:-1]
-    rows = pick(zip(entries, range(len(entries)), strict=True), words, extra, is_clean=True)
+def words() -> list[str]:
+    """The most common first."""
+    return (FOLDER / _WORDS_FILE).read_text("utf-8").split("\n")[:-1]
+
+
+def fetch(wanted: Sequence[str], extra: int) -> Vectors:
+    entries = words()
+    rows = pick(zip(entries, range(len(entries)), strict=True), wanted, extra, is_clean=True)
     stored, chosen = load_file(FOLDER / _VECTORS_FILE), list(rows.values())
     return dict(zip(rows, stored["values"][chosen] * stored["step"], strict=True))
 
@@ -45,6 +50,10 @@ def store_derived(values: np.ndarray, foreign: Sequence[str]) -> None:
     (FOLDER / _METRIC_FILE).write_bytes(save({"metric": values.astype(np.float16, order="C")}))
 
 
+def clipped(vectors: np.ndarray) -> np.ndarray:
+    return vectors.clip(-_LARGEST, _LARGEST)
+
+
 def in_8_bits(vectors: np.ndarray) -> tuple[np.ndarray, float]:
     """Whole numbers, and the step that they count. One serves, as all vectors have one norm."""
     step = float(np.abs(vectors).max() / 127) or 1.0
@@ -55,7 +64,7 @@ def store(
     words: Sequence[str], vectors: np.ndarray, number: np.ndarray, encoder: dict[str, np.ndarray]
 ) -> None:
     """Write `(words, width)` vectors, the most common word's first, in 8 bits."""
-    values, step = in_8_bits(vectors.clip(-_LARGEST, _LARGEST))
+    values, step = in_8_bits(clipped(vectors))
     FOLDER.mkdir(exist_ok=True)
     (FOLDER / _VECTORS_FILE).write_bytes(
         save({"values": values, "step": np.array([step], np.float32)})

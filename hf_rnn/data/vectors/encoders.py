@@ -4,46 +4,62 @@ import hashlib
 import logging
 import os
 import re
-import unicodedata
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from filelock import FileLock
 from huggingface_hub import cached_assets_path
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
-from ...core.batching import batches_by_length
 from ...core.errors import InputError, first_line
 from ...predictors.pretrained import pretrained
+from ...progress import tracked
 from .picking import Vectors, pick
+from .word_lists import script_of
 
 logger = logging.getLogger(__name__)
 
-_MAX_PIECES = 16
+_MAX_PIECES, _BATCH_PIECES = 24, 1024
+
+Texts = Callable[[Sequence[str]], list[list[str]]]
 
 
 def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     tokenizer = load_pretrained(AutoTokenizer, source)
     common = pick(((word, None) for word in _whole_words(tokenizer, words)), words, extra)
-    wanted = list(dict.fromkeys([*common, *words]))
-    cache = cached_assets_path("hf_rnn", "vectors") / f"{cache_key(source)}.npz"
-    known: Vectors = {}
-    if cache.exists():
-        with np.load(cache) as stored:
-            known = dict(
-                zip(stored["words"].tobytes().decode().split("\n"), stored["vectors"], strict=True)
-            )
-    if missing := [word for word in wanted if word not in known]:
-        logger.info(
-            "Deriving %s word vectors from %s; they are cached.", f"{len(missing):,}", source
-        )
-        known |= _encode(load_pretrained(AutoModel, source), tokenizer, missing)
-        _store(cache, known)
-    return {word: known[word].astype(np.float32) for word in wanted if known[word].any()}
+    found = cached(source, [*common, *words], lambda some: [[f" {word}"] for word in some])
+    return {word: vector.astype(np.float32) for word, vector in found.items() if vector.any()}
+
+
+def cached(
+    source: str, words: Sequence[str], texts_of: Texts, name: str = "", job: str = "Word vectors"
+) -> Vectors:
+    """The encoder's mean state for each word, in half precision; zero if it cannot spell it.
+
+    Args:
+        texts_of: Gives the texts that may stand for each word. The likeliest is encoded.
+        name: Tells the cache of these texts from others.
+    """
+    file = cached_assets_path("hf_rnn", "vectors") / f"{cache_key(source)}{name}.npz"
+    with FileLock(file.with_suffix(".lock")):  # Of several processes, one does the work.
+        known: Vectors = {}
+        if file.exists():
+            with np.load(file) as stored:
+                listed = stored["words"].tobytes().decode().split("\n")
+                known = dict(zip(listed, stored["vectors"], strict=True))
+        if missing := [word for word in dict.fromkeys(words) if word not in known]:
+            logger.info(f"{job}: deriving {len(missing):,} from {source}. They are cached.")
+            try:
+                for index, vector in _encoded(source, texts_of(missing), job):
+                    known[missing[index]] = vector
+            finally:  # A run that is interrupted keeps what it has done.
+                _store(file, known)
+    return {word: known[word] for word in words}
 
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
@@ -66,39 +82,35 @@ def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
 
 def _whole_words(tokenizer: PreTrainedTokenizerBase, words: Sequence[str]) -> Iterator[str]:
     """The encoder's one-piece words, in the scripts of `words`. Pieces are listed by frequency."""
-    scripts = {_script(word) for word in words if word.isalpha()}
+    scripts = {script_of(word) for word in words if word.isalpha()}
     pieces = [tokenizer.decode([index]).strip() for index in range(len(tokenizer))]
-    candidates = [piece for piece in pieces if piece.isalpha() and _script(piece) in scripts]
+    candidates = [piece for piece in pieces if piece.isalpha() and script_of(piece) in scripts]
     if candidates:
         spaced = [f" {piece}" for piece in candidates]
         encoded = tokenizer(spaced, add_special_tokens=False)["input_ids"]
         yield from (piece for piece, ids in zip(candidates, encoded, strict=True) if len(ids) == 1)
 
 
-def _script(word: str) -> str:
-    return unicodedata.name(word[0], "?").split()[0]
-
-
 @torch.inference_mode()
-def _encode(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, words: list[str]
-) -> Vectors:
-    """Half-precision vectors, as the cache holds them; zero for a word the encoder cannot spell."""
+def _encoded(source: str, choices: list[list[str]], job: str) -> Iterator[tuple[int, np.ndarray]]:
+    tokenizer, model = load_pretrained(AutoTokenizer, source), load_pretrained(AutoModel, source)
     encoder = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
-    spaced = [f" {word}" for word in words]
-    pieces = tokenizer(spaced, truncation=True, max_length=_MAX_PIECES)["input_ids"]
-    special = set(tokenizer.all_special_ids)
-    vectors = {}
-    # Batches of one length need no padding.
-    for length in set(map(len, pieces)):
-        alike = [index for index, ids in enumerate(pieces) if len(ids) == length]
-        for batch in batches_by_length([length] * len(alike), 512, 2048):
-            chosen = [alike[position] for position in batch]
-            ids = torch.tensor([pieces[index] for index in chosen])
-            means = encoder(input_ids=ids).last_hidden_state.mean(1).half().numpy()
-            for index, mean in zip(chosen, means, strict=True):
-                vectors[words[index]] = mean * (not special.issuperset(pieces[index]))
-    return vectors
+    texts = list(chain.from_iterable(choices))
+    every = iter(tokenizer(texts, truncation=True, max_length=_MAX_PIECES)["input_ids"])
+    # Pieces are listed by frequency, so the likeliest text has the fewest and the earliest.
+    pieces = [min(islice(every, len(own)), key=lambda ids: (len(ids), sum(ids))) for own in choices]
+    lengths, special = np.array(list(map(len, pieces))), set(tokenizer.all_special_ids)
+    batches = [  # Batches of one length need no padding.
+        batch
+        for length in np.unique(lengths)
+        for alike in [np.flatnonzero(lengths == length)]
+        for batch in np.array_split(alike, 1 + len(alike) * length // _BATCH_PIECES)
+    ]
+    for batch in tracked(batches, [lengths[batch].sum() for batch in batches], job):
+        ids = torch.tensor([pieces[index] for index in batch])
+        means = encoder(input_ids=ids).last_hidden_state.mean(1).half().numpy()
+        for index, mean in zip(batch, means, strict=True):
+            yield index, mean * (not special.issuperset(pieces[index]))
 
 
 def cache_key(source: str) -> str:
@@ -110,7 +122,9 @@ def cache_key(source: str) -> str:
 
 
 def _store(cache: Path, vectors: Vectors) -> None:
-    draft = cache.with_name(f"{uuid.uuid4().hex}.npz")
+    if not vectors:
+        return
+    draft = cache.with_suffix(".draft.npz")
     words = np.frombuffer("\n".join(vectors).encode(), np.uint8)
     np.savez(draft, words=words, vectors=np.stack(list(vectors.values())))
     draft.replace(cache)

@@ -17,6 +17,7 @@ from ...core.word_reader import READING_VERSION, SPECIAL_TOKENS
 from ...data import vectors as vector_sources
 from ...data import vocabulary
 from ...data.sources import Data
+from ...data.vectors import bundled
 from ...data.vectors.picking import Vectors
 from ...data.vocabulary import WordCounts
 from ...files.columns import Columns, TextColumn
@@ -67,10 +68,12 @@ def train_senses(
         corpus: A text file with a paragraph a line, a table, a folder of text files (those named
             `valid*` or `dev*` are for validation), a Hub dataset or a `Dataset`.
         recipe: By default `senses`.
+        language: One spaCy language code. By default `en`.
     """
     check_seed(seed)
     language = language or "en"
-    source = vector_sources.locate(str(vectors or vector_sources.default_source(language)))
+    usual = bundled.NAME if language == "en" else vector_sources.default_encoder(language)
+    source = vector_sources.source_for([language], vector_sources.locate(str(vectors or usual)))
     plan = _plan(recipe, dict(set or {}), source, language)
     columns = Columns(text_column, None, encoding, sheet, subset)
     with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:

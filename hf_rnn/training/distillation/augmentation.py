@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from torch.nn.functional import normalize
 
+from ...core.unspaced import UNSPACED
 from ...core.word_reader import SPECIAL_TOKENS
 from ...predictors.torch_models import TorchPredictor
 from ..corpus import Corpus
@@ -14,7 +15,9 @@ from ..recipes import ClassifierTraining
 
 _WORD_BUDGET = 600_000  # The teacher must read them all.
 _JOINED_SHARE, _SAME_LABEL_SHARE, _SWAPPED_SHARE, _NEIGHBOURS = 0.6, 0.5, 0.2, 12
-_CLITIC = re.compile(r" (?=n't\b|'[a-z]{1,2}\b)")
+_NO_SPACE = re.compile(
+    rf" (?=n't\b|'[a-z]{{1,2}}\b|{UNSPACED.pattern})|(?<={UNSPACED.pattern[:-1]}) "
+)
 
 
 def made_texts(
@@ -57,8 +60,7 @@ def made_texts(
     reader = student.reader
     taken = {(), *map(tuple, texts), *(tuple(reader.forms_within_limits(t)[0]) for t in held_out)}
     distinct = dict.fromkeys(made(order[number % len(order)]) for number in range(count))
-    space = " " if reader.splitter.rules else ""  # Languages with a segmenter have no spaces.
-    return [_CLITIC.sub("", space.join(words)) for words in distinct if words not in taken]
+    return [_NO_SPACE.sub("", " ".join(words)) for words in distinct if words not in taken]
 
 
 def _neighbours(student: TorchPredictor, forms: list[str]) -> dict[str, list[str]]:

@@ -22,7 +22,7 @@ from ...core.settings import (
     Weight,
     check_settings,
 )
-from ...data.vectors import RANDOM, bundled
+from ...data.vectors import RANDOM, bundled, is_in_bundled_space, word_lists
 from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...predictors.families import FAMILIES, SENSES
@@ -267,11 +267,13 @@ def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> 
     steps = min(max(size.texts // 2, 200), most_steps)
     # The pretrained network under a fitted output layer is already most of the way there, but
     # only on texts like the sentences that it has read.
-    has_head_start = source == bundled.NAME and bool(settings["head_penalty"]) and not is_long
+    is_readable = is_in_bundled_space(source)
+    has_head_start = is_readable and bool(settings["head_penalty"]) and not is_long
+    listed = 60_000 if source == bundled.NAME else word_lists.ENTRIES
     return {
         "epochs": 4 if has_head_start else 6,
         "min_steps": steps * 3 // 5 if has_head_start else steps,
-        "vocab_size": 64_000 if source == bundled.NAME else 30_000,
+        "vocab_size": listed + 4_000 if is_readable else 30_000,
         "freeze_embeddings": not is_long,
         "scaled_attention": is_long,
         "learning_rate": 1e-3 if new_on_vectors and size.texts < _VERY_FEW_TEXTS else 2e-3,
