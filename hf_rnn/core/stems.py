@@ -37,9 +37,7 @@ class Stems(StandIns):
         while len(rest := word[start:]) >= shortest:
             place = bisect(ordered, rest)
             neighbours = ordered[max(place - 1, 0) : place + 1]
-            shared, alike = max(
-                (sum(takewhile(bool, map(eq, each, rest))), each) for each in neighbours
-            )
+            shared, alike = max((_shared_letters(each, rest), each) for each in neighbours)
             size = next((n for n in range(shared, shortest - 1, -1) if rest[:n] in listed), 0)
             if shared > max(shortest, size + 1) and 3 * shared >= 2 * len(alike):
                 stems.append(alike)
@@ -52,6 +50,10 @@ class Stems(StandIns):
     @functools.cached_property
     def _ordered(self) -> list[str]:
         return sorted(self._ids)
+
+
+def _shared_letters(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def _shortest_stem(word: str) -> int:

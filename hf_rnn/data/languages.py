@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+import langcodes
 import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -36,7 +37,7 @@ _READ_AS = {
     code: usual
     for usual, codes in {
         "ar": "ary arz", "el": "grc", "en": "pcm", "es": "an ext", "he": "hbo", "hr": "bs",
-        "nb": "no nn", "zh": "wuu yue",
+        "nb": "no nn", "tl": "fil", "xx": "mul", "zh": "wuu yue",
     }.items()
     for code in codes.split()
 }  # fmt: skip
@@ -45,8 +46,11 @@ _WITH_SEGMENTERS = ("ja", "ko", "th", "vi", "zh")
 
 
 def named(codes: str) -> list[str]:
-    """What `--language` lists. A region, as in pt-BR, is dropped."""
-    parts = [re.split("[-_]", part)[0] for part in re.split(r"[,+\s]+", codes.lower()) if part]
+    """What `--language` lists, in short codes: "deu" is de, and "pt-BR" is pt."""
+    parts = [
+        langcodes.get(part).language or part if langcodes.tag_is_valid(part) else part
+        for part in re.findall(r"[^,+\s]+", codes.lower())
+    ]
     found = list(dict.fromkeys(_READ_AS.get(code, code) for code in parts))
     for code in found or [codes]:
         if not (code in word_lists.FRAMES or _is_spacys(code) or code in _identifier().labels):

@@ -21,7 +21,8 @@ def asked_languages(
     asked = [] if option is None else languages.named(option)
     if start is None:
         return asked or ([ENGLISH] if source == bundled.NAME else mapped.languages_of(source))
-    if not set(asked) <= set(languages.named(own := start.reader.language)):
+    own = start.reader.language
+    if asked and not set(asked) <= set(languages.named(own)):
         raise InputError(f'--from names a model for "{own}". Leave out it or --language.')
     return own.split(",")
 

@@ -100,15 +100,15 @@ def _best(models: Sequence[Any], features: Any, case: Case) -> Any:
     return max(models, key=validation_score).fit(features[:rows], labels[:rows])
 
 
-def minilm_vectors(texts: Sequence[str]) -> np.ndarray:
+def minilm_vectors(texts: Sequence[str], name: str = MINILM) -> np.ndarray:
     """Through `Teacher`, for its batches and its cache: the "logits" are the mean states."""
     bf16, width = uses_bf16("auto"), 384
 
     def load() -> tuple[torch.nn.Module, Any]:
-        model = MeanPooledClassifier(AutoModel.from_pretrained(MINILM), width)
+        model = MeanPooledClassifier(AutoModel.from_pretrained(name), width)
         model.classifier = torch.nn.Identity()  # type: ignore[assignment]
-        tokenizer = AutoTokenizer.from_pretrained(MINILM, model_max_length=_MINILM_PIECES)
+        tokenizer = AutoTokenizer.from_pretrained(name, model_max_length=_MINILM_PIECES)
         return model.to(torch.bfloat16 if bf16 else torch.float32).eval(), tokenizer
 
     entries = [[entry] for entry in range(width)]
-    return normalize(Teacher("minilm-sentence-vectors", load, entries, bf16).logits(texts))
+    return normalize(Teacher(f"{Path(name).name}-vectors", load, entries, bf16).logits(texts))

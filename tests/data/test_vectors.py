@@ -88,7 +88,7 @@ def test_an_encoders_vectors_are_its_mean_states_and_are_cached(tmp_path, monkey
     assert list(found) == ["good", "film", "films"]
     expected = model(**tokenizer("films", return_tensors="pt")).last_hidden_state.mean(1)[0]
     torch.testing.assert_close(torch.from_numpy(found["films"]), expected, atol=2e-3, rtol=2e-3)
-    monkeypatch.delattr(encoders, "_encode")
+    monkeypatch.delattr(encoders, "_encoded")
     assert as_lists(vectors.fetch(str(tmp_path / "bert"), ["films", "zebra"], extra=5)) == as_lists(
         found
     )

@@ -54,6 +54,12 @@ def languages_of(source: str | None) -> list[str]:
 
 def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
     languages, wanted = languages_of(source), set(words)
+    if weak := set(languages) - {*word_lists.FRAMES, "en", word_lists.NO_LANGUAGE}:
+        logger.warning(
+            'The encoder behind the word vectors was not trained on "%s", so expect to need more '
+            "rows than in other languages.",
+            ",".join(sorted(weak)),
+        )
     listed = word_lists.entries(languages)
     for word in [word for word in listed if word not in wanted][extra:]:
         del listed[word]
@@ -84,9 +90,7 @@ def _likeliest_language(word: str, languages: Sequence[str], english: Vectors) -
     if "en" in languages and word in english:
         return "en"
     script, frames = script_of(word), word_lists.FRAMES
-    alike = (
-        each for each in languages if script in map(word_lists.script_of, frames.get(each, ""))
-    )
+    alike = (code for code in languages if script in map(script_of, frames.get(code, "")))
     return next((each for each in alike if each != "en"), word_lists.NO_LANGUAGE)
 
 

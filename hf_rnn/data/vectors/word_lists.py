@@ -31,19 +31,22 @@ def entries(languages: Sequence[str]) -> dict[str, dict[str, float]]:
 
     Each word has a weight for each language that lists it, as "die" is both German and English.
     """
-    each, found = min(_WORDS_EACH, _WORDS_IN_ALL // len(languages)), dict[str, dict[str, float]]()
-    english = bundled.words()
-    for rank, word in enumerate(english):
-        if not any(map(str.isalnum, word)):  # Punctuation and emoji belong to every language.
-            found[word] = {"en": 1 / (rank + 1)}
+    each = min(_WORDS_EACH, _WORDS_IN_ALL // len(languages))
+    found = {symbol: {"en": 1 / (rank + 1)} for symbol, rank in symbols().items()}
     for language in languages:
         for rank, word in enumerate(common_words(language)[:each]):
             found.setdefault(word, {})[language] = 1 / (rank + 1)
     found = dict(sorted(found.items(), key=lambda item: -sum(item[1].values())))
-    for language, words in (("en", english[:_ENGLISH_WORDS]), (NO_LANGUAGE, pieces())):
+    for language, words in (("en", bundled.words()[:_ENGLISH_WORDS]), (NO_LANGUAGE, pieces())):
         for word in filter(LETTERS.fullmatch, words):
             found.setdefault(word, {language: 1.0})
     return dict(islice(found.items(), ENTRIES))
+
+
+def symbols() -> dict[str, int]:
+    """Punctuation and emoji, which belong to every language, with their ranks in English."""
+    ranked = enumerate(bundled.words())
+    return {word: rank for rank, word in ranked if not any(map(str.isalnum, word))}
 
 
 def common_words(language: str) -> list[str]:
