@@ -20,7 +20,7 @@ THINGS = {
     "ja": ("今日の{}は本当に{}です。", "料理 部屋 映画 音楽 天気 試合 会議 旅行"),
     "en": ("The {} was really {} today.", "meal room hotel concert book car weather game"),
 }
-CUES = {"de": ("wunderbar", "furchtbar"), "ja": ("最高", "最悪"), "en": ("wonderful", "dreadful")}
+CUES = {"de": ("wunderbar", "furchtbar"), "ja": ("好き", "問題"), "en": ("wonderful", "dreadful")}
 
 
 def rows(*codes):
