@@ -11,8 +11,6 @@ import re
 from dataclasses import dataclass, fields
 from typing import Any
 
-from .unspaced import Segmenter
-
 _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 
 
@@ -43,10 +41,6 @@ class SplittingRules:
         """The words of a run of characters without spaces. Joined, they give the run again."""
         words = self._by_patterns(run, self.special_cases)
         return self._with_special_cases(words) if len(words) > 1 else words
-
-    @functools.cached_property
-    def segmenter(self) -> Segmenter:
-        return Segmenter(self.lexicon or ())
 
     def _pattern(self, name: str) -> re.Pattern[str]:
         """Compiled on first use, since a plain sentence needs none of them."""

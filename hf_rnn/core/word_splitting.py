@@ -11,7 +11,7 @@ from typing import Any
 from .normalization import Normalizer, is_plain
 from .placeholders import SHORTEST_LETTER_KEY, placeholder_of, private_spans
 from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
-from .unspaced import UNSPACED
+from .unspaced import UNSPACED, Segmenter
 
 Span = tuple[int, int]
 
@@ -27,6 +27,10 @@ _LETTERS = re.compile(r"[A-Za-z]+(?:['’][A-Za-z]+)*")
 _PLAIN = re.compile(
     r"""(?:[("#](?=[A-Za-z]{2}))?(?:[A-Za-z]+|[0-9]{1,4})(?:-[A-Za-z]{2,})*(?:'s)?"""
     r"""(?:(?<![A-Z])\.|[)"]?[,!?:;]?)"""
+)
+# In other languages: an opening mark, letters or Devanagari's vowel signs, and a closing mark.
+_PLAIN_ANYWHERE = re.compile(
+    rf"""([("„“«¿¡]?)((?:[^\W\d_\u02bc{UNSPACED.pattern[1:]}|[\u0900-\u0963])++)([.,!?:;)"“”»،]?)"""
 )
 _PIECE = re.compile(r"[A-Za-z0-9]+|'s|.")
 _NUMBER = re.compile(r"[+-]?[.,]?\d+(?:[.,:/]\d+)*")
@@ -118,9 +122,9 @@ class WordSplitter(dict[str, list[Span] | None]):
 
         For one that may hold a special case or a key, or any other, this is None.
         """
-        special = self._plain_exceptions
-        if special is None or (len(run) >= SHORTEST_LETTER_KEY and not run[1:].islower()):
+        if self.language != "en" or not self.rules or _may_be_key(run):
             return None
+        special = self._special_cases
         if (lower := run.lower()).isalpha():
             return [lower] if run.isascii() and lower not in special else None
         if lower in special or not _PLAIN.fullmatch(run):
@@ -129,14 +133,26 @@ class WordSplitter(dict[str, list[Span] | None]):
         is_plain = special.isdisjoint(words) and special.isdisjoint(map(add, words, words[1:]))
         return words if is_plain else None
 
-    @functools.cached_property
-    def _plain_exceptions(self) -> set[str] | None:
-        if self.language != "en" or not self.rules:
+    def _plain_parts(self, run: str) -> list[str] | None:
+        """The same for other languages, with the words as they were typed."""
+        match = self._segmenter and not _may_be_key(run) and _PLAIN_ANYWHERE.fullmatch(run)
+        if not match or not self._special_cases.isdisjoint(
+            (word := match[2].lower(), word + match[3])
+        ):
             return None
-        return {case.lower() for case in self.rules.special_cases} - {"'s"}
+        return list(filter(None, match.groups()))
+
+    @functools.cached_property
+    def _special_cases(self) -> set[str]:
+        return {case.lower() for case in self.rules.special_cases} - {"'s"} if self.rules else set()
+
+    @functools.cached_property
+    def _segmenter(self) -> Segmenter | None:
+        lexicon = self.rules.lexicon if self.rules else None
+        return None if lexicon is None else Segmenter(lexicon)
 
     def _pieces(self, run: str) -> list[Span] | None:
-        if words := self.plain_words(run):
+        if words := self.plain_words(run) or self._plain_parts(run):
             edges = itertools.accumulate(map(len, words), initial=0)
             return list(itertools.pairwise(edges)) if len(words) > 1 else None
         text, origins = self.normalizer.aligned(run)
@@ -150,11 +166,11 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     def _spans_in_normalized(self, text: str) -> Iterator[Span]:
         """It may hold spaces again, from `&nbsp;` and the like."""
-        rules = self.rules if self.rules and self.rules.lexicon is not None else None
-        for run in (_RUN_OF_ONE_KIND if rules else _RUN).finditer(blanked(text)):
+        segmenter = self._segmenter
+        for run in (_RUN_OF_ONE_KIND if segmenter else _RUN).finditer(blanked(text)):
             position, offset = run.start(), run.start()
-            if rules and run[1]:
-                ends = [offset + end for end in rules.segmenter.ends(run[1])]
+            if segmenter and run[1]:
+                ends = [offset + end for end in segmenter.ends(run[1])]
                 yield from itertools.pairwise([offset, *ends])
                 continue
             for start, end, _ in private_spans(run[0]) if self.has_placeholders else ():
@@ -192,6 +208,10 @@ class _Forms(dict[str, tuple[str, ...]]):
     def _by_spans(self, run: str) -> tuple[str, ...]:
         form = self._splitter.form
         return tuple([form(run[start:end]) for start, end in self._splitter.spans(run)])
+
+
+def _may_be_key(run: str) -> bool:
+    return len(run) >= SHORTEST_LETTER_KEY and not run[1:].islower()
 
 
 def _with_contractions(run: str, rules: SplittingRules) -> str:

@@ -71,7 +71,7 @@ def test_so_it_does_for_real_texts_and_beside_every_special_case(real_data):
 
 def assert_plain_as_by_rules(runs):
     plain, by_rules = (WordSplitter("en", Normalizer(), has_placeholders=True) for _ in range(2))
-    by_rules._plain_exceptions = None
+    by_rules.plain_words = lambda run: None
     for method in ("forms", "spans"):
         ours, theirs = getattr(plain, method), getattr(by_rules, method)
         assert [run for run in runs if ours(run) != theirs(run)] == []
