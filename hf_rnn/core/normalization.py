@@ -49,8 +49,9 @@ class Normalizer(dict[int, str]):
             word = unicodedata.normalize("NFC", word).translate(_TURKIC)
         if is_plain(word):
             return word.lower()
-        plain = self.plain(word).strip()
-        form = unicodedata.normalize("NFC", (plain or word).lower()).translate(_QUOTES)
+        if not (word.isalpha() and unicodedata.is_normalized("NFKC", word)) or "\u02bc" in word:
+            word = (self.plain(word).strip() or word).translate(_QUOTES)
+        form = unicodedata.normalize("NFC", word.lower())
         return folded(form) if self.folds else form
 
     def aligned(self, text: str) -> tuple[str, list[tuple[int, int]]]:

@@ -17,7 +17,7 @@ Span = tuple[int, int]
 
 # A longer run without spaces is read in slices, since the time is quadratic in a run's length.
 MAX_WORD_CHARACTERS = 500
-_REMEMBERED_CHARACTERS = 1_000_000
+_REMEMBERED_CHARACTERS, _REMEMBERED_WORDS = 1_000_000, 10_000
 
 # HTML line breaks, whitespace, control characters, lone surrogates and zero-width spaces. Each
 # becomes as many spaces as it has characters, so offsets still point into the original.
@@ -93,7 +93,7 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     def form(self, word: str) -> str:
         """What is looked up for a word as typed."""
-        if self.has_placeholders:
+        if self.has_placeholders and not (word.isalpha() and len(word) < SHORTEST_LETTER_KEY):
             plain = word if is_plain(word) else self.normalizer.plain(word).strip()
             if placeholder := placeholder_of(plain):
                 return placeholder
@@ -133,7 +133,7 @@ class WordSplitter(dict[str, list[Span] | None]):
         is_plain = special.isdisjoint(words) and special.isdisjoint(map(add, words, words[1:]))
         return words if is_plain else None
 
-    def _plain_parts(self, run: str) -> list[str] | None:
+    def plain_parts(self, run: str) -> list[str] | None:
         """The same for other languages, with the words as they were typed."""
         match = self._segmenter and not _may_be_key(run) and _PLAIN_ANYWHERE.fullmatch(run)
         if not match or not self._special_cases.isdisjoint(
@@ -152,7 +152,7 @@ class WordSplitter(dict[str, list[Span] | None]):
         return None if lexicon is None else Segmenter(lexicon)
 
     def _pieces(self, run: str) -> list[Span] | None:
-        if words := self.plain_words(run) or self._plain_parts(run):
+        if words := self.plain_words(run) or self.plain_parts(run):
             edges = itertools.accumulate(map(len, words), initial=0)
             return list(itertools.pairwise(edges)) if len(words) > 1 else None
         text, origins = self.normalizer.aligned(run)
@@ -172,6 +172,9 @@ class WordSplitter(dict[str, list[Span] | None]):
             if segmenter and run[1]:
                 ends = [offset + end for end in segmenter.ends(run[1])]
                 yield from itertools.pairwise([offset, *ends])
+                continue
+            if len(run[0]) == 1:
+                yield run.span()
                 continue
             for start, end, _ in private_spans(run[0]) if self.has_placeholders else ():
                 yield from self._by_rules(text[position : offset + start], position)
@@ -195,19 +198,20 @@ class WordSplitter(dict[str, list[Span] | None]):
 
 class _Forms(dict[str, tuple[str, ...]]):
     def __init__(self, splitter: WordSplitter) -> None:
-        self._splitter = splitter
+        self._splitter, self._form = splitter, functools.lru_cache(_REMEMBERED_WORDS)(splitter.form)
 
     def __missing__(self, run: str) -> tuple[str, ...]:
         splitter = self._splitter
         if len(run) > MAX_WORD_CHARACTERS:
-            return self._by_spans(run)
+            return self._word_by_word(run)
         splitter.make_room(len(run))
-        forms = self[run] = tuple(splitter.plain_words(run) or self._by_spans(run))
+        forms = self[run] = tuple(splitter.plain_words(run) or self._word_by_word(run))
         return forms
 
-    def _by_spans(self, run: str) -> tuple[str, ...]:
-        form = self._splitter.form
-        return tuple([form(run[start:end]) for start, end in self._splitter.spans(run)])
+    def _word_by_word(self, run: str) -> tuple[str, ...]:
+        splitter = self._splitter
+        words = splitter.plain_parts(run) or [run[start:end] for start, end in splitter.spans(run)]
+        return tuple(map(self._form, words))
 
 
 def _may_be_key(run: str) -> bool:
