@@ -43,15 +43,24 @@ class StandIns:
         new = [word for word, ids in found.items() if ids is None]
         if len(self._remembered) + len(new) > _REMEMBERED_WORDS:
             self._remembered.clear()
-        may_be_typos = [word for word in new if len(word) >= 3 and any(map(str.isalpha, word))]
+        evident = {word: ids for word in new if (ids := self._evident(word))}
+        may_be_typos = [
+            word
+            for word in new
+            if len(word) >= 3 and word not in evident and any(map(str.isalpha, word))
+        ]
         corrections: dict[str, int] = {}
         for start in range(0, len(may_be_typos), _WORDS_AT_ONCE):
             some = may_be_typos[start : start + _WORDS_AT_ONCE]
             corrections.update(zip(some, self._typos.corrections(some), strict=True))
         for word in new:
-            ids = self._likeliest(word, corrections.get(word, -1))
+            ids = evident.get(word) or self._likeliest(word, corrections.get(word, -1))
             found[word] = self._remembered[word] = ids[:MAX_STAND_INS]
         return [found[word] or [] for word in words]
+
+    def _evident(self, word: str) -> list[int]:
+        """A reading so good that no typo need be looked for. English has none."""
+        return []
 
     def _likeliest(self, word: str, correction: int) -> list[int]:
         ids = self._ids

@@ -9,7 +9,7 @@ from operator import eq
 from .stand_ins import StandIns, plain_spellings
 from .unspaced import UNSPACED
 
-_SHORTEST_STEM = 4
+_SHORTEST_STEM, _COVERED_SHARE = 4, 0.66
 # A Korean block is a whole syllable, and Arabic and Hebrew leave out their vowels.
 _SYLLABLES, _CONSONANTS = re.compile("[\uac00-\ud7a3]"), re.compile("[\u05d0-\u06ff]")
 _PART = re.compile(r"[^\s\d!-@[-`{-~]+")
@@ -19,16 +19,27 @@ class Stems(StandIns):
     """A word is read from left to right as the entries that start like it: "Meeresoberfläche" as
     "meeres" and "oberfläche", or an inflected form as a listed one with another ending."""
 
-    def _likeliest(self, word: str, correction: int) -> list[int]:
-        if len(word) == 1:
-            return super()._likeliest(word, correction)
+    def _evident(self, word: str) -> list[int]:
         if listed := [self._ids[each] for each in plain_spellings(word) if each in self._ids]:
             return [min(listed)]
-        shortest = _shortest_stem(word)
-        if correction >= 0 and len(word) > shortest > 1:
-            return [correction]
         parts = _PART.findall(word)
-        return [self._ids[stem] for part in parts for stem in self._stems(part, shortest)]
+        stems = [stem for part in parts for stem in self._stems(part, _shortest_stem(part))]
+        is_covered = sum(map(len, stems)) >= _COVERED_SHARE * sum(map(len, parts))
+        return [self._ids[stem] for stem in stems] if is_covered else []
+
+    def _likeliest(self, word: str, correction: int) -> list[int]:
+        """Where stems cover little of a word, only the first of a part is more than chance."""
+        if len(word) == 1:
+            return super()._likeliest(word, correction)
+        shortest = _shortest_stem(word)
+        if correction >= 0 and len(word) > shortest:
+            return [correction]
+        return [
+            self._ids[stem]
+            for part in _PART.findall(word)
+            for stem in self._stems(part, shortest)[:1]
+            if stem[:shortest] == part[:shortest]
+        ]
 
     def _stems(self, word: str, shortest: int) -> list[str]:
         if word in self._ids and len(word) >= shortest - 1:

@@ -80,6 +80,9 @@ def test_spellings_of_one_word_are_one_form(language, spellings):
         ("kitaplarımızdan", ["kitaplar"]),
         ("библиотеками", ["библиотека"]),
         ("oberfläcke", ["oberfläche"]),
+        ("boerfläche", ["oberfläche"]),
+        ("meerschweinchen", ["meer"]),
+        ("alarmeerkennung", []),
         ("qqqq", []),
     ],
 )
