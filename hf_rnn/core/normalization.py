@@ -17,6 +17,7 @@ _APOSTROPHES = "\u00b4\u02bc\u2032"  # The acute accent, the modifier letter and
 _STYLING = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]")
 # The dot that İ keeps in lower case, Hebrew's points, and Arabic's short vowels and stretching.
 _OPTIONAL_MARKS = re.compile("[\u0307\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652\u0670]")
+_THAI_AM = ("\u0e4d\u0e32", "\u0e33")  # This vowel can be typed as two characters or as one.
 
 
 class Normalizer(dict[int, str]):
@@ -87,7 +88,7 @@ class Normalizer(dict[int, str]):
 
 def folded(word: str) -> str:
     """One spelling for "Straße" and "STRASSE", and for Arabic or Hebrew with or without vowels."""
-    bare = _OPTIONAL_MARKS.sub("", word.casefold())
+    bare = _OPTIONAL_MARKS.sub("", word.casefold()).replace(*_THAI_AM)
     return word if bare == word else unicodedata.normalize("NFC", bare or word)
 
 

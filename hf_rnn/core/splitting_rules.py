@@ -23,11 +23,13 @@ class SplittingRules:
         special_cases: The words of each string that the patterns would split wrongly.
         lexicon: The words by which scripts without spaces are split, the most common first. If it
             is None, as for English, they are not split.
+        simplified: The character that the lexicon has for each traditional Chinese one.
     """
 
     patterns: dict[str, tuple[str, int]]
     special_cases: dict[str, list[str]]
     lexicon: list[str] | None = None
+    simplified: dict[str, str] | None = None
 
     @classmethod
     def from_json(cls, text: str) -> "SplittingRules":

@@ -58,6 +58,7 @@ class WordSplitter(dict[str, list[Span] | None]):
     ) -> None:
         self.has_placeholders = has_placeholders
         self.language, self.normalizer, self._saved_rules = language, normalizer, saved_rules
+        self._simplified = str.maketrans((saved_rules and saved_rules.simplified) or {})
         self._characters = 0
         self._forms = _Forms(self)
 
@@ -97,7 +98,8 @@ class WordSplitter(dict[str, list[Span] | None]):
             plain = word if is_plain(word) else self.normalizer.plain(word).strip()
             if placeholder := placeholder_of(plain):
                 return placeholder
-        return self.normalizer.form(word)
+        form = self.normalizer.form(word)
+        return form.translate(self._simplified) if self._simplified else form
 
     def forms(self, text: str) -> list[str]:
         """The normal form of each word, with no Python step for a run that has been met."""
@@ -170,7 +172,7 @@ class WordSplitter(dict[str, list[Span] | None]):
         for run in (_RUN_OF_ONE_KIND if segmenter else _RUN).finditer(blanked(text)):
             position, offset = run.start(), run.start()
             if segmenter and run[1]:
-                ends = [offset + end for end in segmenter.ends(run[1])]
+                ends = [offset + end for end in segmenter.ends(run[1].translate(self._simplified))]
                 yield from itertools.pairwise([offset, *ends])
                 continue
             if len(run[0]) == 1:

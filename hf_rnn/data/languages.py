@@ -149,4 +149,6 @@ def splitting_rules(languages: Sequence[str]) -> SplittingRules:
     if ENGLISH in others or first == ENGLISH:  # Without its apostrophe, "i'm" would be German.
         cases = cases | {c: w for c, w in english.special_cases.items() if re.search("['’]", c)}
     lexicon = list(filter(UNSPACED.fullmatch, word_lists.entries(languages)))
-    return replace(rules, special_cases=cases, lexicon=lexicon)
+    # Japanese has traditional characters of its own, which must stay as they are.
+    simplified = word_lists.simplified() if "zh" in languages and "ja" not in languages else None
+    return replace(rules, special_cases=cases, lexicon=lexicon, simplified=simplified)

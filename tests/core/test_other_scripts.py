@@ -28,6 +28,8 @@ def typed(text, language):
     [
         ("zh", "我们|明天|去|北京|参加|会议|。"),
         ("zh", "我|的|iPhone|坏|了|，|请|联系|ann@example.org|谢谢"),
+        ("zh", "球員|在|決賽|中|受傷"),
+        ("th", "ฉัน|ทำ|อาหาร"),
         ("ja", "この|映画|は|とても|面白い|です|。"),
         ("ja", "コンピューター|を|買い|まし|た"),
         ("th", "อาหาร|อร่อย|มาก"),
@@ -48,9 +50,9 @@ def test_a_model_of_several_languages_splits_each():
     ]
 
 
-@pytest.mark.parametrize("language", ["de", "fr", "ja", "th", "tr", "de,en"])
+@pytest.mark.parametrize("language", ["de", "fr", "ja", "th", "tr", "zh", "de,en"])
 @hypothesis.given(
-    text=st.text("aAbzZéßİıяЯ北京ーャかเาก่\u0301\u064eع.,!?-'’()«»\"。、:1 ", max_size=25)
+    text=st.text("aAbzZéßİıяЯ北決²ʼーャかเาก่\u0301\u064eع.,!?-'’()«»\"。、:1 ", max_size=25)
 )
 def test_words_cover_a_text_and_both_ways_of_reading_it_agree(language, text):
     reader = reader_of(language)
@@ -66,6 +68,8 @@ def test_words_cover_a_text_and_both_ways_of_reading_it_agree(language, text):
         ("de", ["schön", "scho\u0308n", "SCHÖN"]),
         ("el", ["κόσμος", "ΚΌΣΜΟΣ"]),
         ("ar", ["كتاب", "كِتَاب", "كتـــاب"]),
+        ("zh", ["决赛", "決賽"]),
+        ("th", ["ทำ", "ท\u0e4d\u0e32"]),
         ("tr,en", ["ışık", "IŞIK"]),
     ],
 )

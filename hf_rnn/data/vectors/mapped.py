@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from tqdm.auto import tqdm
@@ -137,8 +138,10 @@ def _download() -> None:
         for name in missing:
             hf_hub_download(ENCODER, name, tqdm_class=bar)
     except OSError as error:
+        is_offline = isinstance(error, LocalEntryNotFoundError)
+        cause = "the Hub cannot be reached." if is_offline else f"it failed: {first_line(error)}"
         raise InputError(
-            f"Texts that are not English need one download, of {ENCODER}, and it failed: "
-            f"{first_line(error)}\nConnect once, or add --vectors random, which needs no download "
-            "but far more rows. If the texts are English, add --language en."
+            f"Texts that are not English need one download, of {ENCODER}, and {cause}\n"
+            "Connect once, or add --vectors random, which needs no download but far more rows. "
+            "If the texts are English, add --language en."
         ) from error

@@ -1,6 +1,7 @@
 """The common words of each language, and the word pieces that stand in for all the others."""
 
 import functools
+import gzip
 import json
 import unicodedata
 from collections import Counter
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+import msgpack
 import regex
 
 from ...core.normalization import Normalizer
@@ -79,6 +81,14 @@ def _counted_words(language: str) -> list[str]:
         return []
     words = filter(LETTERS.fullmatch, wordfreq.iter_wordlist(code))
     return list(dict.fromkeys(map(form_of, islice(words, _WORDS_EACH))))
+
+
+def simplified() -> dict[str, str]:
+    """wordfreq lists each Chinese word once, with these for its traditional characters."""
+    from wordfreq.util import data_path
+
+    table = gzip.decompress(data_path("_chinese_mapping.msgpack.gz").read_bytes())
+    return {chr(code): own for code, own in msgpack.loads(table, strict_map_key=False).items()}
 
 
 def _pieces_of(language: str) -> list[str]:
