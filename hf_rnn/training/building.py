@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,12 +23,14 @@ from ..data.unknown_words import warn_of_unknown_words
 from ..data.vectors import bundled
 from ..data.vectors.picking import Vectors
 from ..data.vectors.space import VectorSpace, special_rows, stack, word_rows
+from ..data.vectors.word_lists import LETTERS
 from ..data.vocabulary import WordCounts
 from ..files.columns import named
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..predictors.families import FAMILIES, SENSES
 from ..predictors.torch_models import TorchPredictor
+from .label_names import in_words
 from .prepared import Prepared
 from .pretrained_rnn import fits_pretrained_rnn, load_pretrained_rnn
 from .recipes import Recipe
@@ -47,7 +50,8 @@ def build(prepared: Prepared) -> TorchPredictor:
         prepared.start,
         prepared.vector_source,
     )
-    counts, reader = prepared.counts, prepared.corpus.reader
+    reader = prepared.corpus.reader
+    counts = _with_label_names(prepared) if reader.is_multilingual else prepared.counts
     set_seed(prepared.options.seed)
     if start is None:
         assert source is not None
@@ -77,6 +81,14 @@ def build(prepared: Prepared) -> TorchPredictor:
     sample = range(0, len(prepared.corpus), 1 + len(prepared.corpus) // _SAMPLED_TEXTS)
     warn_of_unknown_words(student.reader, [prepared.corpus.forms(row) for row in sample])
     return student
+
+
+def _with_label_names(prepared: Prepared) -> WordCounts:
+    """The names' words get entries, since they are often English. A model shows them anyway."""
+    counts, least = prepared.counts, prepared.recipe.training.min_texts
+    forms = prepared.corpus.reader.splitter.forms(" ".join(map(in_words, prepared.labels)))
+    named = Counter[str](dict.fromkeys(filter(LETTERS.fullmatch, forms), least))
+    return WordCounts(counts.uses, counts.texts | named)
 
 
 def _check_names(student: TorchPredictor, prepared: Prepared) -> None:

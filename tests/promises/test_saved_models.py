@@ -31,6 +31,7 @@ def test_the_current_format_has_a_saved_model_of_each_kind():
         "multi-label",
         "regression",
         "familiarity",
+        "multilingual",
     }
 
 

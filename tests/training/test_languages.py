@@ -110,6 +110,16 @@ def test_a_rare_word_reaches_neither_the_model_nor_the_cache(tmp_path):
     assert b"quaxelhuber" not in cached
 
 
+@pytest.mark.usefixtures("_stand_in")
+def test_a_labels_name_gets_an_entry_and_its_description_does_not(tmp_path):
+    labels = {"geography": "Quaxelhuber", "negative": "", "positive": ""}
+    model = hf_rnn.train(pandas.DataFrame(rows("de")), labels=labels, out=tmp_path / "model")
+    tuned = hf_rnn.train(labels=["astronomy"], from_=tmp_path / "model", out=tmp_path / "tuned")
+    words = {"geography", "astronomy", "quaxelhuber"}
+    assert words & model.tokenizer.get_vocab().keys() == {"geography"}
+    assert words & tuned.tokenizer.get_vocab().keys() == {"geography", "astronomy"}
+
+
 def test_offline_the_message_names_the_download_and_english_needs_none(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
