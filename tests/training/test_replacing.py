@@ -92,7 +92,7 @@ def test_a_model_of_another_language_leaves_no_english_rules_behind(trained, tmp
     data = pandas.DataFrame(reviews(40))
     options = {"vectors": "random", "set": QUICK | {"min_steps": 2}, "overwrite": True}
     chinese = hf_rnn.train(data, out=folder, language="zh", **options)
-    assert len(chinese.explain("电影很好")[0].words) == 4
+    assert [word.text for word in chinese.explain("我们看电影")[0].words] == ["我们", "看", "电影"]
 
 
 def zero_half(file, _):
