@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
 NGRAM_KEY_BASE = 2**21 - 1
 # Familiarity has so many quantiles, and counts so many usual words in with a text's own.
@@ -21,7 +21,7 @@ Probability = Annotated[float, "a number from 0 to 1", 0, math.nextafter(1, 2)]
 # The regularized RNN's choices.
 Cell = Literal["rnn", "gru", "lstm"]
 Attention = Literal["additive", "dot"]
-Variant = Literal["base", "concat", "residual", "tying", "mlm"]
+Variant = Literal["base", "concat", "residual", "tying", "mlm", "lookup"]
 Pooling = Literal["softmax", "gates"]
 
 

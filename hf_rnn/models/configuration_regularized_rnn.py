@@ -30,8 +30,9 @@ class RegularizedRNNConfig(WordModelConfig):
         num_hidden_layers: Recurrent layers.
         attention: How a state is scored.
         dropout: Dropout between recurrent layers and on the attention summary.
-        variant: `base` (nothing), `concat` (eq. 3.2), `residual` (eq. 3.3), `tying` (eq. 3.4)
-            or `mlm` (eq. 3.5).
+        variant: `base` (nothing), `concat` (eq. 3.2), `residual` (eq. 3.3), `tying` (eq. 3.4),
+            `mlm` (eq. 3.5), or `lookup`: like `concat`, but wide where it reads a word alone and
+            narrow where it reads the context. Tying then shrinks the RNN's part of the state.
         tying_norm: The distance that `tying` shrinks. `elastic` is the mean of the other two.
         tying_weight: δ.
         mlm_weight: η.
@@ -41,6 +42,9 @@ class RegularizedRNNConfig(WordModelConfig):
             it is under `residual`. Tying then shrinks what the RNN adds to the vector.
         feed_forward_size: The units of a ReLU layer that each word's state goes through before
             it is pooled; 0 for no such layer. Attention and tying read the states themselves.
+        word_layer_size: Under `lookup`, the units of a ReLU layer on each word's vector.
+        attention_size: Under `lookup`, the units from which a word's energy comes.
+        context_size: Under `lookup`, how many of the feed-forward units see the RNN's state.
         deletion_weight: The weight of the deletion loss, which trains a word's contribution to
             be what deleting the word does.
         deletion_probability: The share of words that this loss deletes.
@@ -69,6 +73,9 @@ class RegularizedRNNConfig(WordModelConfig):
     pooling: Pooling = "softmax"
     skip_connection: bool = False
     feed_forward_size: Count = 0
+    word_layer_size: Positive = 512
+    attention_size: Positive = 32
+    context_size: Positive = 128
     deletion_weight: Weight = 0.0
     deletion_probability: Share = 0.15
     stand_ins: bool = False
@@ -78,8 +85,13 @@ class RegularizedRNNConfig(WordModelConfig):
 
     @property
     def state_size(self) -> int:
-        """The width of the states that attention reads."""
-        return 2 * self.hidden_size + (self.embedding_size if self.variant == "concat" else 0)
+        """The width of the last hidden state."""
+        return 2 * self.hidden_size + self.embedding_size * (self.variant in ("concat", "lookup"))
+
+    @property
+    def input_size(self) -> int:
+        """The width of what the first recurrent layer reads."""
+        return self.embedding_size + self.word_layer_size * (self.variant == "lookup")
 
     def check(self) -> None:
         super().check()
@@ -87,6 +99,13 @@ class RegularizedRNNConfig(WordModelConfig):
             raise ValueError(f"Votes need a vocabulary of at most {NGRAM_KEY_BASE:,} entries.")
         if self.vote_rows and not self.vote_ngrams:
             raise ValueError("A table of votes needs vote_ngrams to be at least 1.")
+        if self.variant == "lookup" and self.context_size > self.feed_forward_size:
+            raise ValueError(
+                f"The lookup variant needs feed_forward_size to be at least context_size, but they "
+                f"are {self.feed_forward_size} and {self.context_size}. Change one of them."
+            )
+        if self.variant == "lookup" and (self.skip_connection or self.attention != "additive"):
+            raise ValueError("The lookup variant has additive attention and no skip_connection.")
         shares_space = self.variant in SHARED_SPACE_VARIANTS
         if (shares_space or self.skip_connection) and 2 * self.hidden_size != self.embedding_size:
             cause = f"The {self.variant} variant" if shares_space else "skip_connection"

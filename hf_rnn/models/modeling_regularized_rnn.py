@@ -1,7 +1,7 @@
 """The regularized RNN classifier (Tutek 2022, chapter 3)."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from .classification import ClassifierOutput, label_weights, margins, task_loss
 from .configuration_regularized_rnn import RegularizedRNNConfig
 from .distinct_words import DistinctWords, distinct_words
 from .encoded import Encoded
+from .lookup import LookupLayers
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .penalties import deletion_gap, tying_distance
 from .recurrent import BidirectionalLayer
@@ -26,11 +27,25 @@ _EVERYTHING = dict.fromkeys(
 )
 
 
+class States(NamedTuple):
+    """
+    Attributes:
+        hidden: The word vectors, and then each layer's states.
+        anchors: As in `Encoded`.
+        word_terms: Under `lookup`, what each word alone adds to its energy and its features.
+    """
+
+    hidden: tuple[Tensor, ...]
+    anchors: Tensor
+    word_terms: Tensor | None
+
+
 class RegularizedRNNModel(WordEncoder):
     """Eq. 3.1: h = enc(emb(x)), α = attn(h), s = c Σ_t α_t f(h_t).
 
     α is a distribution over the words. The scale c is 1 under a softmax, and the gates' sum else.
-    f is the feed-forward layer, or in the thesis the identity.
+    f is the feed-forward layer, or in the thesis the identity. The `lookup` variant has its own
+    attention and f, which `LookupLayers` describes.
     `last_hidden_state` is h, `pooler_output` is s, and `attentions` holds α, `(batch, words)`.
     """
 
@@ -39,15 +54,17 @@ class RegularizedRNNModel(WordEncoder):
 
     def __init__(self, config: RegularizedRNNConfig) -> None:
         super().__init__(config)
-        widths = [config.embedding_size] + [2 * config.hidden_size] * (config.num_hidden_layers - 1)
+        widths = [config.input_size] + [2 * config.hidden_size] * (config.num_hidden_layers - 1)
         self.layers = nn.ModuleList(
             BidirectionalLayer(config.cell, width, config.hidden_size) for width in widths
         )
         self.dropout = nn.Dropout(config.dropout)
-        self.energy = ENERGIES[config.attention](config.state_size)
-        self.feed_forward: nn.Module = nn.Identity()
-        if size := config.feed_forward_size:
-            self.feed_forward = nn.Sequential(nn.Linear(config.state_size, size), nn.ReLU())
+        self.lookup = LookupLayers(config) if config.variant == "lookup" else None
+        if self.lookup is None:
+            self.energy = ENERGIES[config.attention](config.state_size)
+            self.feed_forward: nn.Module = nn.Identity()
+            if size := config.feed_forward_size:
+                self.feed_forward = nn.Sequential(nn.Linear(config.state_size, size), nn.ReLU())
         self.post_init()
 
     def encode(
@@ -56,43 +73,50 @@ class RegularizedRNNModel(WordEncoder):
         mask: Tensor,
         input_ids: Tensor | None = None,
         stand_in_ids: Tensor | None = None,
-    ) -> tuple[tuple[Tensor, ...], Tensor]:
-        """The word vectors and each layer's states, of which attention reads the last; and the
-        anchors of `Encoded`.
-
+    ) -> States:
+        """
         Args:
             input_ids: The ids of `vectors`. With them, a word's occurrences in the batch share
-                one dropout mask, and where possible one projection.
+                one dropout mask, and where possible all the work on the word alone.
         """
         first: Any = self.layers[0]
-        if words := distinct_words(self, input_ids, stand_in_ids):
-            inputs = self.embedding_dropout(words.pick(vectors))
-            states, _ = first.over_words(inputs, words, mask)
-        elif self.training and input_ids is not None:
+        words = distinct_words(self, input_ids, stand_in_ids)
+        spread = words.spread if words else nn.Identity()
+        inputs = words.pick(vectors) if words else vectors
+        inputs = self.lookup.widened(inputs) if self.lookup else inputs
+        if not words and self.training and input_ids is not None:
             shared = DistinctWords.of(input_ids, stand_in_ids)
-            kept = self.embedding_dropout(torch.ones_like(shared.pick(vectors)))
-            inputs = vectors * shared.spread(kept)
-            states, _ = first(inputs, mask)
+            kept = self.embedding_dropout(torch.ones_like(shared.pick(inputs)))
+            inputs = inputs * shared.spread(kept)
         else:
-            inputs = self.embedding_dropout(vectors)
-            states, _ = first(inputs, mask)
-        hidden = [vectors, states]
+            inputs = self.embedding_dropout(inputs)
+        states, _ = first.over_words(inputs, words, mask) if words else first(inputs, mask)
+        hidden, anchors, word_terms = [vectors, states], vectors, None
         for layer in self.layers[1:]:
             hidden.append(layer(self.dropout(hidden[-1]), mask)[0])
-        adds = self.config.skip_connection or self.config.variant == "residual"
-        if adds or self.config.variant == "concat":
-            inputs = (words.spread(inputs) if words else inputs) * mask.unsqueeze(-1)
-        if adds:
-            hidden[-1] = hidden[-1] + inputs
+        if self.lookup:
+            word_terms, own = spread(self.lookup.from_word(inputs)), vectors * mask.unsqueeze(-1)
+            anchors = torch.cat([torch.zeros_like(hidden[-1]), own], dim=-1)
+            hidden[-1] = torch.cat([hidden[-1], own], dim=-1)
+        if self.config.skip_connection or self.config.variant == "residual":
+            anchors = spread(inputs) * mask.unsqueeze(-1)
+            hidden[-1] = hidden[-1] + anchors
         if self.config.variant == "concat":
-            hidden[-1] = torch.cat([hidden[-1], inputs], dim=-1)
-        return tuple(hidden), inputs if adds else vectors
+            hidden[-1] = torch.cat([hidden[-1], spread(inputs) * mask.unsqueeze(-1)], dim=-1)
+        return States(tuple(hidden), anchors, word_terms)
+
+    def energies_and_features(self, states: States) -> tuple[Tensor, Tensor]:
+        """`(batch, words)`, and `(batch, words, width)`."""
+        last = states.hidden[-1]
+        if self.lookup:
+            return self.lookup(states.word_terms, last[..., : 2 * self.config.hidden_size])
+        return self.energy(last).squeeze(-1), self.feed_forward(last)
 
     def attend(
-        self, states: Tensor, mask: Tensor, override: Tensor | None = None
+        self, energies: Tensor, mask: Tensor, override: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """α, `(batch, words)`, and c, `(batch, 1)`. An override replaces α and leaves c."""
-        attention, scale = POOLINGS[self.config.pooling](self.energy(states).squeeze(-1), mask)
+        attention, scale = POOLINGS[self.config.pooling](energies, mask)
         if override is None:
             return attention, scale
         if override.shape != mask.shape:
@@ -100,7 +124,7 @@ class RegularizedRNNModel(WordEncoder):
                 f"attention_override needs one weight per word, {tuple(mask.shape)}, "
                 f"not {tuple(override.shape)}."
             )
-        return override.to(states.dtype) * mask, scale
+        return override.to(energies.dtype) * mask, scale
 
     @can_return_tuple
     def forward(
@@ -123,9 +147,10 @@ class RegularizedRNNModel(WordEncoder):
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
-        hidden, anchors = self.encode(vectors, mask, input_ids, stand_in_ids)
-        attention, scale = self.attend(hidden[-1], mask, attention_override)
-        features, weights = self.feed_forward(hidden[-1]), scale * attention
+        hidden, anchors, _ = states = self.encode(vectors, mask, input_ids, stand_in_ids)
+        energies, features = self.energies_and_features(states)
+        attention, scale = self.attend(energies, mask, attention_override)
+        weights = scale * attention
         parts = {"features": features, "weights": weights, "anchors": anchors}
         return Encoded(
             last_hidden_state=hidden[-1],
@@ -293,7 +318,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     ) -> dict[str, Tensor]:
         """The task's loss, and the variant's penalty. That of `mlm` needs `input_ids`."""
         config, terms = self.config, {"task": task_loss(logits, labels, self.config)}
-        if config.variant == "tying":
+        if config.variant in ("tying", "lookup"):
             distance = tying_distance(
                 encoded.last_hidden_state, encoded.anchors, mask, config.tying_norm
             )
@@ -339,7 +364,7 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
         chosen = chosen & mask & (input_ids != self.config.unk_token_id)
         hidden_ids = input_ids.masked_fill(chosen, self.config.mask_token_id)
         vectors, _ = self.model.vectors_and_mask(hidden_ids, None, mask)
-        states = self.model.encode(vectors, mask, hidden_ids)[0][-1]
+        states = self.model.encode(vectors, mask, hidden_ids).hidden[-1]
         logits = states[chosen] @ self.model.embeddings.weight.detach().T
         total = nn.functional.cross_entropy(
             logits.float(), input_ids[chosen].long(), reduction="sum"

@@ -75,7 +75,8 @@ class Imitator(nn.Module):
         layer: Any = self.encoder.layers[0]
         states, _ = layer.over_words(vectors, words, attention_mask)
         states = states + words.spread(vectors)
-        attention, scale = self.encoder.attend(states, attention_mask)
+        energies = self.encoder.energy(states).squeeze(-1)
+        attention, scale = self.encoder.attend(energies, attention_mask)
         return self.head(weighted_sum(scale * attention, self.encoder.feed_forward(states)))
 
 
