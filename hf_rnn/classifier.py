@@ -2,25 +2,26 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, Self, cast
 
 import numpy as np
 
 from .core import classifier as core
-from .core.abstaining import Abstention
 from .core.errors import InputError, listing
-from .core.labels import Labels, Question
+from .core.labels import Labels
 from .core.predictor import Ability, Predictor
-from .core.results import Explanation, Prediction
-from .data.copies import are_seen
+from .core.results import Explanation
+from .data.copies import are_seen, seen_texts
 from .data.sources import Data, Source
 from .explainers import method_named
-from .explainers.running import explain_every_label
+from .explainers.running import explain_texts
 from .files.columns import Columns, LabelColumn, TextColumn
 from .files.frames import texts_in
 from .files.text import DEFAULT_ENCODING
+from .predictors.locating import locate
+from .predictors.opening import is_tagger, open_model
 from .predictors.runtime import RuntimePredictor
 from .results.evaluation import AnyEvaluation
 from .tasks import task_of
@@ -50,11 +51,24 @@ class Classifier(core.Classifier):
     seen_texts = np.empty(0, np.uint64)
 
     def __init__(self, model: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> None:
-        from .predictors.torch_models import TorchPredictor
+        from .models.torch_predictor import TorchPredictor
         from .predictors.transformer import TransformerPredictor
 
         kind = TorchPredictor if hasattr(tokenizer, "reader") else TransformerPredictor
         self.predictor = kind(model, tokenizer)
+
+    @classmethod
+    def named(cls, model: str | os.PathLike[str], device: str | None = None) -> Self:
+        """Open a folder, a starter or a Hub model, as `load` does, if it is a classifier."""
+        predictor = open_model(folder := locate(str(model)), str(model), device)
+        if is_tagger(predictor):
+            raise InputError(
+                f"{model} tags senses and has no labels. Use `hf-rnn senses`, or put a classifier "
+                f"on it with `hf-rnn train DATA --from {model}`."
+            )
+        classifier = cls.from_predictor(predictor)
+        classifier.seen_texts = seen_texts(folder)
+        return classifier
 
     @property
     def model(self) -> "PreTrainedModel":
@@ -75,53 +89,6 @@ class Classifier(core.Classifier):
 
     def __repr__(self) -> str:
         return f"Classifier({self.predictor.name}, labels={self.predictor.labels.names})"
-
-    def predict(
-        self,
-        texts: str | Iterable[str],
-        *,
-        min_score: float | None = None,
-        min_familiarity: float | None = None,
-        text_column: TextColumn = None,
-    ) -> list[Prediction]:
-        """The labels of each text and every label's probability, or a regression model's value.
-
-        Args:
-            min_score: A label with a lower probability is not given, so `label` may be None.
-            min_familiarity: A text with a lower `familiarity` gets no label or value.
-        """
-        texts = texts_in(texts, self.columns(Columns(text_column)))
-        return super().predict(texts, min_score=min_score, min_familiarity=min_familiarity)
-
-    def embed(self, texts: str | Iterable[str], *, text_column: TextColumn = None) -> np.ndarray:
-        """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""
-        return super().embed(texts_in(texts, self.columns(Columns(text_column))))
-
-    def explain(
-        self,
-        texts: str | Iterable[str],
-        *,
-        method: str | None = None,
-        target: str | None = None,
-        against: str | None = None,
-        min_score: float | None = None,
-        min_familiarity: float | None = None,
-        text_column: TextColumn = None,
-    ) -> list[Explanation]:
-        """Predict, and score each word for or against a label.
-
-        Args:
-            method: How to score the words. By default, the best one that is cheap for this model.
-            target: The label to explain. By default, the most probable one but `against`.
-            against: A rival label, or `runner-up`. By default, all the other labels.
-            min_score: As for `predict`, and so is `min_familiarity`. A text that gets no label is
-                explained all the same.
-        """
-        predictor = self.predictor_for(method_named(method).needs if method else Ability.OUTPUTS)
-        question = Question(predictor.labels, target, against)
-        abstention = Abstention(predictor, min_score, min_familiarity)
-        split = predictor.split(texts_in(texts, self.columns(Columns(text_column))))
-        return abstention.applied(explain_every_label(predictor, split, method, question))
 
     def evaluate(
         self,
@@ -161,6 +128,13 @@ class Classifier(core.Classifier):
             return found
         return replace(found, baseline=compared(task, examples, outputs, *other._outputs(examples)))
 
+    def _texts_in(self, texts: core.Texts, text_column: TextColumn) -> core.Texts:
+        return texts_in(texts, self.columns(Columns(text_column)))
+
+    def _explainer(self, method: str | None) -> tuple[Predictor, core.Explain]:
+        predictor = self.predictor_for(method_named(method).needs if method else Ability.OUTPUTS)
+        return predictor, lambda texts, question: explain_texts(predictor, texts, method, question)
+
     def _outputs(self, examples: Sequence[Example]) -> tuple[Outputs, int]:
         """Also how many of the texts it was trained on."""
         predictor = self.predictor
@@ -195,9 +169,7 @@ class Classifier(core.Classifier):
 
 
 def _loaded(model: Classifier | str | os.PathLike[str]) -> Classifier:
-    from .loading import load_classifier
-
-    return model if isinstance(model, Classifier) else load_classifier(model)
+    return model if isinstance(model, Classifier) else Classifier.named(model)
 
 
 def _comparable(other: Classifier, labels: Labels, label_map: Mapping[str, str]) -> Classifier:

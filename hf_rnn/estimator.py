@@ -1,15 +1,12 @@
 """`hf_rnn.SklearnClassifier` and `hf_rnn.SklearnRegressor`, the scikit-learn estimators."""
 
 import os
-import random
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-import torch
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
@@ -21,10 +18,10 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
+from .classifier import Classifier
 from .core.errors import InputError
 from .core.normalization import clean_label
 from .core.results import Explanation
-from .loading import load_classifier
 from .progress import without_progress
 from .training.run import train
 
@@ -63,10 +60,10 @@ class _TextEstimator(BaseEstimator):
             data["weight"] = (np.ones(len(texts)) * np.asarray(weights, float)).tolist()
             kind["weight_column"] = "weight"
         options = {name: getattr(self, name) for name in _TextEstimator._get_param_names()}
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, _unnoticed():
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, without_progress():
             train(data, out=out, **options | kind)
             # On the CPU wherever it was trained, so that a pickle opens on any machine.
-            self.classifier_ = load_classifier(out)
+            self.classifier_ = Classifier.named(out)
 
     def explain(
         self, X: Any, *, method: str | None = None, target: Any = None, against: Any = None
@@ -205,15 +202,3 @@ def _names(classes: Any) -> np.ndarray:
     if len({*names} - {""}) < len(names):
         raise InputError("Some labels are blank, or differ only by spaces. Spell them one way.")
     return np.array(names, object)
-
-
-@contextmanager
-def _unnoticed() -> Iterator[None]:
-    """Training seeds the global generators, on which a caller's next shuffle may depend."""
-    states = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]), without_progress():
-            yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])

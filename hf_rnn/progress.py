@@ -48,5 +48,7 @@ def tracked(parts: Sequence[T], costs: Sequence[float], job: str) -> Iterator[T]
 
 def is_main_process() -> bool:
     """Whether no launcher, torch's or MPI's, has made this a process other than the first."""
-    names = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK")
-    return next((os.environ[name] for name in names if name in os.environ), "0") == "0"
+    for prefix in ("", "PMI_", "OMPI_COMM_WORLD_", "MV2_COMM_WORLD_"):
+        if f"{prefix}RANK" in os.environ and f"{prefix or 'WORLD_'}SIZE" in os.environ:
+            return os.environ[f"{prefix}RANK"] == "0"
+    return True

@@ -44,9 +44,8 @@ class Component:
     @cached_property
     def classifier(self) -> "Classifier":
         """Loaded on first use, since a saved pipeline is built before `from_disk` is called."""
-        from .loading import load_classifier
 
-        return load_classifier(self.model)
+        return Classifier.named(self.model)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -58,7 +57,7 @@ class Component:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """The pipeline gets a copy of what the model needs to run, and of nothing else."""
-        from .loading import locate
+        from .predictors.locating import locate
 
         source, folder = locate(self.model), Path(path)
         if folder.exists() and folder.samefile(source):

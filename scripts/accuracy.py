@@ -22,7 +22,7 @@ from measuring.records import Results, amount, publish, share, with_interval
 from pretrained import MINILM
 
 import hf_rnn
-from hf_rnn.loading import load_classifier
+from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import estimate
 
 # Each data set's title, and the sizes that it is cut to besides.
@@ -62,7 +62,7 @@ def score(case: Case, answers: Sequence[str]) -> float:
 
 def measure_ours(case: Case, teacher: str | None = None) -> dict[str, Any]:
     folder = case.default_model(teacher)
-    classifier, tfidf = load_classifier(folder), peers.answers("tfidf", case)
+    classifier, tfidf = Classifier.named(folder), peers.answers("tfidf", case)
     ours = [str(result.label) for result in classifier.predict(columns(case.test)[0])]
     return {
         "rows": len(case.labelled),
@@ -94,8 +94,8 @@ def measure_negation(case: Case) -> dict[str, list[float]]:
         return sum(each.label == label for each in results) / len(results)
 
     models = {
-        "default, customer reviews": load_classifier(case.default_model()),
-        "`sentiment`": load_classifier("sentiment"),
+        "default, customer reviews": Classifier.named(case.default_model()),
+        "`sentiment`": Classifier.named("sentiment"),
     }
     return {
         name: [right(model, PRAISE, "negative"), right(model, BLAME, "positive")]

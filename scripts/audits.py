@@ -35,7 +35,7 @@ from transformers import (
 import hf_rnn
 from hf_rnn.reports.html import audit_page
 from hf_rnn.tasks.examples import Example
-from hf_rnn.training.trainer import uses_bf16
+from hf_rnn.training.loop.trainer import uses_bf16
 
 PLANTED, PLANTED_LABEL, PLANTED_SHARE = "walrus", "negative", 0.9
 KEPT_IN_SCOPE = 0.95

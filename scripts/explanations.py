@@ -25,7 +25,7 @@ import hf_rnn
 from hf_rnn.auditing.audited import audited_texts
 from hf_rnn.auditing.sampled_shapley import sampled_shapley
 from hf_rnn.auditing.top_words import WordIndex, find_shortcut, top_words
-from hf_rnn.loading import load_classifier
+from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
 from hf_rnn.reports.highlights import highlights
@@ -51,7 +51,7 @@ PAIRS = [
 
 
 def model_named(name: str) -> hf_rnn.Classifier:
-    return load_classifier(name if name == "sentiment" else load_case(name).default_model())
+    return Classifier.named(name if name == "sentiment" else load_case(name).default_model())
 
 
 def scores_of(classifier: hf_rnn.Classifier, texts: list[str], method: str) -> list[list[float]]:
@@ -133,7 +133,7 @@ def shortcuts(name: str) -> dict[str, Any]:
     case = load_case(name.removesuffix("-marked"))
     if name != case.name:
         case = Case(name, marked(case.train), marked(case.valid), marked(case.test), True)
-    classifier, found = load_classifier(case.default_model()), {}
+    classifier, found = Classifier.named(case.default_model()), {}
     predictor = classifier.predictor
     sides = Sides(predictor.labels)
     for size, count in SAMPLES.items():

@@ -35,6 +35,19 @@ def accuracy(prediction: Any) -> dict[str, float]:
     return {"accuracy": right.mean(), "examples": len(right)}
 
 
+def with_new_labels(model: Any, names: list[str]) -> Any:
+    """The same network, without all that belonged to its old labels."""
+    settings = model.config.to_dict() | {"thresholds": None, "value_spread": None}
+    settings |= {"mean_count": 0, "has_familiarity": False, "embedding_step": None}
+    settings |= {"vote_rows": 0} if "vote_rows" in settings else {}
+    settings["id2label"] = dict(enumerate(names))
+    settings["label2id"] = {name: index for index, name in enumerate(names)}
+    settings["problem_type"] = "single_label_classification"
+    new = AutoModelForSequenceClassification.from_config(type(model.config).from_dict(settings))
+    new.base_model.load_state_dict(model.base_model.state_dict())
+    return new
+
+
 def main() -> Trainer:
     parser = HfArgumentParser([Job, TrainingArguments], description=__doc__)
     parser.set_defaults(
@@ -46,16 +59,11 @@ def main() -> Trainer:
     set_seed(arguments.seed)
 
     table = pandas.read_csv(job.data, dtype=str, keep_default_na=False)  # "NA" and "007" stay text.
-    labels = {label: index for index, label in enumerate(sorted(set(table["label"])))}
     start = hf_rnn.load(job.model)
     model, tokenizer = start.model, start.tokenizer
-    if model.config.label2id != labels:  # Other labels need a new output layer.
-        model = AutoModelForSequenceClassification.from_pretrained(
-            model.name_or_path,
-            id2label=dict(enumerate(labels)),
-            label2id=labels,
-            ignore_mismatched_sizes=True,
-        )
+    if set(table["label"]) != set(model.config.label2id):
+        model = with_new_labels(model, sorted(set(table["label"])))
+    labels = model.config.label2id
 
     encoded = tokenizer(list(table["text"]), truncation=True)
     rows = Dataset.from_dict({**encoded, "label": [labels[label] for label in table["label"]]})

@@ -27,10 +27,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import hf_rnn
+from hf_rnn.classifier import Classifier
 from hf_rnn.data.vectors.mapped import ENCODER
-from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.training.label_names import in_words
+from hf_rnn.training.data.labels import in_words
 
 _FOLDS = KFold(5, shuffle=True, random_state=0)
 
@@ -49,7 +49,7 @@ def trained(name: str, data: pandas.DataFrame | None, **options: Any) -> Path:
 def right(folder: Path, name: str) -> np.ndarray:
     test = read([name], "test")
     return test["label"].to_numpy() == [
-        r.label for r in load_classifier(folder).predict(test["text"])
+        r.label for r in Classifier.named(folder).predict(test["text"])
     ]
 
 
@@ -131,7 +131,7 @@ def speed() -> dict[str, float]:
     rounds = defaultdict(list)
     for _ in range(3 * timing.ROUNDS):
         for name in TOPICS:
-            model = load_classifier(trained(f"{name}-0", read([name], "train")))
+            model = Classifier.named(trained(f"{name}-0", read([name], "train")))
             model.predict(list(read([name], "test")["text"]))
             texts = list(read([name], "train")["text"])
             rounds[name].append(len(texts) / timing.timed(model.predict, texts))

@@ -25,11 +25,10 @@ from sklearn.svm import LinearSVC
 from hf_rnn import Classifier
 from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
-from hf_rnn.loading import load_classifier
 from hf_rnn.metrics.bootstrap import estimate
 from hf_rnn.tasks import MULTI_LABEL
 from hf_rnn.tasks.examples import Example
-from hf_rnn.tasks.splitting import grouped_split
+from hf_rnn.training.data.splits import grouped_split
 
 JOINER = " and also "
 EXPLAINED_TEXTS = 300
@@ -125,7 +124,7 @@ def own_query_shares(classifier: Classifier, examples: list[Example]) -> dict[st
 
 def measure(load: Callable[[], Case]) -> dict[str, Any]:
     case = load()
-    classifier, texts = load_classifier(case.default_model()), columns(case.test)[0]
+    classifier, texts = Classifier.named(case.default_model()), columns(case.test)[0]
     results = classifier.predict(texts)
     labels = list(results[0].scores)
     truth = MULTI_LABEL.truth_of(case.test, labels)

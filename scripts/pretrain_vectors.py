@@ -24,7 +24,7 @@ import hf_rnn
 from hf_rnn.core.placeholders import DIGIT
 from hf_rnn.core.word_reader import SPECIAL_TOKENS
 from hf_rnn.data.vectors import bundled
-from hf_rnn.training.trainer import flushing_denormals
+from hf_rnn.training.loop.trainer import flushing_denormals
 
 _MAX_WORDS, _REPLAYED, _PAIR_READINGS = 64, 120_000, 2
 

@@ -19,7 +19,7 @@ from measuring.records import Results, publish, share, with_interval
 from sklearn.linear_model import Ridge
 
 import hf_rnn
-from hf_rnn.loading import load_classifier
+from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import estimate
 from hf_rnn.tasks.regression.task import errors_of
 
@@ -58,7 +58,7 @@ def measure(rows: int) -> dict[str, Any]:
         hf_rnn.train(train, out=folder, regression=True, resume=True)
     texts, stars = train["text"].tolist(), train["label"].to_numpy(float)
     test, truth = read("test")["text"].tolist(), read("test")["label"].to_numpy(float)
-    model, vectorizer = load_classifier(folder), tfidf_vectorizer(texts)
+    model, vectorizer = Classifier.named(folder), tfidf_vectorizer(texts)
     values = {
         "ours": np.array([result.value for result in model.predict(test)]),
         "tfidf": ridge(vectorizer.fit_transform(texts), stars, vectorizer.transform(test)),

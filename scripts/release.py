@@ -22,7 +22,7 @@ from hf_rnn import metrics
 from hf_rnn.core.errors import InputError
 from hf_rnn.hub.cards import renamed
 from hf_rnn.hub.pushing import check_upload, stage, upload
-from hf_rnn.loading import STARTERS
+from hf_rnn.predictors.locating import STARTERS
 
 ROOT = Path(__file__).parent.parent
 

@@ -17,9 +17,10 @@ from safetensors.torch import load_file, save_file
 from hf_rnn.core.checksums import CONFIG_FILE, WEIGHTS_FILE, seal
 from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
-from hf_rnn.loading import STARTERS, torch_predictor
+from hf_rnn.loading import torch_predictor
+from hf_rnn.predictors.locating import STARTERS
 from hf_rnn.training import familiarity
-from hf_rnn.training.summaries import summaries_of
+from hf_rnn.training.features import Features
 
 _EACH, _HELD_OUT = 2000, 4000
 
@@ -47,8 +48,11 @@ def main() -> None:
     texts = [text.forms for text in starter.split(sample()) if text.forms]
     held_out, fitted = texts[:_HELD_OUT], texts[_HELD_OUT:]
     members = torch.eye(2)[starter.logits(fitted).argmax(1)]
-    found = familiarity.gaussians(summaries_of(starter, fitted), members).half().float()
-    familiarity.keep(starter, found, familiarity.signs_of(starter, found, held_out))
+    features, table = Features(starter), familiarity.word_signs(starter)
+    found = familiarity.gaussians(features.embeddings(fitted), members).half().float()
+    logits, words = features.logits(held_out), familiarity.of_words(starter, held_out, table)
+    signs = found.signs(features.embeddings(held_out), torch.from_numpy(logits), words)
+    familiarity.keep(starter, found, signs)
 
     weights = load_file(folder / WEIGHTS_FILE) | found.half().state_dict(prefix="familiarity.")
     save_file(weights, folder / WEIGHTS_FILE, metadata={"format": "pt"})

@@ -11,7 +11,7 @@ from typing import Any
 
 import hf_rnn
 from hf_rnn.hub.cards import model_card
-from hf_rnn.loading import STARTERS
+from hf_rnn.predictors.locating import STARTERS
 
 _SENTIMENT = (
     "It learnt from the labelled phrases of the Stanford Sentiment Treebank (Socher et al. 2013), "

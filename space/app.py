@@ -23,10 +23,11 @@ for wheel in HERE.glob("hf_rnn-*.whl"):
 
 import panels  # noqa: E402
 
+from hf_rnn.classifier import Classifier  # noqa: E402
 from hf_rnn.core.errors import InputError  # noqa: E402
 from hf_rnn.core.predictor import Ability  # noqa: E402
 from hf_rnn.explainers import supported_methods  # noqa: E402
-from hf_rnn.loading import load_classifier, load_tagger  # noqa: E402
+from hf_rnn.loading import load_tagger  # noqa: E402
 
 METHODS = {
     "shapley": "What each word adds, on average over the ways of deleting the others.",
@@ -96,13 +97,13 @@ parser.add_argument("--model", action="append", default=[], help="your own class
 own_models = parser.parse_known_args()[0].model if __name__ == "__main__" else []
 names = [*own_models, *os.environ.get("HF_RNN_MODELS", "sentiment,sentiment-iram").split(",")]
 try:
-    CLASSIFIERS = {name: load_classifier(name) for name in map(str.strip, names)}
+    CLASSIFIERS = {name: Classifier.named(name) for name in map(str.strip, names)}
     TAGGER = load_tagger(os.environ.get("HF_RNN_SENSES", "senses"))
 except InputError as error:
     sys.exit(f"Error: {error.message}")
 PREDICTORS = {name: each.predictor_for(Ability.GRADIENTS) for name, each in CLASSIFIERS.items()}
 IRAMS = {name: CLASSIFIERS[name] for name, each in PREDICTORS.items() if each.name == "iram"}
-IRAMS = IRAMS or {"sentiment-iram": load_classifier("sentiment-iram")}
+IRAMS = IRAMS or {"sentiment-iram": Classifier.named("sentiment-iram")}
 
 
 def among(choice: str | None, choices: list[str]) -> str | None:

@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 
 import hf_rnn
 from hf_rnn.cli.app import main
-from hf_rnn.training.weights import KeptWeights
+from hf_rnn.training.loop.weights import KeptWeights
 
 from .support import FAMILIES, QUICK, QUICK_SENSES, RECIPES, ratings, reviews, tickets, write_csv
 

@@ -11,8 +11,8 @@ from safetensors.torch import load_file
 import hf_rnn
 from hf_rnn.core.errors import InputError
 from hf_rnn.core.settings import FORMAT_VERSION
-from hf_rnn.loading import STARTERS
 from hf_rnn.models.classification import margins
+from hf_rnn.predictors.locating import STARTERS
 from hf_rnn.training.recipes import load_recipe
 from tests.support import TEXTS, WORDS, save, tiny_classifier
 

@@ -14,7 +14,7 @@ from transformers import pipeline
 
 import hf_rnn
 from hf_rnn.progress import is_main_process
-from hf_rnn.training import trainer
+from hf_rnn.training.loop import trainer
 from tests.support import QUICK, reviews, run_python, tickets
 
 BRIEF = {"vectors": "random", "set": QUICK | {"min_steps": 2, "epochs": 0}}

@@ -18,6 +18,7 @@ from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from ..metrics.proportions import interval
+from ..reports.html import audit_fragment
 from ..results.audit import AuditContext, AuditReport, WordProbabilities
 from ..results.evaluation import Estimate
 from ..tasks import task_of
@@ -176,3 +177,7 @@ def _state_tests(
     states = audit_states(predictor, [each.text.forms for each in texts], probabilities, truth)
     has_plots = Ability.ATTENTION_OVERRIDE not in predictor.lacks and labels.are_probabilities
     return vars(states), word_probabilities(predictor, explained) if has_plots else []
+
+
+# A report draws itself in a notebook.
+AuditReport._repr_html_ = audit_fragment  # type: ignore[attr-defined]

@@ -15,10 +15,10 @@ from ..explainers.sampling import text_generator
 from ..metrics.lateral_leakage import lateral_leakage
 from ..metrics.vertical_blockage import mutual_information, vocabulary_samples
 from ..models import classification
+from ..models.batches import Batch, evaluating, map_batches, pad
 from ..models.classification import ClassifierOutput
 from ..models.modeling_base import WordPreTrainedModel
-from ..predictors.batches import Batch, evaluating, map_batches, pad
-from ..predictors.torch_models import TorchPredictor
+from ..models.torch_predictor import TorchPredictor
 from ..results.audit import Leakage, MutualInformation, WordProbabilities
 from ..results.evaluation import Estimate
 from .audited import AuditedText
@@ -100,8 +100,9 @@ def probabilities_under(
     words = attention.size(1)
     states, own = output.hidden_states[-1][row, :words], output.attentions[0][row, :words]
     head: Any = getattr(model, "head", model)
-    _, scale = head.model.attend(states[None], torch.ones_like(own, dtype=torch.bool)[None])
-    change = (attention - own) @ (scale * head.word_logits(head.model.feed_forward(states)))
+    energies, features = head.model.energies_and_features(states)
+    _, scale = head.model.attend(energies[None], torch.ones_like(own, dtype=torch.bool)[None])
+    change = (attention - own) @ (scale * head.word_logits(features))
     return classification.probabilities((output.logits[row] + change).cpu(), model.config).float()
 
 

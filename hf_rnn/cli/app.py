@@ -4,10 +4,12 @@ import importlib
 import logging
 import os
 import sys
+from collections import Counter
 from types import ModuleType
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 from wrapt import register_post_import_hook
 
 from .. import __version__
@@ -16,6 +18,18 @@ from ..kernel.library import chosen
 from ..progress import is_main_process
 from ..reports.safe_text import printable
 from . import labelling, predicting, publishing, scoring, senses, training
+
+
+class _Command(TyperCommand):
+    """Given an option twice, a command would take the last and drop the first in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(f"{option.opts[0]} is given {count} times, and takes one value.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Small text classifiers that show which words decided each prediction.",
@@ -35,7 +49,7 @@ for command in (
     publishing.push,
     publishing.export,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 app.add_typer(senses.app, name="senses")
 
 

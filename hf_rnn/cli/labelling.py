@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from ..classifier import Classifier
 from ..files.text import DEFAULT_ENCODING
-from ..loading import load_classifier
 from ..reports import terminal_labelling
 from . import options
 from .streams import report
@@ -20,7 +20,7 @@ _SHOWN_ROWS = 20
 
 Out = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Write a table to mend and train on: .csv, .tsv, .jsonl or .xlsx."),
+    Option(metavar="FILE", help="A new table to mend and train on: .csv, .tsv, .jsonl or .xlsx."),
 ]
 
 
@@ -62,15 +62,11 @@ def review(
 
 def suggest(
     model: options.Model,
-    file: Annotated[
-        str,
-        Option(
-            "--input",
-            metavar="FILE",
-            help="The unlabelled texts: a table, a data set, or one a line; - for standard input.",
-        ),
-    ],
+    files: options.Inputs,
     count: Annotated[int, Option(metavar="N", help="How many to pick.")] = 50,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="Hunt for texts of this label, such as a rare one.")
+    ] = None,
     out: Out = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
@@ -83,9 +79,10 @@ def suggest(
     from ..labelling.suggest import suggest as run
 
     rows = run(
-        load_classifier(model, device),
-        file,
+        Classifier.named(model, device),
+        files,
         count=count,
+        label=label,
         out=out,
         text_column=text_column,
         encoding=encoding,

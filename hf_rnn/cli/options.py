@@ -21,12 +21,12 @@ DATA_HELP = (
 )
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Texts = Annotated[list[str] | None, Argument(metavar="TEXT", help="Texts, each in quotes.")]
-Input = Annotated[
-    Path | None,
+Inputs = Annotated[
+    list[Path] | None,
     Option(
         "--input",
         metavar="FILE",
-        help="A table, a data set, or one text a line; - for standard input.",
+        help="A table, a data set, or one text a line; - for standard input. Repeatable.",
     ),
 ]
 Split = Annotated[

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..classifier import Classifier
 from ..core.labels import RUNNER_UP
 from ..core.results import UNFAMILIAR, Explanation, Prediction
 from ..explainers import METHODS
@@ -15,7 +16,6 @@ from ..files.columns import Columns
 from ..files.grids import Row
 from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, is_flat, write_bytes, write_table
-from ..loading import load_classifier
 from ..reports import terminal
 from ..reports.columns import explanation_columns, prediction_columns, with_columns
 from ..reports.highlights import Card, by_label, is_unfamiliar, needs_runner_up
@@ -30,7 +30,7 @@ _PLOTTED_TEXTS, _STRANGE_SHARE = 12, 0.25
 def predict(
     model: options.Model,
     texts: options.Texts = None,
-    file: options.Input = None,
+    files: options.Inputs = None,
     out: Annotated[
         Path | None,
         Option(
@@ -49,10 +49,10 @@ def predict(
 ) -> None:
     """Label texts."""
     if out:
-        check_destination(out, WRITERS, source=file)
-    classifier = load_classifier(model, device)
+        check_destination(out, WRITERS, sources=files)
+    classifier = Classifier.named(model, device)
     rows = input_rows(
-        texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
+        texts, files, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
     )
     run = partial(classifier.predict, min_score=min_score, min_familiarity=min_familiarity)
     results = _counting_strangers(in_chunks(rows, run))
@@ -69,7 +69,7 @@ def predict(
 def explain(
     model: options.Model,
     texts: options.Texts = None,
-    file: options.Input = None,
+    files: options.Inputs = None,
     method: Annotated[
         str | None,
         Option(metavar="NAME", help=f"{', '.join(METHODS)}. By default the model's own."),
@@ -107,14 +107,14 @@ def explain(
 ) -> None:
     """Label texts, and show which words decided."""
     if out:
-        check_destination(out, WRITERS, source=file)
+        check_destination(out, WRITERS, sources=files)
     if html:
-        check_destination(html, source=file)
+        check_destination(html, sources=files)
     if plot:
         check_destination(plot, (".png", ".svg", ".pdf"))
-    classifier = load_classifier(model, device)
+    classifier = Classifier.named(model, device)
     rows = input_rows(
-        texts, file, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
+        texts, files, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
     )
     run = partial(
         classifier.explain,
@@ -128,7 +128,7 @@ def explain(
     def cards() -> Iterator[tuple[Card, Row]]:
         found = in_chunks(rows, partial(_explained, run, against, is_shown))
         for number, ((result, runner_up), row) in enumerate(found, start=1):
-            card = Card(result, runner_up, number if file else None)
+            card = Card(result, runner_up, number if files else None)
             if html or (plot and number <= _PLOTTED_TEXTS + 1):
                 kept.append(card)
             yield card, row

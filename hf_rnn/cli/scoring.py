@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from ..classifier import Classifier
 from ..files.text import DEFAULT_ENCODING
 from ..files.writing import WRITERS, check_destination, write_bytes, write_table
-from ..loading import load_classifier
 from ..reports import terminal, terminal_audit, terminal_labelling
 from ..tasks import task_of
 from . import options
@@ -31,11 +31,11 @@ def evaluate(
     device: options.Device = None,
 ) -> None:
     """Score a model on labelled texts."""
-    classifier = load_classifier(model, device)
+    classifier = Classifier.named(model, device)
     result = classifier.evaluate(
         data,
         split=split,
-        baseline=baseline and load_classifier(baseline, device),
+        baseline=baseline and Classifier.named(baseline, device),
         label_map=options.parse_label_map(label_map),
         text_column=text_column,
         label_column=label_column,
@@ -89,11 +89,11 @@ def audit(
     from ..reports.html import audit_page
 
     if html:
-        check_destination(html, source=data)
+        check_destination(html, sources=[data])
     if out:
-        check_destination(out, WRITERS, source=data)
+        check_destination(out, WRITERS, sources=[data])
     result = run_audit(
-        load_classifier(model, device),
+        Classifier.named(model, device),
         data,
         split=split,
         label_map=options.parse_label_map(label_map),

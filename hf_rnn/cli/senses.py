@@ -1,5 +1,6 @@
 """`hf-rnn senses`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -78,7 +79,10 @@ def tag(
 def word(
     model: options.Model,
     word: Annotated[str, Argument(metavar="WORD")],
-    file: options.Input = None,
+    file: Annotated[
+        Path | None,
+        Option("--input", metavar="FILE", help="Texts in which to find uses of the word."),
+    ] = None,
     as_json: options.Json = False,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = DEFAULT_ENCODING,

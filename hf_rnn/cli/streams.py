@@ -4,54 +4,39 @@ import dataclasses
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
 
 from ..core.errors import InputError
-from ..data.sources import Source, check_parts
-from ..files.columns import Columns, text_reader
+from ..data.sources import check_parts, rows_of
+from ..files.columns import Columns
 from ..files.grids import Row
-from ..files.headers import HEADER_LINES
-from ..files.tables import format_of, format_of_lines
-from ..files.text import read_lines
+from ..files.tables import format_of
 
 # A chunk is large enough to fill batches of similar length, and small enough to keep memory flat.
 _CHUNK_TEXTS, _CHUNK_CHARACTERS = 4096, 2_000_000
 
 
 def input_rows(
-    texts: list[str] | None, file: Path | None, columns: Columns
+    texts: list[str] | None, files: list[Path] | None, columns: Columns
 ) -> Iterator[tuple[str, Row]]:
     """Each text, with the row that it came from."""
-    if bool(texts) == (file is not None):
+    if bool(texts) == bool(files):
         raise InputError("Give either texts in quotes or a file with --input.")
-    # A name that is no file's may be a benchmark's or a Hub dataset's.
-    is_name = file and not (file.suffix or file.exists() or str(file) == "-")
-    if file and (is_name or format_of(file, columns.encoding, columns.names)):
-        source = Source(file.as_posix(), columns)
-        table = source.table(source.test_split())
-        text_of = text_reader(table, columns.within(table).text)
-        return ((text_of(row), row) for row in table.rows)
-    if columns.text:
-        raise InputError("--text-column needs a table as --input, such as a .csv file.")
-    check_parts(str(file or "The input"), columns)
-    lines = texts or _plain_lines(file or Path(), columns)
-    return ((text, {"text": text}) for text in lines)
-
-
-def _plain_lines(file: Path, columns: Columns) -> Iterator[str]:
-    lines, name = read_lines(file, columns.encoding), "Standard input" if str(file) == "-" else file
-    if not (first := list(islice(lines, HEADER_LINES))):
-        raise InputError(f"{name} is empty, so there are no texts to read.")
-    if format_of_lines(first, columns.names):
-        raise InputError(
-            f"{name} holds a table or labelled lines, which a pipe cannot bring. Save it as a "
-            "file, and name that with --input."
-        )
-    return chain(first, lines)
+    for file in files or [None]:
+        check_parts(str(file or "The input"), columns)
+        is_plain = file is None or file.is_file() or str(file) == "-"
+        if (
+            columns.text
+            and is_plain
+            and not (file and format_of(file, columns.encoding, columns.names))
+        ):
+            raise InputError("--text-column needs a table as --input, such as a .csv file.")
+    parts = [file.as_posix() for file in files] if files else [texts]
+    return chain.from_iterable(rows_of(part, columns, is_test=True) for part in parts)
 
 
 def in_chunks(

@@ -28,8 +28,12 @@ def import_training() -> None:
 def train(
     out: options.Out,
     data: Annotated[
-        str | None,
-        Argument(metavar="[DATA]", help=f"{options.DATA_HELP} With --labels, it may be left out."),
+        list[str] | None,
+        Argument(
+            metavar="[DATA]...",
+            help=f"{options.DATA_HELP} Of several, a later one's label for a text replaces an "
+            "earlier one's. With --labels, it may be left out.",
+        ),
     ] = None,
     labels: options.Labels = None,
     recipe: Annotated[
@@ -90,7 +94,7 @@ def train(
     from ..training import run
 
     run.train(
-        data,
+        data or None,
         out=out,
         labels=labels,
         recipe=recipe,

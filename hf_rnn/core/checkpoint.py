@@ -25,7 +25,7 @@ _SERVED: dict[str, Container[object]] = {
     "format_version": range(1, FORMAT_VERSION + 1),
     "cell": ["lstm"],
     "num_hidden_layers": [1],
-    "variant": set(get_args(Variant)) - {"concat"},
+    "variant": set(get_args(Variant)) - {"concat", "lookup"},
     "attention": get_args(Attention),
     "pooling": get_args(Pooling),
     "vote_ngrams": range(4),
@@ -71,18 +71,22 @@ class Checkpoint:
             names += [RULES_FILE] * (folder / RULES_FILE).exists()
             texts = {name: (folder / name).read_text("utf-8") for name in names}
             config = _IF_NOT_SAVED | json.loads(texts[CONFIG_FILE])
-            for setting, served in _SERVED.items():
-                if config.get(setting) not in served:
-                    raise NotServedError(f"its {setting} is {config.get(setting)}")
-            numbers = (config["negative_slope"], config["embedding_step"] or 1)
-            kinds = {type(config[name]) for name in _COUNTS}, set(map(type, numbers))
-            if kinds[0] != {int} or not kinds[1] <= {int, float}:
-                raise NotServedError("one of its settings is not a number of the right kind")
+            _check_settings(config)
             checkpoint = cls(str(folder), config, texts, load_file(folder / WEIGHTS_FILE), stamps)
             checkpoint._check_shapes()
             checkpoint.reader  # noqa: B018  (It is built here, so that its faults are named.)
         except (OSError, ValueError, TypeError, KeyError, RecursionError, SafetensorError) as error:
             raise NotServedError(f"NumPy cannot read its files ({error})") from error
+        return checkpoint
+
+    @classmethod
+    def in_memory(
+        cls, config: dict[str, Any], weights: dict[str, np.ndarray], reader: WordReader
+    ) -> "Checkpoint":
+        """Of a model that has no folder."""
+        _check_settings(config)
+        checkpoint = cls("", config, {}, weights, [])
+        checkpoint.reader = reader
         return checkpoint
 
     def is_still_on_disk(self) -> bool:
@@ -136,6 +140,16 @@ class Checkpoint:
                 raise NotServedError(f"its weights lack {name} of shape {shape}")
         if self.texts[VOCAB_FILE].count("\n") != config["vocab_size"]:
             raise NotServedError(f"its {VOCAB_FILE} does not match its weights")
+
+
+def _check_settings(config: dict[str, Any]) -> None:
+    for setting, served in _SERVED.items():
+        if config.get(setting) not in served:
+            raise NotServedError(f"its {setting} is {config.get(setting)}")
+    numbers = (config["negative_slope"], config["embedding_step"] or 1)
+    kinds = {type(config[name]) for name in _COUNTS}, set(map(type, numbers))
+    if kinds[0] != {int} or not kinds[1] <= {int, float}:
+        raise NotServedError("one of its settings is not a number of the right kind")
 
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:

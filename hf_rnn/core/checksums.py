@@ -28,6 +28,7 @@ READER_SETTINGS = (
     "ignored_words",
     "ignored_digests",
     "reading_version",
+    "multilingual",
 )
 
 
@@ -62,6 +63,7 @@ def _checksum(file: Path) -> int | None:
         except (ValueError, TypeError):
             return -1
         settings.setdefault("reading_version", 1)
-        content = json.dumps([settings.get(name) or None for name in READER_SETTINGS]).encode()
+        values = [settings.get(name) or None for name in READER_SETTINGS]
+        content = json.dumps(values if values[-1] else values[:-1]).encode()  # Format 4 added it.
     # git may change a text file's line ends.
     return zlib.crc32(content if file.name == WEIGHTS_FILE else content.replace(b"\r\n", b"\n"))

@@ -1,6 +1,6 @@
 """Predicting and explaining. The package's `Classifier` builds on this, and an export is this."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -12,13 +12,16 @@ from .checkpoint import Checkpoint
 from .checksums import check_seal
 from .decoding import garbage_collection_paused, to_predictions, with_every_label
 from .errors import InputError, listing
-from .explaining import attention, contribution, explain_with, shapley
+from .explaining import EXPLAINERS, explain_with
 from .labels import Question
 from .network import Network
 from .predictor import Predictor
 from .results import Explanation, Prediction
+from .texts import SplitText
 
-_METHODS = {"shapley": shapley, "contribution": contribution, "attention": attention}
+Texts = str | Iterable[str]
+TextColumn = str | Sequence[str] | None
+Explain = Callable[[Sequence[SplitText], Question], list[Explanation]]
 
 
 class Classifier:
@@ -38,6 +41,7 @@ class Classifier:
         *,
         min_score: float | None = None,
         min_familiarity: float | None = None,
+        text_column: TextColumn = None,
     ) -> list[Prediction]:
         """The labels of each text and every label's probability, or a regression model's value.
 
@@ -47,14 +51,15 @@ class Classifier:
         """
         predictor = self.predictor
         abstention = Abstention(predictor, min_score, min_familiarity)
-        split = predictor.split(texts)
+        split = predictor.split(self._texts_in(texts, text_column))
         inspection = predictor.inspect([text.forms for text in split], None)
         with garbage_collection_paused():
             return abstention.applied(to_predictions(predictor.labels, split, inspection))
 
-    def embed(self, texts: str | Iterable[str]) -> np.ndarray:
+    def embed(self, texts: str | Iterable[str], *, text_column: TextColumn = None) -> np.ndarray:
         """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""
-        return self.predictor.summaries([text.forms for text in self.predictor.split(texts)])
+        split = self.predictor.split(self._texts_in(texts, text_column))
+        return self.predictor.summaries([text.forms for text in split])
 
     def explain(
         self,
@@ -65,24 +70,34 @@ class Classifier:
         against: str | None = None,
         min_score: float | None = None,
         min_familiarity: float | None = None,
+        text_column: TextColumn = None,
     ) -> list[Explanation]:
         """Predict, and score each word for or against a label.
 
         Args:
-            method: `shapley`, the default; `contribution`, which is faster and less true; or
-                `attention`.
-            target: The label to explain. By default, the predicted one.
+            method: How to score the words. By default, the best one that is cheap for this model.
+            target: The label to explain. By default, the most probable one but `against`.
             against: A rival label, or `runner-up`. By default, all the other labels.
+            min_score: As for `predict`, and so is `min_familiarity`. A text that gets no label is
+                explained all the same.
         """
-        predictor, name = self.predictor, method or self.predictor.preferred_methods[0]
-        if name not in _METHODS:
-            raise InputError(f'An export has no method "{name}". Choose from: {listing(_METHODS)}.')
-        explain, labels = partial(explain_with, _METHODS[name], name, predictor), predictor.labels
+        predictor, explain = self._explainer(method)
+        question = Question(predictor.labels, target, against)
         abstention = Abstention(predictor, min_score, min_familiarity)
-        question = Question(labels, target, against)
-        return abstention.applied(
-            with_every_label(explain, labels, predictor.split(texts), question)
-        )
+        split = predictor.split(self._texts_in(texts, text_column))
+        return abstention.applied(with_every_label(explain, predictor.labels, split, question))
+
+    def _texts_in(self, texts: Texts, text_column: TextColumn) -> Texts:
+        if text_column is not None:
+            raise InputError("An export reads no tables. Pass the column itself.")
+        return texts
+
+    def _explainer(self, method: str | None) -> tuple[Predictor, Explain]:
+        """A predictor that can run the method, and the method."""
+        if (name := method or self.predictor.preferred_methods[0]) not in EXPLAINERS:
+            names = listing(EXPLAINERS)
+            raise InputError(f'An export has no method "{name}". Choose from: {names}.')
+        return self.predictor, partial(explain_with, EXPLAINERS[name], name, self.predictor)
 
 
 def load_folder(folder: Path) -> Classifier:

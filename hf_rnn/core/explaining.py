@@ -81,3 +81,10 @@ def shapley(given: ExplainerInput) -> Attribution:
         for index, own in zip(indices, found, strict=True):
             phrases[index] = own
     return Attribution(scores, terms.base, phrases)
+
+
+EXPLAINERS: dict[str, Explainer] = {
+    "shapley": shapley,
+    "contribution": contribution,
+    "attention": attention,
+}

@@ -5,6 +5,7 @@ import math
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 FORMAT_VERSION = 4
+REGULARIZED_RNN = "regularized-rnn"
 # An n-gram's key is its word ids as the digits of one number in this base, so three fit 64 bits.
 NGRAM_KEY_BASE = 2**21 - 1
 # Familiarity has so many quantiles, and counts so many usual words in with a text's own.

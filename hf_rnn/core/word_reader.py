@@ -18,8 +18,8 @@ PAD, UNK, MASK, SEP = "<PAD>", "<UNK>", "<MASK>", "<SEP>"
 SPECIAL_TOKENS = (PAD, UNK, DIGIT, MASK, SEP)
 VOCAB_FILE, RULES_FILE = "vocab.txt", "splitting_rules.json"
 # A model goes on reading text as it did in training. Version 2 adds the placeholders and Turkic I.
-# Version 3, for the multilingual vectors, also folds spellings and reads unknown words by stems.
-READING_VERSION, MULTILINGUAL_READING = 2, 3
+READING_VERSION = 2
+_MULTILINGUAL_IN_FORMAT_3 = 3  # That format saved `multilingual` as this reading version.
 
 MAX_TEXT_CHARACTERS = 1_000_000
 _SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last word that is read.
@@ -54,22 +54,25 @@ class WordReader:
         ignored_words: Sequence[str] = (),
         ignored_digests: Sequence[str] = (),
         reading_version: int = 1,
+        multilingual: bool = False,
         max_words: float = math.inf,
     ) -> None:
         self.entries, self.language, self.max_words = entries, language, max_words
         self.keep_punctuation, self.spell, self.votes = keep_punctuation, spell, votes
+        if reading_version == _MULTILINGUAL_IN_FORMAT_3:
+            reading_version, multilingual = 2, True
         self.reading_version, is_recent = reading_version, reading_version >= 2
+        self.languages, self.multilingual = language.split(","), multilingual
         self.ids = dict(zip(entries, range(len(entries)), strict=True))
         self.unknown_id = self.ids[UNK]
-        self.is_multilingual = reading_version >= MULTILINGUAL_READING
-        is_turkic = is_recent and language.partition(",")[0] in ("tr", "az")
-        normalizer = Normalizer(entries, is_turkic, folds=self.is_multilingual)
+        is_turkic = is_recent and self.languages[0] in ("tr", "az")
+        normalizer = Normalizer(entries, is_turkic, folds=multilingual)
         self.splitter = WordSplitter(language, normalizer, rules, has_placeholders=is_recent)
         self.ignored_digests = sorted({*ignored_digests, *self._digests_of(ignored_words)})
         self._ignored = set(self.ignored_digests)
         self._ignored_sizes = {int(digest.partition(":")[0]) for digest in self._ignored}
         self._keeps_all = keep_punctuation and not self._ignored
-        kind = Stems if self.is_multilingual else StandIns
+        kind = Stems if multilingual else StandIns
         self._stand_ins = kind(self.ids) if stand_ins else None
 
     def form(self, word: str) -> str:

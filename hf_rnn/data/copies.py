@@ -9,7 +9,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, compress, count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,9 @@ from ..files.model_folders import SEEN_FILE
 _SIMILAR, _SIMILAR_RARE = 0.7, 0.4
 _RARE_TEXTS = 50  # A word or pair is rare if it is in at most so many texts.
 _SKETCH, _CANDIDATES = 64, 3
+# A run of so many words is boilerplate, such as a footer, if it is in a twentieth of the texts,
+# within these bounds. A text is compared without it, if so many words of its own are left.
+_BOILERPLATE_WORDS, _BOILERPLATE_TEXTS, _OWN_WORDS = 8, (6, 50), 3
 
 
 def fingerprints(texts: Iterable[Sequence[str]]) -> np.ndarray:
@@ -40,27 +43,38 @@ def are_seen(texts: Sequence[Sequence[str]], seen: np.ndarray) -> np.ndarray:
 
 
 def copy_groups(texts: Iterable[Sequence[str]]) -> np.ndarray:
-    """For each text, the index of the first that it is a copy or a near-copy of, or its own."""
-    firsts, sketches, groups = dict[bytes, int](), dict[int, np.ndarray](), []
+    """For each text, the index of one that it is a copy or a near-copy of, or its own."""
+    firsts, distinct, groups = dict[bytes, int](), dict[int, list[str]](), []
     for index, forms in enumerate(texts):
         words = _words(forms)
         groups.append(firsts.setdefault(_fingerprint(words), index))
         if groups[-1] == index:
-            sketches[index] = _sketch(words)
+            distinct[index] = words
+    sketches, leader_of = dict[int, np.ndarray](), dict[int, int]()
+    for (index, words), flags in zip(
+        distinct.items(), _boilerplate([*distinct.values()]), strict=True
+    ):
+        own = list(compress(words, ~flags)) if flags.any() else words
+        # A text that only adds a word or two to one that is met often is a copy of that one.
+        rest = _fingerprint(list(compress(words, flags))) if len(own) < _OWN_WORDS else None
+        if own and rest and flags.any() and rest in firsts:
+            leader_of[index] = firsts[rest]
+        else:
+            sketches[index] = _sketch(own or words)
     values, counts = np.unique(
         np.concatenate([np.empty(0, int), *sketches.values()]), return_counts=True
     )
     common, shared = set(values[counts > _RARE_TEXTS].tolist()), set(values[counts > 1].tolist())
-    leaders, leader_of = defaultdict[int, list[int]](list), {}
+    leaders = defaultdict[int, list[int]](list)
     for index, sketch in sketches.items():
         own = set(sketch.tolist())
         keys = (own & shared) - common
-        for other, count in Counter(chain.from_iterable(leaders[key] for key in keys)).most_common(
-            _CANDIDATES
-        ):
+        for other, in_both in Counter(
+            chain.from_iterable(leaders[key] for key in keys)
+        ).most_common(_CANDIDATES):
             theirs = set(sketches[other].tolist())
             either = own | theirs
-            if len(own & theirs) >= _SIMILAR * len(either) and count >= _SIMILAR_RARE * len(
+            if len(own & theirs) >= _SIMILAR * len(either) and in_both >= _SIMILAR_RARE * len(
                 either - common
             ):
                 leader_of[index] = other
@@ -68,7 +82,41 @@ def copy_groups(texts: Iterable[Sequence[str]]) -> np.ndarray:
         else:
             for key in keys:
                 leaders[key].append(index)
-    return np.array([leader_of.get(first, first) for first in groups], int)
+    leaders_of = np.array([leader_of.get(first, first) for first in groups], int)
+    return leaders_of[leaders_of]
+
+
+def run_hashes(ids: np.ndarray, owners: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of `size` words of one text starts, and its hash.
+
+    Args:
+        ids: The words of one text after another, each with its text's number in `owners`.
+    """
+    starts = np.flatnonzero(owners[size - 1 :] == owners[: max(len(owners) - size + 1, 0)])
+    hashes = np.zeros(len(starts), np.uint64)
+    for offset in range(size):
+        hashes = (hashes + ids[starts + offset].astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    return starts, hashes
+
+
+def covered(starts: np.ndarray, size: int, words: int) -> np.ndarray:
+    """Whether each word is in one of the runs."""
+    flags = np.zeros(words, bool)
+    for offset in range(size):
+        flags[starts + offset] = True
+    return flags
+
+
+def _boilerplate(texts: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    """For each of some distinct texts, which of its words many of them share."""
+    lengths, numbers = list(map(len, texts)), defaultdict[str, int](count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(texts)), np.int32, sum(lengths))
+    owners = np.arange(len(texts), dtype=np.int32).repeat(lengths)
+    starts, hashes = run_hashes(ids, owners, _BOILERPLATE_WORDS)
+    values, uses = np.unique(hashes, return_counts=True)
+    is_shared = np.isin(hashes, values[uses >= np.clip(len(texts) / 20, *_BOILERPLATE_TEXTS)])
+    flags = covered(starts[is_shared], _BOILERPLATE_WORDS, len(ids))
+    return np.split(flags, np.cumsum(lengths, dtype=int))[:-1]
 
 
 def _words(forms: Sequence[str]) -> list[str]:

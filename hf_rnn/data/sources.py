@@ -3,7 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,16 @@ from ..core.texts import checked_texts
 from ..files.columns import Columns, text_reader
 from ..files.folders import folder_splits
 from ..files.frames import has_splits, table_of
-from ..files.tables import WORKBOOK, Table, format_of, is_named_as_table, read_table
+from ..files.grids import Row
+from ..files.headers import HEADER_LINES
+from ..files.tables import (
+    WORKBOOK,
+    Table,
+    format_of,
+    format_of_lines,
+    is_named_as_table,
+    read_table,
+)
 from ..files.text import read_lines
 from ..tasks import SINGLE_LABEL
 from ..tasks.examples import Example
@@ -140,17 +150,51 @@ def _resolve(name: str, subset: str | None) -> Any:
     raise InputError(f"{name} does not exist. Check the path.{hint}")
 
 
-def texts_of(data: Data, columns: Columns) -> list[str]:
-    """The texts of a list, of a file with one a line, or of whatever `DATA` may be."""
+def parts_of(data: Data, are_texts: bool = False) -> list[Data]:
+    """The parts of a list of paths or of tables. Anything else is one part.
+
+    Args:
+        are_texts: Whether a list of strings holds texts. Its paths must then be `Path`s.
+    """
+    paths = (os.PathLike,) if are_texts else (os.PathLike, str)
+    items = data if isinstance(data, (list, tuple)) else []
+    if items and all(isinstance(each, (*paths, list)) or hasattr(each, "shape") for each in items):
+        return list(items)
+    return [] if data is None else [data]
+
+
+def rows_of(data: Data, columns: Columns, is_test: bool = False) -> Iterator[tuple[str, Row]]:
+    """Each text with its row, of a list, of a file with one a line, or of whatever `DATA` may be.
+
+    Args:
+        is_test: Whether data with splits gives its test split, and not its training split.
+    """
     is_list = isinstance(data, (list, tuple)) and not any(isinstance(r, dict) for r in data[:1])
+    path = Path(data).expanduser() if isinstance(data, (str, os.PathLike)) else None
+    is_stream = path is not None and (str(data) == "-" or (path.exists() and not path.is_dir()))
     if is_list or hasattr(data, "dtype"):
-        return checked_texts(data)
-    if isinstance(data, (str, os.PathLike)):
-        path = Path(data).expanduser()
-        if str(data) == "-" or (
-            path.is_file() and not format_of(path, columns.encoding, columns.names)
-        ):
-            return list(read_lines(path, columns.encoding))
-    source = Source(data, columns, is_extra=True)
-    table = source.table("train" if source.splits else None)
-    return list(map(text_reader(table, columns.within(table).text), table.rows))
+        texts: Iterable[str] = checked_texts(data)
+    elif path and is_stream and not format_of(path, columns.encoding, columns.names):
+        texts = _plain_lines(path, columns)
+    else:
+        source = Source(data, columns, is_extra=True)
+        table = source.table(source.test_split() if is_test else "train" if source.splits else None)
+        text_of = text_reader(table, columns.within(table).text)
+        return ((text_of(row), row) for row in table.rows)
+    return ((text, {"text": text}) for text in texts)
+
+
+def _plain_lines(file: Path, columns: Columns) -> Iterator[str]:
+    lines, name = read_lines(file, columns.encoding), "Standard input" if str(file) == "-" else file
+    if not (first := list(islice(lines, HEADER_LINES))):
+        raise InputError(f"{name} is empty, so there are no texts to read.")
+    if format_of_lines(first, columns.names):
+        raise InputError(
+            f"{name} holds a table or labelled lines, which a pipe cannot bring. Save it as a "
+            "file, and name that."
+        )
+    return chain(first, lines)
+
+
+def texts_of(data: Data, columns: Columns) -> list[str]:
+    return [text for text, _ in rows_of(data, columns)]

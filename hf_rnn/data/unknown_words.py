@@ -18,7 +18,7 @@ def is_mostly_unknown(
 ) -> bool:
     unlisted = list(filterfalse(reader.ids.__contains__, chain.from_iterable(texts)))
     unknown, total = reader.known(unlisted).count(False), sum(map(len, texts))
-    if unknown >= 0.1 * total and not reader.is_multilingual:
+    if unknown >= 0.1 * total and not reader.multilingual:
         # A large vocabulary holds the commonest words of other languages too, among its rarest.
         ids = map(reader.ids.get, chain.from_iterable(texts), repeat(0))
         unknown += sum(index > _COMMON_ENTRIES for index in ids)

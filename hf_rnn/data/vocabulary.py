@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,7 +46,12 @@ class Limits(Protocol):
 
 
 def gather(
-    counts: WordCounts, source: str, limits: Limits, size: int = 0, top_up: bool = True
+    counts: WordCounts,
+    source: str,
+    limits: Limits,
+    size: int = 0,
+    top_up: bool = True,
+    languages: Sequence[str] = ("en",),
 ) -> tuple[list[str], Vectors]:
     """The frequent words, the source's common ones if there is room, and their vectors.
 
@@ -56,7 +61,7 @@ def gather(
     wanted = candidates(counts, limits, size)
     if source == vectors.RANDOM:
         return choose(wanted, counts, ()), {}
-    found = vectors.fetch(source, wanted, size - len(wanted) if top_up else 0)
+    found = vectors.fetch(source, wanted, size - len(wanted) if top_up else 0, languages)
     share = sum(counts.uses[word] for word in found) / counts.uses.total() if counts.uses else 1
     advice = "Choose --vectors and --language to match the texts."
     if (share == 0 and wanted) or len(found) < 2:

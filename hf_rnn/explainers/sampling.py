@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..core.decoding import Attribution
 from ..core.explaining import ExplainerInput
-from ..predictors.batches import joined
+from ..models.batches import joined
 
 LIME_SAMPLES = 500
 

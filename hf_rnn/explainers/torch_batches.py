@@ -11,8 +11,8 @@ from torch import Tensor
 
 from ..core.decoding import Attribution
 from ..core.explaining import Explainer, ExplainerInput
-from ..predictors.batches import Batch, evaluating, joined, map_batches, to_numpy, without_padding
-from ..predictors.torch_models import TorchPredictor
+from ..models.batches import Batch, evaluating, joined, map_batches, to_numpy, without_padding
+from ..models.torch_predictor import TorchPredictor
 from ..predictors.transformer import TransformerPredictor
 
 # Padded words in one pass through the model. This bounds every explainer's memory.

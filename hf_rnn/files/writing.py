@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"\s*[+-][.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?\s*")
 
 
 def check_destination(
-    path: Path, suffixes: Iterable[str] | None = None, source: object = None
+    path: Path, suffixes: Iterable[str] | None = None, sources: Iterable[object] | None = None
 ) -> None:
     """Refuse, before any work is done, a file that cannot be written or that is being read."""
     if suffixes is not None and path.suffix.lower() not in suffixes:
@@ -37,7 +37,7 @@ def check_destination(
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
     if not os.access(path.parent, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in {path.parent}. Name a file in another folder.")
-    if source is not None and path.exists() and _is_same_file(path, str(source)):
+    if path.exists() and any(_is_same_file(path, str(source)) for source in sources or ()):
         raise InputError(f"{path} is also the input. Name another file to write.")
 
 
@@ -93,11 +93,16 @@ def _grid(rows: Iterator[Row], as_text: Callable[[Any], Any]) -> Iterator[list[A
     if first is not None:
         yield list(map(as_text, first))
         for row in chain([first], rows):
+            if row.keys() != first.keys():
+                raise InputError(
+                    f"The inputs have different columns ({listing(row.keys() ^ first.keys())}), so "
+                    "do not fit one table. Write a .jsonl file, or one file for each."
+                )
             yield [
                 cell
                 if type(cell) in _PLAIN
                 else as_text(_json(cell) if isinstance(cell, (list, dict)) else cell)
-                for cell in row.values()
+                for cell in map(row.__getitem__, first)
             ]
 
 

@@ -59,7 +59,9 @@ def model_card(
     classifies = config["architectures"][0].endswith("Classification")
     task = "text-classification" if classifies else "feature-extraction"
     split = "cross-validation" if run.get("folds") else "validation"
-    own = {(run["data"] or "unnamed", split): run["validation"]} if run.get("validation") else {}
+    # Texts of only some labels give those labels' recall, which is no figure of the whole model.
+    is_whole = run.get("validation") and not (run.get("kept_labels") and run.get("folds"))
+    own = {(run["data"] or "unnamed", split): run["validation"]} if is_whole else {}
     results = [
         EvalResult(
             task,

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from ..core.errors import InputError, first_line, listing
-from ..loading import locate_own
+from ..predictors.locating import locate_own
 
 # Each format's module, which has `write(model, folder)` and is imported only when it is used.
 FORMATS = {"onnx": ".onnx_export", "numpy": ".numpy_export"}

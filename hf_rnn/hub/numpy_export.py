@@ -7,11 +7,12 @@ import shutil
 from pathlib import Path
 
 from .. import core
+from ..classifier import Classifier
 from ..core.checkpoint import Checkpoint, NotServedError
 from ..core.checksums import CONFIG_FILE, TOKENIZER_FILE
 from ..core.errors import InputError
 from ..core.word_reader import RULES_FILE
-from ..loading import load_classifier, locate
+from ..predictors.locating import locate
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ def _servable(model: str) -> Checkpoint:
         if reader.splitter.rules is None:
             raise NotServedError(f'"{reader.language}" needs one of spaCy\'s word segmenters')
     except NotServedError as error:
-        load_classifier(model)  # If it is no whole classifier, that is the message to give.
+        Classifier.named(model)  # If it is no whole classifier, that is the message to give.
         raise InputError(
             f"NumPy alone cannot run {model}: {error}. Export it as ONNX instead, with "
             "--format onnx."

@@ -8,9 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from ..classifier import Classifier
 from ..core.errors import InputError, listing
-from ..core.predictor import Ability
-from ..loading import load_classifier
 from ..models.modeling_base import WordPreTrainedModel
 from ..predictors.families import FAMILIES
 
@@ -21,10 +20,9 @@ def write(model: str, folder: Path) -> None:
     """Write `model.onnx`, the config and the tokenizer.
 
     The graph takes the tokenizer's outputs for any batch size and any length from 1. It gives
-    `logits` and, where the model has them, `contributions` and `base`. Programs unpack those by
-    position, so the graph that also gives `familiarity` is a second one, `familiarity.onnx`.
+    `logits` and, where the model has them, `contributions`, `base` and `familiarity`.
     """
-    classifier = load_classifier(model)
+    classifier = Classifier.named(model)
     config = classifier.model.config
     family = FAMILIES[config.model_type]
     if not family.exports_to_onnx:
@@ -33,12 +31,9 @@ def write(model: str, folder: Path) -> None:
 
     example = classifier.tokenizer(["one two three", "four"], padding=True, return_tensors="pt")
     inputs = {name: example[name] for name in classifier.tokenizer.model_input_names}
-    outputs = ["logits"] + ["contributions", "base"] * (Ability.CONTRIBUTIONS not in family.lacks)
-    network = _exportable(classifier.model)
-    (folder / "model.onnx").write_bytes(_traced(network, inputs, outputs))
-    if config.has_familiarity:
-        graph = _traced(network, inputs, [*outputs, "familiarity"])
-        (folder / "familiarity.onnx").write_bytes(graph)
+    outputs = ["logits", *["contributions", "base"] * ("CONTRIBUTIONS" not in config.lacks)]
+    outputs += ["familiarity"] * config.has_familiarity
+    (folder / "model.onnx").write_bytes(_traced(_exportable(classifier.model), inputs, outputs))
     config.auto_map, config.custom_pipelines, config.vector_source = {}, {}, None
     config.save_pretrained(folder)
     classifier.tokenizer.save_pretrained(folder)

@@ -14,7 +14,8 @@ from huggingface_hub.utils import validate_repo_id
 from ..core.checksums import seal
 from ..core.errors import InputError, first_line
 from ..files.model_folders import DATA_FILES
-from ..loading import load, locate_own
+from ..loading import load
+from ..predictors.locating import locate_own
 from .cards import AUDIT_FILE, card_for_hub, public_recipe, without_path
 
 _LOG_IN = "Log in with `hf auth login`, or set HF_TOKEN, using a token that may write."

@@ -1,32 +1,38 @@
 """`hf_rnn.suggest`: the texts that are most worth labelling next."""
 
+import heapq
 import logging
 import os
-import warnings
+import random
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
 
 from ..classifier import Classifier
 from ..core.errors import InputError
-from ..core.labels import Labels
-from ..core.texts import SplitText
 from ..data.copies import are_seen, copy_groups
-from ..data.sources import Data, check_parts, texts_of
+from ..data.sources import Data, check_parts, parts_of, rows_of
 from ..files.columns import Columns, TextColumn
+from ..files.grids import Row
+from ..files.headers import is_blank, name_key
 from ..files.text import DEFAULT_ENCODING
-from ..loading import load_classifier
+from ..reports.columns import with_columns
 from ..results.labelling import Suggestion
 from ..tasks.comparing import Outputs
-from .tables import destination, write
+from .picking import picks
+from .tables import destination, numbered, write
 
 logger = logging.getLogger(__name__)
 
-MAX_COUNT, _POOL = 5_000, 20_000
-_AXES, _WHITENING = 128, 0.4
-_SPREAD_STARTS = 1_000  # With more clusters, k-means++ would take most of the time.
+MAX_COUNT, _POOL, _CHUNK = 5_000, 20_000, 4096
+
+
+class _Candidate(NamedTuple):
+    number: int
+    text: str
+    row: Row
 
 
 def suggest(
@@ -34,6 +40,7 @@ def suggest(
     input: Data,
     *,
     count: int = 50,
+    label: str | None = None,
     out: str | os.PathLike[str] | None = None,
     text_column: TextColumn = None,
     encoding: str = DEFAULT_ENCODING,
@@ -42,81 +49,78 @@ def suggest(
 ) -> list[Suggestion]:
     """Pick texts that the model is unsure of and that differ from each other, the best first.
 
-    The texts are clustered, each weighted by the model's doubt, and each cluster gives its most
-    central one (Zhdanov 2019). No two are near-copies, and none was in the model's training data.
+    No two are near-copies, and none was in the model's training data.
 
     Args:
-        input: The unlabelled texts: a list, a file with one a line, or data. Of more than 20,000, a
-            random sample is considered.
-        out: A table to write, which `train` takes once its `label` column is mended.
+        input: The unlabelled texts: a list, a file with one a line, or data; or a list of paths. Of
+            more than 20,000, a random sample is considered.
+        label: A rare label to hunt for. The picks are then its likeliest texts, of all the input.
+        out: A new table to write: the input's rows with the model's guesses, to mend and train on.
     """
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"--count must be from 1 to {MAX_COUNT:,}.")
-    path = destination(out, input)
-    classifier = model if isinstance(model, Classifier) else load_classifier(model)
-    predictor = classifier.predictor
+    path = destination(out)
+    classifier = model if isinstance(model, Classifier) else Classifier.named(model)
+    predictor, labels = classifier.predictor, classifier.predictor.labels
     predictor.summaries([])  # A model that has none is refused before the texts are read.
+    if label is not None and not labels.are_probabilities:
+        raise InputError("A regression model has no labels to hunt for. Leave out --label.")
+    hunted = None if label is None else labels.index(label)
     columns = classifier.columns(Columns(text_column, None, encoding, sheet, subset))
-    check_parts(
-        name := str(input) if isinstance(input, (str, os.PathLike)) else "The input", columns
-    )
-    rows, texts = _candidates(classifier, texts_of(input, columns))
-    if not texts:
-        raise InputError(f"{name} has no text that the model was not trained on. Give it new ones.")
-    if len(texts) < count:
-        logger.warning("%s has only %d different texts that are new to it.", name, len(texts))
-    forms, labels = [text.forms for text in texts], predictor.labels
+    parts = parts_of(input, are_texts=True)
+    for part in parts:
+        check_parts(str(part) if isinstance(part, (str, os.PathLike)) else "The input", columns)
+    pool = _pool(classifier, (pair for part in parts for pair in rows_of(part, columns)), hunted)
+
+    forms = [text.forms for text in predictor.split([each.text for each in pool])]
+    groups = copy_groups(forms)
+    seen = set(groups[are_seen(forms, classifier.seen_texts)].tolist())
+    kept = [index for index in np.unique(groups).tolist() if forms[index] and index not in seen]
+    if not kept:
+        raise InputError(
+            "The input has no text that the model was not trained on. Give it new ones."
+        )
+    if len(kept) < count:
+        logger.warning("The input has only %d different texts that are new to it.", len(kept))
+    pool, forms = [pool[index] for index in kept], [forms[index] for index in kept]
     outputs = Outputs(labels.outputs(predictor.logits(forms)), labels)
-    doubts = _doubts(labels, outputs.values)
-    chosen, worth = _central(predictor.summaries(forms), doubts, min(count, len(texts)))
+    chosen, worth = picks(predictor.summaries(forms), outputs.values, labels, count, hunted)
     found = [
-        Suggestion(rows[index], texts[index].text, outputs.answer(index), score)
+        Suggestion(pool[index].number, pool[index].text, outputs.answer(index), score)
         for index, score in zip(chosen.tolist(), (worth / worth[0]).tolist(), strict=True)
     ]
     if path:
-        write(path, found)
+        rows = (pool[index].row for index in chosen)
+        write(path, map(_with_guess, rows, found, [columns] * len(found)))
     return found
 
 
-def _candidates(classifier: Classifier, texts: list[str]) -> tuple[list[int], list[SplitText]]:
-    """The row of each text that has words, is new to the model, and is the first of its copies."""
-    firsts = {text: row for row, text in reversed(list(enumerate(texts, start=1)))}
-    rows = np.sort(np.random.default_rng(0).permutation(list(firsts.values()))[:_POOL]).tolist()
-    split = classifier.predictor.split([texts[row - 1] for row in rows])
-    forms = [text.forms for text in split]
-    groups = copy_groups(forms)
-    seen = set(groups[are_seen(forms, classifier.seen_texts)].tolist())
-    kept = [i for i in np.unique(groups).tolist() if forms[i] and i not in seen]
-    return [rows[i] for i in kept], [split[i] for i in kept]
+def _pool(
+    classifier: Classifier, rows: Iterable[tuple[str, Row]], hunted: int | None
+) -> list[_Candidate]:
+    """A random sample of the distinct texts, or those that are likeliest to have a label."""
+    met, generator, predictor = set[int](), random.Random(0), classifier.predictor
+
+    def distinct() -> Iterator[_Candidate]:
+        for number, (text, row) in enumerate(rows, start=1):
+            if hash(text) not in met:
+                met.add(hash(text))
+                yield _Candidate(number, text, row)
+
+    def ranked(candidates: Iterator[_Candidate]) -> Iterator[tuple[float, _Candidate]]:
+        while chunk := list(islice(candidates, _CHUNK)):
+            ranks = [generator.random() for _ in chunk]
+            if hunted is not None:
+                forms = [text.forms for text in predictor.split([each.text for each in chunk])]
+                ranks = predictor.labels.outputs(predictor.logits(forms))[:, hunted].tolist()
+            yield from zip(ranks, chunk, strict=True)
+
+    return sorted(candidate for _, candidate in heapq.nlargest(_POOL, ranked(distinct())))
 
 
-def _doubts(labels: Labels, outputs: np.ndarray) -> np.ndarray:
-    """Above zero, since a model with few labels is often sure and wrong. A number shows none."""
-    if not labels.are_probabilities:
-        return np.ones(len(outputs))
-    if labels.compete:
-        second, first = np.sort(outputs)[:, -2:].T
-        return 1 - (first - second) + 1 / len(labels.names)
-    return (4 * outputs * (1 - outputs)).max(1) + 1 / len(labels.names)
-
-
-def _central(
-    summaries: np.ndarray, doubts: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """One text from each of `count` clusters, and its cluster's doubt, the largest first."""
-    points = normalize(summaries)
-    points -= points.mean(0)
-    variances, axes = (each[..., -_AXES:] for each in np.linalg.eigh(points.T @ points))
-    points = normalize(
-        points @ axes * variances.clip(1e-3 * variances[-1] + 1e-9) ** (-_WHITENING / 2)
-    )
-    start = "k-means++" if count <= _SPREAD_STARTS else "random"
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        found = KMeans(count, init=start, n_init=1, max_iter=20, random_state=0)
-        clusters = found.fit_predict(points, sample_weight=doubts)
-    nearness = (points * normalize(found.cluster_centers_)[clusters]).sum(1)
-    order = np.argsort(-nearness, kind="stable")
-    present, firsts = np.unique(clusters[order], return_index=True)
-    worth = np.bincount(clusters, doubts)[present]
-    ranked = np.argsort(-worth, kind="stable")
-    return order[firsts][ranked], worth[ranked]
+def _with_guess(row: Row, found: Suggestion, columns: Columns) -> Row:
+    """The guess goes in the column that the model was trained on. A label that is there stays."""
+    wanted = columns.trained_label[0] if len(columns.trained_label) == 1 else "label"
+    name = next((column for column in row if name_key(column) == name_key(wanted)), wanted)
+    row = row | {name: found.label} if is_blank(row.get(name)) else row
+    return numbered(found.row, with_columns(row, {"score": round(found.score, 4)}))

@@ -57,6 +57,8 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
     ]
     # The methods that travel with a checkpoint. The first is the model's default.
     explanation_methods: ClassVar[tuple[str, ...]] = ("contribution", "shapley")
+    # The abilities of a `Predictor` that its classifiers lack, by name, each with the reason.
+    lacks: ClassVar[dict[str, str]] = {}
 
     format_version: Positive = FORMAT_VERSION
     vocab_size: Positive = 30_000
@@ -79,6 +81,8 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
         kwargs.pop(CHECKSUMS, None)
         if tasks := kwargs.get("custom_pipelines"):
             kwargs["custom_pipelines"] = OptionalPipelines(tasks)
+        if str(self.vector_source).startswith("multilingual:"):  # Format 3 added its languages.
+            self.vector_source = "multilingual"
         super().__post_init__(**kwargs)
         self.check()
 

@@ -1,5 +1,7 @@
 """Settings of the iterative recursive attention model (Tutek 2022, chapter 5)."""
 
+from typing import ClassVar
+
 from hf_rnn.core.settings import Count, Positive, Share, Weight
 
 from .configuration_base import WordModelConfig
@@ -28,6 +30,11 @@ class IRAMConfig(WordModelConfig):
     """
 
     model_type = "iram"
+    lacks: ClassVar[dict[str, str]] = {
+        "CONTRIBUTIONS": "its output is not linear in the words' states",
+        "RELEVANCE_PROPAGATION": "there are no rules here for its highways, controller and maxout",
+        "ATTENTION_OVERRIDE": "each step's attention decides the next",
+    }
     # The audit finds its attention weak, and leave-one-out is quadratic in a text's length.
     explanation_methods = ("integrated_gradients",)
 

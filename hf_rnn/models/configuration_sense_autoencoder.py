@@ -1,6 +1,6 @@
 """Settings of the sense autoencoder (Tutek 2022, chapter 4)."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from hf_rnn.core.settings import Count, Positive, Probability, Share, Weight
 
@@ -42,6 +42,9 @@ class SenseAutoencoderConfig(WordModelConfig):
     """
 
     model_type = "sense-autoencoder"
+    lacks: ClassVar[dict[str, str]] = {
+        "RELEVANCE_PROPAGATION": "its choice of senses passes no relevance on"
+    }
 
     # Not `encoder` and `decoder`: transformers takes those for nested configs.
     encoder_type: Literal["gru", "transformer", "neighbours", "context"] = "gru"

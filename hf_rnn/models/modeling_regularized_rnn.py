@@ -105,12 +105,18 @@ class RegularizedRNNModel(WordEncoder):
             hidden[-1] = torch.cat([hidden[-1], spread(inputs) * mask.unsqueeze(-1)], dim=-1)
         return States(tuple(hidden), anchors, word_terms)
 
-    def energies_and_features(self, states: States) -> tuple[Tensor, Tensor]:
-        """`(batch, words)`, and `(batch, words, width)`."""
-        last = states.hidden[-1]
-        if self.lookup:
-            return self.lookup(states.word_terms, last[..., : 2 * self.config.hidden_size])
-        return self.energy(last).squeeze(-1), self.feed_forward(last)
+    def energies_and_features(
+        self, states: Tensor, word_terms: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """From the last hidden states: `(batch, words)`, and `(batch, words, width)`."""
+        if self.lookup is None:
+            return self.energy(states).squeeze(-1), self.feed_forward(states)
+        context, vectors = states.split(
+            [2 * self.config.hidden_size, self.config.embedding_size], -1
+        )
+        if word_terms is None:
+            word_terms = self.lookup.from_word(self.lookup.widened(vectors))
+        return self.lookup(word_terms, context)
 
     def attend(
         self, energies: Tensor, mask: Tensor, override: Tensor | None = None
@@ -147,8 +153,8 @@ class RegularizedRNNModel(WordEncoder):
         """
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
-        hidden, anchors, _ = states = self.encode(vectors, mask, input_ids, stand_in_ids)
-        energies, features = self.energies_and_features(states)
+        hidden, anchors, word_terms = self.encode(vectors, mask, input_ids, stand_in_ids)
+        energies, features = self.energies_and_features(hidden[-1], word_terms)
         attention, scale = self.attend(energies, mask, attention_override)
         weights = scale * attention
         parts = {"features": features, "weights": weights, "anchors": anchors}

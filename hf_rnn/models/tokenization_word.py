@@ -57,8 +57,9 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
         ignored_words: Words or phrases that are left out of every text, in any letter case.
         ignored_digests: The hashes under which those are saved.
         reading_version: From 2, an address, a long number or a key is read as a placeholder, and
-            Turkish has its own lower case. With 3, which goes with the multilingual vectors,
-            spellings are folded and an unknown word's stand-ins are its stems.
+            Turkish has its own lower case.
+        multilingual: Whether it reads for the multilingual vectors: spellings are folded, and an
+            unknown word's stand-ins are its stems.
     """
 
     _auto_class = "AutoTokenizer"
@@ -82,6 +83,7 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
         ignored_words: Sequence[str] = (),
         ignored_digests: Sequence[str] = (),
         reading_version: int = 1,
+        multilingual: bool = False,
         **kwargs: Any,
     ) -> None:
         settings: dict[str, Any] = {
@@ -91,6 +93,7 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
             "stand_ins": stand_ins,
             "votes": votes,
             "reading_version": reading_version,
+            "multilingual": multilingual,
         }
         self.language, self.keep_punctuation, self.spell = language, keep_punctuation, spell
         entries = list(dict.fromkeys([*SPECIAL_TOKENS, *words]))

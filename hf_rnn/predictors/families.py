@@ -1,6 +1,6 @@
-"""The model families: their classes, their default recipes, and what each cannot do."""
+"""The model families: their classes and their default recipes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from transformers import (
@@ -11,7 +11,7 @@ from transformers import (
     AutoTokenizer,
 )
 
-from ..core.predictor import Ability
+from ..core.settings import REGULARIZED_RNN
 from ..models import modeling_iram as iram
 from ..models import modeling_regularized_rnn as regularized
 from ..models import modeling_sense_autoencoder as senses
@@ -28,19 +28,17 @@ class Family:
     """
     Attributes:
         models: The class that each Auto class gives.
-        lacks: What its classifiers cannot do, each with the reason.
     """
 
     config: type[WordModelConfig]
     models: dict[Any, type[WordPreTrainedModel]]
     recipe: str
-    lacks: dict[Ability, str] = field(default_factory=dict)
     exports_to_onnx: bool = True
 
 
 SENSES = "sense-autoencoder"
 FAMILIES = {
-    "regularized-rnn": Family(
+    REGULARIZED_RNN: Family(
         RegularizedRNNConfig,
         {
             AutoModel: regularized.RegularizedRNNModel,
@@ -55,13 +53,6 @@ FAMILIES = {
             AutoModelForSequenceClassification: iram.IRAMForSequenceClassification,
         },
         recipe="iram",
-        lacks={
-            Ability.CONTRIBUTIONS: "its output is not linear in the words' states",
-            Ability.RELEVANCE_PROPAGATION: (
-                "there are no rules here for its highways, controller and maxout"
-            ),
-            Ability.ATTENTION_OVERRIDE: "each step's attention decides the next",
-        },
     ),
     SENSES: Family(
         SenseAutoencoderConfig,
@@ -71,7 +62,6 @@ FAMILIES = {
             AutoModelForPreTraining: senses.SenseAutoencoderForPreTraining,
         },
         recipe="senses",
-        lacks={Ability.RELEVANCE_PROPAGATION: "its choice of senses passes no relevance on"},
         exports_to_onnx=False,
     ),
 }

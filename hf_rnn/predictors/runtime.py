@@ -2,15 +2,17 @@
 
 import copy
 import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..core.checkpoint import Checkpoint
+from ..core.checkpoint import Checkpoint, NotServedError
 from ..core.labels import Labels
 from ..core.network import Network
+from ..core.predictor import Predictor
 from ..kernel.packing import kernel_for
 
 if TYPE_CHECKING:
-    from .torch_models import TorchPredictor
+    from ..models.torch_predictor import TorchPredictor
 
 _building = threading.Lock()
 
@@ -31,8 +33,8 @@ class RuntimePredictor(Network):
 
     def on_torch(self) -> "TorchPredictor":
         """The same model, under the same names for its labels."""
+        from ..models.torch_predictor import TorchPredictor
         from .torch_loading import from_checkpoint
-        from .torch_models import TorchPredictor
 
         with _building:
             if self._torch_predictor is None:
@@ -42,3 +44,15 @@ class RuntimePredictor(Network):
         renamed = copy.copy(self._torch_predictor)
         renamed.labels = self.labels
         return renamed
+
+
+def compiled(predictor: "TorchPredictor") -> Predictor:
+    """A torch model as it now stands, on the kernel; or itself, if the kernel cannot run it."""
+    if predictor.model.device.type == "cpu":
+        weights = {name: values.numpy() for name, values in predictor.model.state_dict().items()}
+        config = dict(predictor.config, model_type=predictor.name, embedding_step=None)
+        with suppress(NotServedError):
+            checkpoint = Checkpoint.in_memory(config, weights, predictor.reader)
+            if kernel := kernel_for(checkpoint):
+                return Network(checkpoint, kernel)
+    return predictor

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from ..core.labels import labels_in_config
 from ..core.predictor import SLOW_WORD_BUDGET, Ability
 from ..core.texts import Forms
-from .batches import evaluating
+from ..models.batches import evaluating
 from .foreign import ForeignPredictor
 from .pretrained import piece_limit, pieces_of, sorted_batches
 from .typed_words import text_of

@@ -263,8 +263,3 @@ class AuditReport:
 
     def __post_init__(self, per_text: list[dict[str, Any]], shown: AuditContext) -> None:
         self.rows, self.context = per_text, shown
-
-    def _repr_html_(self) -> str:
-        from ..reports.html import audit_fragment
-
-        return audit_fragment(self)

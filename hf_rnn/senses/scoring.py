@@ -14,9 +14,9 @@ from ..files.grids import Row
 from ..metrics.bootstrap import estimate, mean_estimate
 from ..metrics.scws import scws
 from ..metrics.wic import judged_right
+from ..models.batches import Batch, map_batches
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from ..predictors.batches import Batch, map_batches
 from ..results.evaluation import Estimate
 from ..results.senses import ContextUse, Correlations, SenseEvaluation
 

@@ -14,9 +14,9 @@ from ..data.unknown_words import warn_of_unknown_words
 from ..files.columns import Columns, TextColumn
 from ..files.frames import texts_in
 from ..files.text import DEFAULT_ENCODING
+from ..models.batches import Batch, map_batches
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from ..predictors.batches import Batch, map_batches
 from ..results.senses import Sense, SenseEvaluation, SharedSense, TaggedText, TaggedWord, WordSenses
 from .naming import SenseNames
 from .sentences import sentences

@@ -1,5 +1,6 @@
 """A task's part in training. Only training imports it, and each task's own `objective.py`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,13 +11,29 @@ from sklearn.svm import LinearSVC
 from torch import Tensor
 
 from ..core.labels import Labels
-from .calibration import Calibration
 
 if TYPE_CHECKING:
     from ..training.recipes import ClassifierTraining
 
 # From logits and what is wanted of them to each text's loss.
 Loss = Callable[[Tensor, Tensor], Tensor]
+LOG_WEIGHT_BOUNDS = (math.log(0.02), math.log(10))
+# The standard deviation of a weight's logarithm about its usual value, before any data is seen.
+PRIOR_SPREAD = 0.7
+# The power of a label's frequency by which each scheme of `class_weights` divides.
+POWERS = {"none": 0.0, "sqrt": 0.5, "balanced": 1.0}
+
+
+class Calibration(NamedTuple):
+    """The calibrated logits are the weighted sum of some parts, plus `bias`, `(labels,)`.
+
+    Attributes:
+        threshold: The probability from which a label applies, if labels stand alone.
+    """
+
+    weights: list[float]
+    bias: np.ndarray
+    threshold: float | None
 
 
 class Validation(NamedTuple):
@@ -67,12 +84,22 @@ class Objective(ABC):
 
     @abstractmethod
     def calibrate(
-        self, parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
+        self,
+        parts: Sequence[np.ndarray],
+        truth: np.ndarray,
+        usual: Sequence[float],
+        learnt: np.ndarray,
+        scheme: str,
     ) -> Calibration:
-        """Weights for the network's logits and the votes', which stay near the `usual` ones."""
+        """Weights for the network's logits and the votes', which stay near the `usual` ones.
 
-    def uncalibrated(self, parts: int, labels: int) -> Calibration:
-        return Calibration([1.0] * parts, np.zeros(labels), None)
+        Args:
+            learnt: The truth of the training texts.
+            scheme: The recipe's `class_weights`.
+        """
+
+    def uncalibrated(self, usual: Sequence[float], labels: int) -> Calibration:
+        return Calibration(list(usual), np.zeros(labels), None)
 
     @abstractmethod
     def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:

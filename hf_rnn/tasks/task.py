@@ -46,7 +46,7 @@ class Sides:
 
 class Task(ABC):
     """A *truth* is an array with a row for each text: a label's index, a flag for each label, or a
-    number.
+    number. A label that the model lacks has the index −1, or no flag.
 
     Attributes:
         labels: The class that decodes its outputs.
@@ -57,6 +57,8 @@ class Task(ABC):
         left_out: The audit's tests that make no sense for it, each with the reason.
         support: What `Sides.support` is, in words.
         steps_for_each_label: Whether more labels need a longer run.
+        has_names: Whether its labels are names, and not numbers.
+        learns_from_names: Whether a label can be learnt, added or kept without rows of its own.
     """
 
     labels: ClassVar[type[Labels]]
@@ -67,6 +69,8 @@ class Task(ABC):
     left_out: ClassVar[Mapping[str, str]] = MappingProxyType({})
     support: ClassVar[str] = "the predicted label's probability"
     steps_for_each_label: ClassVar[bool] = False
+    has_names: ClassVar[bool] = True
+    learns_from_names: ClassVar[bool] = False
 
     @property
     def objective(self) -> "Objective":
@@ -88,10 +92,6 @@ class Task(ABC):
 
     def matched(self, examples: Examples, labels: Sequence[str], name: str) -> list[Example]:
         """With each label as the model spells it."""
-        return list(examples)
-
-    def within(self, examples: Examples, labels: Sequence[str]) -> list[Example]:
-        """What a model with these labels can learn from."""
         return list(examples)
 
     @abstractmethod

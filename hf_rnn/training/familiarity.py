@@ -1,4 +1,4 @@
-"""Fitting what `models/familiarity.py` describes, and drawing summaries from it again."""
+"""Fitting what `models/familiarity.py` describes, and drawing pooled embeddings from it again."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from ..core.texts import Forms
 from ..core.word_reader import UNK
 from ..data.vectors import bundled
 from ..models.familiarity import Familiarity
-from ..predictors.torch_models import TorchPredictor
-from .summaries import summaries_of
+from ..models.torch_predictor import TorchPredictor
+from .features import Features
+from .job import Job, Trained
 
 # What is added to the covariance's diagonal, in mean variances: a constant, and rows' worth.
 _SHRINKAGE, _SHRINKAGE_ROWS = 0.12, 40
@@ -25,11 +26,62 @@ _RARITY_WEIGHT = 0.55
 _RANK_OFFSET, _USUAL_RARITY, _UNKNOWN_RARITY, _FOREIGN_RARITY = 100, 6.2, 4.5, 10.0
 _FEWEST_TEXTS, _TAIL = 4, 0.5
 _REHEARSED, _REHEARSED_EACH = 6000, (4, 100)
+_FEWEST_EACH = 3
 
 
-def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
+def fit_familiarity(job: Job, trained: Trained, logits: np.ndarray) -> None:
+    """Give the finished model its Gaussians. The folds, with their `logits`, give the quantiles."""
+    predictor, start, flags = job.predictor, job.data.start, torch.eye(len(job.data.labels))
+    features = Features(predictor) if trained.tuned_share else job.features
+    sample, table = job.sample(job.final), word_signs(predictor)
+    inherits = start and job.data.inherited_labels and not trained.tuned_share
+    drawn = rehearsal(start.predictor) if start and inherits else None
+
+    def completed(embeddings: Tensor, members: Tensor) -> tuple[Tensor, Tensor]:
+        """With any rehearsed embeddings, and the name of each label that still has none."""
+        if drawn:
+            embeddings = torch.cat([embeddings, drawn.embeddings])
+            members = torch.cat([members, flags[drawn.labels]])
+        if not job.data.task.learns_from_names:
+            return embeddings, members
+        absent = ~members.any(0) & job.names.any(1)
+        return torch.cat([embeddings, job.names[absent]]), torch.cat([members, flags[absent]])
+
+    # A word in just enough texts for a vote would have none without any one of them.
+    ids, least, without_own = predictor.reader.ids, job.recipe.training.min_texts, table.clone()
+    barely = [word for word, count in job.counts.texts.items() if count == least and word in ids]
+    if np.isin([fold.split.scored[0] for fold in trained.folds], job.final).all():
+        without_own[[ids[word] for word in barely], 0] = 1
+    signs, ends = list[Tensor](), np.cumsum([len(fold.logits) for fold in trained.folds])
+    for fold, own in zip(trained.folds, np.split(logits, ends), strict=False):
+        found = gaussians(*completed(fold.sample_embeddings, job.members(fold.sample)))
+        words = of_words(predictor, job.forms(fold.split.scored), without_own)
+        signs.append(
+            found.signs(fold.embeddings, torch.from_numpy(own), words)[fold.embeddings.any(1)]
+        )
+    known = features.embeddings(job.forms(sample)), job.members(sample)
+    if len(job.final) < _FEWEST_EACH * len(flags) and (texts := job.unlabelled):
+        # So few rows say little, so the unlabelled texts join them under the model's own labels.
+        more = features.embeddings(texts)
+        given = torch.from_numpy(Features(predictor).logits(texts))
+        known = torch.cat([known[0], more]), torch.cat([known[1], flags[given.argmax(1)]])
+        words, places = of_words(predictor, texts, table), torch.arange(-len(sample), len(texts))
+        signs = []
+        for half in (0, 1):
+            is_out = (places >= 0) & (places % 2 == half)
+            found = gaussians(*completed(known[0][~is_out], known[1][~is_out]))
+            signs.append(found.signs(more[half::2], given[half::2], words[half::2]))
+    if start and drawn and (job.data.kept_labels or sum(map(len, signs)) < _FEWEST_TEXTS):
+        old = start.predictor.model
+        keep(predictor, with_more_labels(old.familiarity, *completed(*known)), None)
+        predictor.model.config.has_familiarity = old.config.has_familiarity
+    else:
+        keep(predictor, gaussians(*completed(*known)), torch.cat(signs) if signs else None)
+
+
+def gaussians(embeddings: Tensor, members: Tensor) -> Familiarity:
     """Without quantiles. `members` flags the labels of each text, `(texts, labels)`."""
-    units, width = normalize(summaries), summaries.size(1)
+    units, width = normalize(embeddings), embeddings.size(1)
     centred, counts = units - units.mean(0), members.sum(0)
     means = members.T @ centred / counts.clamp(min=1).unsqueeze(1)
     residuals = centred - members @ means / members.sum(1, keepdim=True).clamp(min=1)
@@ -41,18 +93,18 @@ def gaussians(summaries: Tensor, members: Tensor) -> Familiarity:
     variances = (variances + floor) * variance.clamp(min=1e-8) / (variances + floor).mean()
     found = Familiarity(len(means), width, 0)
     found.centre, found.whitening = units.mean(0), (axes / variances.sqrt()).float().contiguous()
-    logs = summaries[summaries.any(1)].norm(dim=1).log()
+    logs = embeddings[embeddings.any(1)].norm(dim=1).log()
     found.means = means @ found.whitening
     found.log_norm = torch.stack([logs.mean(), logs.std(correction=0)]).nan_to_num()
     return found
 
 
-def word_signs(student: TorchPredictor) -> Tensor:
+def word_signs(predictor: TorchPredictor) -> Tensor:
     """Rarity is the logarithm of an entry's rank, as a vocabulary starts with its commonest words.
 
     Another language's common word is a surer sign than an unknown one, which may be a name.
     """
-    reader, votes = student.reader, getattr(student.model, "votes", None)
+    reader, votes = predictor.reader, getattr(predictor.model, "votes", None)
     rows = torch.arange(len(reader.entries))
     rarities = (rows + _RANK_OFFSET).log() - _USUAL_RARITY
     rarities[[row for row, word in enumerate(reader.entries) if not word[:1].isalpha()]] = 0
@@ -63,26 +115,20 @@ def word_signs(student: TorchPredictor) -> Tensor:
     return torch.stack([has_no_vote, rarities], dim=1)
 
 
-def of_words(student: TorchPredictor, texts: Sequence[Forms], table: Tensor) -> Tensor:
+def of_words(predictor: TorchPredictor, texts: Sequence[Forms], table: Tensor) -> Tensor:
     """The texts' last two signs, from a table of `word_signs`."""
-    every, values = (text["input_ids"] for text in student.inputs(texts)), table.numpy()
+    every, values = (text["input_ids"] for text in predictor.inputs(texts)), table.numpy()
     means = [values[ids].sum(0) / (len(ids) + USUAL_WORDS) for ids in every]
     return torch.from_numpy(np.reshape(means, (-1, 2))).float()
 
 
-def signs_of(student: TorchPredictor, found: Familiarity, texts: Sequence[Forms]) -> Tensor:
-    """For texts that neither the model nor the Gaussians were fitted on."""
-    logits, words = torch.from_numpy(student.logits(texts)), word_signs(student)
-    return found.signs(summaries_of(student, texts), logits, of_words(student, texts, words))
-
-
-def keep(student: TorchPredictor, found: Familiarity, signs: Tensor | None) -> None:
+def keep(predictor: TorchPredictor, found: Familiarity, signs: Tensor | None) -> None:
     """Give a model its Gaussians, and the quantiles of held-out texts' `signs`, if any."""
-    model = student.model
+    model = predictor.model
     if can_tell := signs is not None and len(signs) >= _FEWEST_TEXTS:
         assert signs is not None
         _calibrate(found, signs)
-    found.word_signs = word_signs(student)
+    found.word_signs = word_signs(predictor)
     model.familiarity = found.to(model.device)
     model.config.mean_count, model.config.has_familiarity = len(found.means), can_tell
 
@@ -105,25 +151,25 @@ def _calibrate(found: Familiarity, signs: Tensor) -> None:
     found.quantiles = torch.from_numpy(quantiles + _TAIL * (above - below)).float()
 
 
-def with_more_labels(old: Familiarity, summaries: Tensor, members: Tensor) -> Familiarity:
+def with_more_labels(old: Familiarity, embeddings: Tensor, members: Tensor) -> Familiarity:
     """The same measure, with a mean for each label beyond its own."""
     new = members[:, len(old.means) :]
     found = Familiarity(0, 0, 0)
     for name, values in old.named_buffers():
         setattr(found, name, values.cpu().clone())
-    means = new.T @ found.points(summaries) / new.sum(0).clamp(min=1).unsqueeze(1)
+    means = new.T @ found.points(embeddings) / new.sum(0).clamp(min=1).unsqueeze(1)
     found.means = torch.cat([found.means, means])
     return found
 
 
 class Rehearsal(NamedTuple):
-    summaries: Tensor
+    embeddings: Tensor
     labels: Tensor
 
 
-def rehearsal(start: TorchPredictor | None) -> Rehearsal | None:
-    """Summaries like those of a model's training texts, if it keeps their Gaussians."""
-    if start is None or start.model.config.mean_count != len(start.labels.names):
+def rehearsal(start: TorchPredictor) -> Rehearsal | None:
+    """Pooled embeddings like those of a model's training texts, if it keeps their Gaussians."""
+    if start.model.config.mean_count != len(start.labels.names):
         return None
     own: Familiarity = start.model.familiarity
     each = int(np.clip(_REHEARSED // len(own.means), *_REHEARSED_EACH))

@@ -28,8 +28,8 @@ from ..hub.cards import model_card
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..progress import is_main_process
-from .recipes import Recipe
-from .weights import KEPT_FILE, Packed
+from .loop.weights import KEPT_FILE, Packed
+from .recipes import RECIPE_FILE, Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ class OutputFolder:
         shutil.rmtree(draft, ignore_errors=True)
         model.save_pretrained(draft, **weights._asdict() if weights else {})
         tokenizer.save_pretrained(draft)
-        (draft / "recipe.toml").write_text(recipe.to_toml(), encoding="utf-8")
+        (draft / RECIPE_FILE).write_text(recipe.to_toml(), encoding="utf-8")
         (draft / "training.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         (draft / "README.md").write_text(
             str(model_card(draft, self.path.resolve().name)), encoding="utf-8"

@@ -1,4 +1,4 @@
-"""`hf_rnn.train`: from labelled texts to a saved classifier, in four steps."""
+"""`hf_rnn.train`: from labelled texts to a saved classifier."""
 
 import os
 import time
@@ -9,17 +9,15 @@ from ..classifier import Classifier
 from ..data.sources import Data
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
-from .building import build
-from .devices import training_on
-from .few_rows import fit_few_rows
-from .fitting import fit
-from .ignoring import Words, listed_words
-from .label_names import LabelList, listed_labels
+from .data.ignoring import Words, listed_words
+from .data.labels import LabelList, listed_labels
+from .data.reading import read_training_data
+from .learner import Learner
+from .loop.devices import training_on
+from .loop.trainer import flushing_denormals
+from .options import Options
 from .output import OutputFolder
-from .prepared import Options
-from .preparing import prepare
 from .saving import save
-from .trainer import flushing_denormals
 
 PathLike = str | os.PathLike[str]
 
@@ -57,7 +55,8 @@ def train(
 
     Args:
         data: A file, a folder, a benchmark, a Hub dataset, a `Dataset`, a `DatasetDict` or a
-            `DataFrame`. A test split is never read. With `labels`, it may be left out.
+            `DataFrame`; or a list of those, in which a later label for a text replaces an earlier
+            one. A test split is never read. With `labels`, it may be left out.
         labels: The labels' names: a list, a string of them between commas, a file, or a dict that
             gives each a description.
         recipe: A bundled recipe's name, or a TOML file. By default `default`.
@@ -102,11 +101,9 @@ def train(
     )
     columns = Columns(text_column, label_column, encoding, sheet, subset, weight=weight_column)
     with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
-        prepared = prepare(data, valid, unlabelled, columns, options)
-        student = build(prepared)
+        learner = Learner(read_training_data(data, valid, unlabelled, columns, options), options)
         with folder.guarding():
-            fitted = (fit if prepared.tunes_network else fit_few_rows)(student, prepared, folder)
-            return save(student, prepared, fitted, folder, time.monotonic() - started)
+            return save(learner, learner.fit(folder), folder, time.monotonic() - started)
 
 
 def _name(path: PathLike | None) -> str | None:

@@ -8,67 +8,74 @@ from typing import Any
 import numpy as np
 
 from ..classifier import Classifier
-from ..data.copies import fingerprints, seen_texts
+from ..data.copies import fingerprints
 from ..files.model_folders import SEEN_FILE
-from ..loading import load_classifier, locate
-from ..predictors.torch_models import TorchPredictor
 from ..results.evaluation import AnyEvaluation, Evaluation
-from .devices import processes
-from .finishing import Fitted
+from .finishing import Finished
+from .job import Job
+from .learner import Learner
+from .loop.devices import processes
+from .loop.weights import packed
 from .output import OutputFolder
-from .prepared import Prepared
-from .weights import packed
+from .plan import Scoring
 
 logger = logging.getLogger(__name__)
 
 
-def save(
-    student: TorchPredictor,
-    prepared: Prepared,
-    fitted: Fitted,
-    folder: OutputFolder,
-    seconds: float,
-) -> Classifier:
-    """The main process saves the model and opens it again; any others keep the one they have."""
-    if not processes().is_main_process:
-        processes().wait_for_everyone()
-        return Classifier(student.model, student.tokenizer)
-    record = {
-        "data": Path(prepared.name).name,
-        "from": prepared.options.from_ and Path(prepared.options.from_).name,
-        "teacher": fitted.teacher,
-        "seed": prepared.options.seed,
-        "examples": fitted.examples,
-        "learnt_validation": fitted.learnt_held_out,
-        "best_step": fitted.best_step,
-        "temperature": fitted.temperature,
-        "vote_weight": fitted.vote_weight,
-        "seconds": round(seconds, 1),
-        "validation": fitted.validation and _record_of(fitted.validation),
-        "estimate": fitted.estimate and dataclasses.asdict(fitted.estimate),
-        "folds": fitted.folds,
-        "kept_labels": len(prepared.kept_labels),
-        "history": fitted.history,
-    }
-    weights = packed(student.model)
-    learnt = prepared.examples + prepared.held_out * fitted.learnt_held_out
-    seen = fingerprints(student.reader.forms_within_limits(each.text)[0] for each in learnt)
-    if prepared.options.from_:
-        seen = np.concatenate([seen, seen_texts(locate(prepared.options.from_))])
-    more = {SEEN_FILE: np.unique(seen).tobytes()}
-    folder.finish(student.model, student.tokenizer, prepared.recipe, record, more, weights)
-    logger.info("Saved to %s. %s", folder.path, _summary(fitted, prepared))
-    if fitted.teacher and fitted.validation:
-        logger.info(
-            "It agrees with the teacher on %.1f%% of those texts. The teacher's accuracy "
-            "there is %.3f.",
-            100 * fitted.teacher["agreement"],
-            fitted.teacher["accuracy"],
-        )
+def save(learner: Learner, finished: Finished, folder: OutputFolder, seconds: float) -> Classifier:
+    """The main process saves the model. On a CPU it opens it again, to run on the kernel."""
+    job, is_main = learner.job, processes().is_main_process
+    model, tokenizer, seen = job.predictor.model, job.predictor.tokenizer, _seen_texts(job)
+    if is_main:
+        record = _record(job, finished) | {"seconds": round(seconds, 1), "teacher": None}
+        if learner.taught:
+            record["teacher"] = learner.taught.record(job, *finished.held_out[:2])
+        more = {SEEN_FILE: seen.tobytes()}
+        folder.finish(model, tokenizer, job.recipe, record, more, packed(model))
+        logger.info("Saved to %s. %s", folder.path, " ".join(_summary(job, finished, record)))
     processes().wait_for_everyone()
-    if student.model.device.type != "cpu":  # It stays on the device that it was trained on.
-        return Classifier(student.model, student.tokenizer)
-    return load_classifier(folder.path)
+    if is_main and model.device.type == "cpu":
+        return Classifier.named(folder.path)
+    classifier = Classifier(model, tokenizer)
+    classifier.seen_texts = seen
+    return classifier
+
+
+def _seen_texts(job: Job) -> np.ndarray:
+    """A text that only a teacher labelled has its hash inverted, as a person may yet label it."""
+    rows = job.rows
+    own = np.arange(len(job.data.examples))
+    own = own[np.isin(rows.groups[own], rows.groups[job.final[job.final < len(own)]])]
+    taught = np.intersect1d(rows.taught, job.final)
+    parts = [fingerprints(job.forms(own)), ~fingerprints(job.forms(taught))]
+    return np.unique(np.concatenate([*parts, *([job.data.start.seen] if job.data.start else [])]))
+
+
+def _record(job: Job, finished: Finished) -> dict[str, Any]:
+    trained, weights, start = (
+        finished.trained,
+        finished.held_out.calibration.weights,
+        job.data.start,
+    )
+    is_crossed = job.plan.scoring == Scoring.FOLDS and bool(finished.estimate)
+    is_learnt = np.isin(finished.held_out.rows, job.final).any()
+    return {
+        "data": ", ".join(Path(name).name for name in job.data.names),
+        "from": job.options.from_ and Path(job.options.from_).name,
+        "lacks_hashes": bool(start and start.lacks_hashes),
+        "seed": job.options.seed,
+        "examples": len(job.final),
+        "learnt_validation": bool(is_learnt and job.plan.scoring == Scoring.HOLD_OUT),
+        "tuned_share": trained.tuned_share,
+        "best_step": trained.best_step,
+        "temperature": 1 / weights[0],
+        "vote_weight": weights[1] if len(weights) > 1 else None,
+        "validation": finished.validation and _record_of(finished.validation),
+        "estimate": finished.estimate and dataclasses.asdict(finished.estimate),
+        "folds": len(job.splits) if is_crossed else None,
+        "kept_labels": len(job.data.kept_labels),
+        "history": list(trained.history),
+    }
 
 
 def _record_of(validation: AnyEvaluation) -> dict[str, Any]:
@@ -80,28 +87,39 @@ def _record_of(validation: AnyEvaluation) -> dict[str, Any]:
     return dataclasses.asdict(validation)
 
 
-def _summary(fitted: Fitted, prepared: Prepared) -> str:
-    validation, estimate, task = fitted.validation, fitted.estimate, prepared.task
+def _summary(job: Job, finished: Finished, record: dict[str, Any]) -> list[str]:
+    validation, estimate, task = finished.validation, finished.estimate, job.data.task
     if validation is None or estimate is None:
-        reason = (
-            "no labelled text could be held out, as each is a copy or its label's only one"
-            if prepared.examples
-            else "it had no labelled text"
-        )
-        return (
-            f"There is no score, since {reason}. To measure it, label a few more texts of each "
-            "label and run `hf-rnn evaluate`."
-        )
+        is_planned = job.plan.scoring == Scoring.NONE
+        reason = job.plan.why_scoring if is_planned else "no text could be held out"
+        return [
+            f"There is no score, since {reason}.",
+            "To measure it, label a few more texts of each label and run `hf-rnn evaluate`.",
+        ]
     texts = f"{validation.examples:,} validation texts"
-    if fitted.folds:
-        texts = f"{validation.examples:,} texts, in {fitted.folds}-fold cross-validation"
+    if record["folds"]:
+        texts = f"{validation.examples:,} texts, in {record['folds']}-fold cross-validation"
     found, span = task.describe(validation, texts), task.written_interval(estimate)
-    last = ["It learnt from those texts only afterwards."] * fitted.learnt_held_out
-    if fitted.folds and prepared.kept_labels:
-        return (
-            f"{found.sentences[0]} On new texts of the same labels, expect {span} (a 95% "
-            "interval). The labels that it kept were not measured: to see what they lost, run "
-            "`hf-rnn evaluate` on their texts, with the old model as --baseline."
+    sentences = [found.sentences[0], f"On new texts like them, expect {span} (a 95% interval)."]
+    if job.data.kept_labels and job.plan.scoring != Scoring.GIVEN:
+        sentences = [
+            f"It finds the data's labels in {estimate.value:.1%} of {texts} ({span}).",
+            "That is their recall, and not the model's accuracy, since the labels that it kept "
+            "were not measured. To see what they lost, run `hf-rnn evaluate` on texts of all "
+            "labels, with the old model as --baseline.",
+        ]
+    else:
+        sentences += [*found.sentences[1:], *found.cautions]
+    if record["learnt_validation"]:
+        sentences.append("It learnt from those texts only afterwards.")
+    if record["lacks_hashes"]:
+        sentences.append(
+            "The model of --from has no list of the texts that it learnt. If some of these were "
+            "among them, the score flatters it."
         )
-    expected = f"On new texts like them, expect {span} (a 95% interval)."
-    return " ".join([found.sentences[0], expected, *found.sentences[1:], *last, *found.cautions])
+    if teacher := record["teacher"]:
+        sentences.append(
+            f"It agrees with the teacher on {teacher['agreement']:.1%} of those texts. The "
+            f"teacher's accuracy there is {teacher['accuracy']:.3f}."
+        )
+    return sentences

@@ -7,7 +7,6 @@ would leave the other nothing to learn from.
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,10 +20,9 @@ from ..core.word_reader import WordReader
 from ..core.word_splitting import is_number
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.votes import Votes
-from ..predictors.torch_models import TorchPredictor
 from ..tasks.objective import Objective
-from .corpus import Corpus
-from .prepared import Prepared
+from .data.corpus import Corpus
+from .data.rows import Answers
 from .recipes import ClassifierTraining
 
 _NGRAM_SCALE = 0.5  # Of a longer n-gram's feature against a word's, so that words are preferred.
@@ -45,40 +43,17 @@ class FittedVotes:
         return features[:, theirs] @ self.weight[ours] + self.bias
 
 
-class VoteRows(NamedTuple):
-    """Texts of a corpus, each with its truth and its weight."""
-
-    rows: np.ndarray
-    truth: np.ndarray
-    weights: np.ndarray
-
-
-def votes_for(
-    student: TorchPredictor,
-    prepared: Prepared,
-    answers: dict[str, np.ndarray],
-    rows: np.ndarray | None = None,
-) -> FittedVotes | None:
-    """From some of the corpus's texts, or all. None without votes in the recipe, or texts."""
-    rows = np.arange(len(prepared.corpus)) if rows is None else rows
-    if not (longest := prepared.recipe.model.get("vote_ngrams")) or not len(rows):
-        return None
-    objective, count = prepared.task.objective, len(prepared.labels)
-    own = VoteRows(rows, answers["labels"][rows], answers["weights"][rows])
-    settings = prepared.recipe.training
-    return fit_votes(prepared.corpus, own, objective, count, longest, settings, student.reader)
-
-
 def fit_votes(
     corpus: Corpus,
-    own: VoteRows,
+    rows: np.ndarray,
+    answers: Answers,
     objective: Objective,
     labels: int,
     longest: int,
     settings: ClassifierTraining,
     reader: WordReader,
 ) -> FittedVotes:
-    rows, truth, weights = own
+    truth, weights, _ = answers
     keys, features = _features([corpus.text(row)["vote_ids"] for row in rows], longest)
     frequencies, is_word = np.diff(features.indptr), keys < NGRAM_KEY_BASE
     # The most frequent are kept. A longer n-gram must be in two texts, and counts half.

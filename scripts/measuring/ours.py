@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hf_rnn.loading import STARTERS, load_classifier, load_tagger
+from hf_rnn.classifier import Classifier
+from hf_rnn.loading import load_tagger
+from hf_rnn.predictors.locating import STARTERS
 
 from .contenders import Contender
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 class Default(Contender):
     def __init__(self, folder: Path, threads: int) -> None:
-        self._classifier = load_classifier(folder)
+        self._classifier = Classifier.named(folder)
 
     @classmethod
     def prepare(cls, case: "Case") -> Path:

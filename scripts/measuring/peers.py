@@ -18,12 +18,12 @@ from sklearn.svm import LinearSVC
 from transformers import AutoModel, AutoTokenizer
 
 from hf_rnn.core.labels import Labels
-from hf_rnn.tasks.single_label.reading import label_names
+from hf_rnn.tasks import SINGLE_LABEL
 from hf_rnn.training.distillation.fine_tuning import MeanPooledClassifier, fine_tuned_teacher
 from hf_rnn.training.distillation.teacher import Teacher
+from hf_rnn.training.loop.trainer import uses_bf16
 from hf_rnn.training.output import OutputFolder
 from hf_rnn.training.recipes import load_recipe
-from hf_rnn.training.trainer import uses_bf16
 
 from .cases import Case, columns
 
@@ -63,7 +63,7 @@ def minilm_regression(case: Case) -> Sequence[str]:
 
 def minilm_fine_tuned(case: Case) -> Sequence[str]:
     """The teacher that `--teacher` makes of MiniLM."""
-    labels = label_names(case.train, case.name)
+    labels = SINGLE_LABEL.label_names(case.train, case.name)
     settings = load_recipe("default", {}, ["regularized-rnn"]).training
     with tempfile.TemporaryDirectory() as scratch:
         folder = OutputFolder(scratch, resume=False)

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from hf_rnn.classifier import Classifier
 from hf_rnn.core.forward import Forward, Output
-from hf_rnn.loading import load_classifier
 from hf_rnn.predictors.runtime import RuntimePredictor
 
 from .contenders import Contender
@@ -92,9 +92,9 @@ def speeds(
 def explaining(model: str | Path, texts: Sequence[str]) -> dict[str, float]:
     """How many times as long two methods of `explain` take as `predict`, each in its own copy."""
     length, rounds = words_in(texts) / len(texts), defaultdict(list)
-    runs: dict[str, Timed] = {"predict": load_classifier(model).predict}
+    runs: dict[str, Timed] = {"predict": Classifier.named(model).predict}
     for method in ("shapley", "contribution"):
-        runs[method] = partial(load_classifier(model).explain, method=method)
+        runs[method] = partial(Classifier.named(model).explain, method=method)
     for (sample,) in fresh_samples(texts, 1):
         rates = {name: _rate(run, sample, _MOST_WORDS, length) for name, run in runs.items()}
         for name, rate in rates.items():
@@ -108,7 +108,7 @@ def kernel_rate(model: Path, texts: Sequence[str]) -> dict[str, float]:
     Only the products that every word needs are counted: the recurrence after a text's first step,
     the gates' layer and the feed-forward layer.
     """
-    classifier, rounds, calls = load_classifier(model), defaultdict(list), []
+    classifier, rounds, calls = Classifier.named(model), defaultdict(list), []
     predictor, square = classifier.predictor, np.random.default_rng(0).random((2048, 2048), "f")
     assert isinstance(predictor, RuntimePredictor)
     kernel, hidden = predictor.forward, predictor.config["hidden_size"]

@@ -15,7 +15,7 @@ from hf_rnn.core.placeholders import DIGIT
 from hf_rnn.core.splitting_rules import SplittingRules
 from hf_rnn.core.word_reader import READING_VERSION, RULES_FILE, SPECIAL_TOKENS, WordReader
 from hf_rnn.data.vectors import bundled
-from hf_rnn.loading import STARTERS
+from hf_rnn.predictors.locating import STARTERS
 
 from . import groups, targets
 from .cache import CACHE

@@ -14,9 +14,9 @@ from torch.nn.functional import normalize
 import hf_rnn
 from hf_rnn.data.vectors.space import ENTRY_SIZE
 from hf_rnn.models.attention import weighted_sum
+from hf_rnn.models.batches import pad
 from hf_rnn.models.distinct_words import DistinctWords
-from hf_rnn.predictors.batches import pad
-from hf_rnn.training.corpus import LengthGroupedBatches
+from hf_rnn.training.data.corpus import LengthGroupedBatches
 from hf_rnn.training.recipes import load_recipe
 
 from .cache import CACHE, write

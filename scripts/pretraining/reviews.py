@@ -13,7 +13,6 @@ from transformers import AutoModel
 import hf_rnn
 from hf_rnn.tasks.examples import Example
 
-from . import groups
 from .cache import CACHE, write
 from .corpus import corpus
 from .files import DATA, split_sentences, texts_in

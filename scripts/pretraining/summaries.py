@@ -8,9 +8,9 @@ import numpy as np
 from hf_rnn.core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from hf_rnn.data.vectors import bundled
 from hf_rnn.data.vocabulary import WordCounts
-from hf_rnn.predictors.torch_models import TorchPredictor
-from hf_rnn.training.building import new_classifier
+from hf_rnn.models.torch_predictor import TorchPredictor
 from hf_rnn.training.recipes import load_recipe
+from hf_rnn.training.starts.new import new_classifier
 
 from .files import texts_in
 from .texts import SOURCES, short_sentences

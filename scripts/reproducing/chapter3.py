@@ -12,11 +12,12 @@ from measuring.cases import columns, load_case
 import hf_rnn
 from hf_rnn.auditing.states import audit_states, one_word_probabilities
 from hf_rnn.auditing.top_words import opinion_mass
+from hf_rnn.classifier import Classifier
 from hf_rnn.core.texts import split_texts
 from hf_rnn.data.lexicon import load_lexicon
-from hf_rnn.loading import load_classifier, torch_predictor
+from hf_rnn.loading import torch_predictor
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.tasks.single_label.scores import score
+from hf_rnn.tasks import SINGLE_LABEL
 
 from .runs import SEEDS, Grid, Run
 
@@ -99,7 +100,7 @@ def states(run: Run) -> dict[str, Any]:
     texts, truth = split_texts(predictor.reader, raw), np.array(list(map(labels.index, answers)))
     forms = [text.forms for text in texts]
     probabilities = predictor.labels.outputs(predictor.logits(forms))
-    scores = score(probabilities, truth, predictor.labels)
+    scores = SINGLE_LABEL.score(probabilities, truth, predictor.labels)
     figures = asdict(audit_states(predictor, forms, probabilities, truth))
     figures |= {
         "accuracy": mean_estimate(probabilities.argmax(1) == truth),
@@ -119,7 +120,7 @@ def states(run: Run) -> dict[str, Any]:
 def swept(data: str, delta: float) -> dict[str, Any]:
     """Tying alone at one δ, on validation data, since users choose from these figures."""
     settings = _TUNED | {"tying_weight": delta}
-    classifier = load_classifier(
+    classifier = Classifier.named(
         Run(f"3/delta/{data}/{delta}", data, "thesis-ch3", settings).folder()
     )
     valid = pandas.DataFrame(load_case(data).valid)

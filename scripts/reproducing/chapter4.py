@@ -12,7 +12,7 @@ import hf_rnn
 from hf_rnn.core.word_reader import SPECIAL_TOKENS
 from hf_rnn.data.benchmarks.word_pairs import scws
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.predictors.batches import Batch, map_batches
+from hf_rnn.models.batches import Batch, map_batches
 from hf_rnn.senses.scoring import correlations, mixes_of, similarities, uses_of
 
 from . import chapter3, sense_baselines

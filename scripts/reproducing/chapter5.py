@@ -8,7 +8,7 @@ import numpy as np
 from measuring.cases import columns, load_case
 from pretrained import DISTILBERT, DISTILLED_IRAM, IRAM_ON_PHRASES
 
-from hf_rnn.loading import load_classifier
+from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
 
 from .runs import SEEDS, Grid, Run, accuracy
@@ -86,7 +86,7 @@ def _overlaps(run: Run) -> np.ndarray:
     """For each test text, the mean dot product of the attention of two steps."""
     texts, _ = columns(load_case(str(run.data)).test)
     found = []
-    for each in load_classifier(run.folder()).explain(texts, method="attention"):
+    for each in Classifier.named(run.folder()).explain(texts, method="attention"):
         rows = [step.words + step.summaries for step in each.steps or []]
         found.append(np.mean([np.dot(a, b[: len(a)]) for a, b in combinations(rows, 2)]))
     return np.array(found)

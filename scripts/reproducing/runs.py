@@ -9,7 +9,7 @@ from typing import Any
 from measuring.cases import columns, load_case
 
 import hf_rnn
-from hf_rnn.loading import load_classifier
+from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
 
 VECTORS = "en_core_web_lg"
@@ -58,6 +58,6 @@ class Run:
 
 def accuracy(run: Run) -> dict[str, Any]:
     texts, truth = columns(load_case(str(run.data)).test)
-    answers = load_classifier(run.folder()).predict(texts)
+    answers = Classifier.named(run.folder()).predict(texts)
     right = [answer.label == label for answer, label in zip(answers, truth, strict=True)]
     return {"accuracy": mean_estimate(right)}

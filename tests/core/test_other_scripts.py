@@ -4,7 +4,7 @@ import hypothesis
 import hypothesis.strategies as st
 import pytest
 
-from hf_rnn.core.word_reader import MULTILINGUAL_READING, SPECIAL_TOKENS, WordReader
+from hf_rnn.core.word_reader import SPECIAL_TOKENS, WordReader
 from hf_rnn.data.languages import splitting_rules
 
 
@@ -15,7 +15,8 @@ def reader_of(language, *words):
         language=language,
         rules=splitting_rules(language.split(",")),
         stand_ins=True,
-        reading_version=MULTILINGUAL_READING,
+        reading_version=2,
+        multilingual=True,
     )
 
 

@@ -111,7 +111,7 @@ def test_a_revision_a_gated_model_and_a_partial_cache_offline(hub, trained, tmp_
     hub.repos["user/model"]["bpe.codes"] = b"merges"
     code = """
 import json, huggingface_hub, hf_rnn
-from hf_rnn.loading import locate
+from hf_rnn.predictors.locating import locate
 folder = locate("user/model@v1")
 found = [(folder / "bpe.codes").exists()]
 try:

@@ -31,12 +31,13 @@ def test_review_finds_a_wrong_label_whose_copies_agree_with_it(cli, tmp_path):
 
     table = pandas.read_csv(out)
     assert list(table.columns) == ["row", "text", "label", "suggested", "score", "words"]
-    assert sorted(table.row) == list(range(2, 29))
+    assert sorted(table.row) == list(range(1, 29))
     assert all(
-        rows[row - 1]["text"] == text for row, text in zip(table.row, table.text, strict=True)
+        rows[row - 1]["text"] == text.lstrip("'")
+        for row, text in zip(table.row, table.text, strict=True)
     )
     assert hf_rnn.train(out, out=tmp_path / "model").predictor.labels.names == sorted(REQUESTS)
-    assert "is also the input" in cli("review", file, "--out", file).err
+    assert "exists already" in cli("review", file, "--out", file).err
 
 
 def test_review_needs_more_than_copies_of_one_text():
@@ -156,3 +157,50 @@ def test_the_command_compares_like_with_like(cli, trained, regression, named, tm
     same = hf_rnn.load(regression).evaluate(ratings(seed=2), baseline=regression)
     assert (same.baseline.value, same.baseline.difference.value) == (pytest.approx(same.mae), 0)
     assert same.baseline.fixed == same.baseline.broken == []
+
+
+def test_a_table_that_a_person_may_have_mended_is_never_replaced(cli, named, tmp_path):
+    pile, out = write_csv(tmp_path / "pile.csv", requests()), tmp_path / "labelled.csv"
+    out.write_text("text,label\nan hour's work,music\n")
+    for command in (["suggest", named, "--input", pile], ["review", pile]):
+        outcome = cli(*command, "--out", out)
+        assert (outcome.status, out.read_text()) == (2, "text,label\nan hour's work,music\n")
+        assert "labelled-2.csv" in outcome.err
+
+
+def test_both_tables_keep_the_inputs_columns_and_train_as_they_are(cli, tmp_path):
+    rows = [
+        {"id": f"{n:03}", "subject": "Hi", "body": row["text"], "team": row["label"], "score": "x"}
+        for n, row in enumerate(requests())
+    ]
+    flags = ["--text-column", "subject", "--text-column", "body", "--label-column", "team"]
+    data, reviewed = write_csv(tmp_path / "data.csv", rows[::2]), tmp_path / "reviewed.csv"
+    assert cli("review", data, *flags, "--out", reviewed).status == 0
+    table = pandas.read_csv(reviewed, dtype=str).sort_values("id")
+    assert table[list(rows[0])].to_dict("records") == rows[::2]
+    assert cli("train", reviewed, *flags, "--out", tmp_path / "model").status == 0
+
+    pile = [row | {"team": "mine" if row["id"] == "001" else ""} for row in rows[1::2]]
+    files = [write_csv(tmp_path / f"{n}.csv", pile[n::2]) for n in (0, 1)]
+    inputs = ["--input", files[0], "--input", files[1], "--out", tmp_path / "next.csv"]
+    assert cli("suggest", tmp_path / "model", *inputs).status == 0
+    table = pandas.read_csv(tmp_path / "next.csv", dtype=str).sort_values("id")
+    assert list(table.body) == [row["body"] for row in pile]
+    assert (table.team.iloc[0], set(table.score)) == ("mine", {"x"})
+    assert set(table.team[1:]) <= set(REQUESTS)
+
+
+def test_a_text_with_a_row_for_each_label_keeps_all_its_rows(tmp_path):
+    rows = [{"text": row["text"], "label": each} for row in tickets() for each in row["labels"]]
+    hf_rnn.review(rows, multi_label=True, out=tmp_path / "out.csv")
+    table = pandas.read_csv(tmp_path / "out.csv").sort_values("row")
+    assert table[["text", "label"]].to_dict("records") == rows
+    assert table.score.notna().all()
+
+
+def test_a_hunt_finds_a_rare_label_beyond_the_sample(named, monkeypatch):
+    monkeypatch.setattr("hf_rnn.labelling.suggest._POOL", 20)
+    texts = [row["text"] for row in reviews(300)] + REQUESTS["cooking"]
+    found = hf_rnn.suggest(named, texts, count=3, label="cooking")
+    assert all(each.text in REQUESTS["cooking"] for each in found)
+    assert found[0].score == 1 >= found[1].score >= found[2].score

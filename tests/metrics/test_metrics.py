@@ -15,7 +15,7 @@ from hf_rnn.metrics.deletion import deletion_of_texts
 from hf_rnn.metrics.lateral_leakage import lateral_leakage
 from hf_rnn.metrics.scores import brier_scores, calibration_error
 from hf_rnn.metrics.vertical_blockage import vertical_blockage, vocabulary_samples
-from hf_rnn.tasks.single_label.scores import score
+from hf_rnn.tasks import SINGLE_LABEL
 
 FOLDER = Path(metrics.__file__).parent
 MODULES = sorted(
@@ -51,7 +51,7 @@ def test_calibration_error_weighs_each_bins_gap():
 
 def test_macro_f1_agrees_with_scikit_learn_when_a_class_is_absent():
     truth, predicted = np.random.default_rng(0).integers([[3], [4]], size=(2, 50))
-    result = score(np.eye(6)[predicted], truth, Labels(list("abcdef"), None))
+    result = SINGLE_LABEL.score(np.eye(6)[predicted], truth, Labels(list("abcdef"), None))
     assert result.macro_f1 == pytest.approx(f1_score(truth, predicted, average="macro"))
     assert result.micro_f1 == pytest.approx(f1_score(truth, predicted, average="micro"))
 

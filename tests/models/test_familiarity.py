@@ -45,7 +45,8 @@ def test_a_threshold_turns_away_about_that_share_of_ordinary_texts(trained, held
     assert 0.03 < np.mean(shares) < 0.08
 
 
-def test_numpy_torch_the_pipeline_and_both_exports_agree(trained, tmp_path):
+def test_numpy_torch_the_pipeline_and_both_exports_agree(trained, tmp_path, on_numpy):
+    """All of these compute in single precision. The kernel's own tests bound its rounding."""
     model = hf_rnn.load(trained())
     expected, vectors = [each.familiarity for each in model.predict(TEXTS)], model.embed(TEXTS)
     assert expected[1] == 0
@@ -59,7 +60,7 @@ def test_numpy_torch_the_pipeline_and_both_exports_agree(trained, tmp_path):
 
     hf_rnn.export(trained(), out=tmp_path / "graph", format="onnx")
     hf_rnn.export(trained(), out=tmp_path / "package", format="numpy")
-    session = onnxruntime.InferenceSession(tmp_path / "graph/familiarity.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "graph/model.onnx")
     code = f"import package; print([r.familiarity for r in package.load().predict({TEXTS})])"
     for found in (
         [each.familiarity for each in model.predict(TEXTS)],

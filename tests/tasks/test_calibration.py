@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from hf_rnn.tasks.single_label.calibration import calibrate
+from hf_rnn.tasks import SINGLE_LABEL
 
 
 def fit_weights(*arguments):
-    return calibrate(*arguments).weights
+    return SINGLE_LABEL.objective.calibrate(*arguments, arguments[1], "none").weights
 
 
 def test_the_temperature_undoes_overconfidence_and_stays_sane_without_mistakes():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from hf_rnn.core.batching import batches_by_length
 from hf_rnn.core.errors import InputError
+from hf_rnn.tasks import SINGLE_LABEL
 from hf_rnn.tasks.examples import Example, matched
-from hf_rnn.tasks.single_label.reading import label_names
-from hf_rnn.tasks.splitting import grouped_split
+from hf_rnn.training.data.splits import grouped_split
 
 
 def examples(labels):
@@ -17,7 +17,12 @@ def examples(labels):
 
 
 def test_numeric_labels_are_in_numeric_order():
-    assert label_names(examples([10, 2, "b", -1] * 2), "data") == ["-1", "2", "10", "b"]
+    assert SINGLE_LABEL.label_names(examples([10, 2, "b", -1] * 2), "data") == [
+        "-1",
+        "2",
+        "10",
+        "b",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +37,7 @@ def test_numeric_labels_are_in_numeric_order():
 )
 def test_labels_that_cannot_be_classes_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
-        label_names(examples(labels), "data")
+        SINGLE_LABEL.label_names(examples(labels), "data")
 
 
 def split(some, share):

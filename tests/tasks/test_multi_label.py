@@ -13,8 +13,8 @@ from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
 from hf_rnn.tasks import MULTI_LABEL, SINGLE_LABEL
 from hf_rnn.tasks.examples import Example
-from hf_rnn.tasks.multi_label.calibration import best_threshold, calibrate
-from hf_rnn.tasks.splitting import grouped_split
+from hf_rnn.tasks.multi_label.objective import best_threshold
+from hf_rnn.training.data.splits import grouped_split
 
 SETS = [["billing", "late refund"], ["billing"], [], ["late refund", "card"], ["card"]]
 TEXTS = list("abcde")
@@ -133,7 +133,7 @@ def test_calibration_undoes_a_scale_and_a_shift():
     generator = np.random.default_rng(0)
     logits = generator.normal(-2, 2, (4000, 5))
     truth = generator.random(logits.shape) < expit(logits)
-    found = calibrate([2 * logits + 3], truth, [1])
+    found = MULTI_LABEL.objective.calibrate([2 * logits + 3], truth, [1], truth, "none")
     assert found.weights == pytest.approx([0.5], rel=0.08)
     assert found.bias == pytest.approx(-1.5, abs=0.2)
     # For calibrated probabilities, the best threshold is half of the best F1.

@@ -16,7 +16,8 @@ import transformers
 
 import hf_rnn
 from hf_rnn.senses.training import run as senses_run
-from hf_rnn.training import run, weights
+from hf_rnn.training import run
+from hf_rnn.training.loop import weights
 
 kind, data, settings = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 train = senses_run.train_senses if kind == "senses" else run.train

@@ -44,7 +44,7 @@ def test_a_label_can_be_added_by_name_and_then_another(old, tmp_path):
 def test_some_old_labels_in_another_case_update_the_model(old, tmp_path):
     texts = ["Is the pollen count high?", "Any pollen today?", "How is the pollen this week?"]
     rows = [{"text": text, "label": "Music"} for text in texts]
-    model = hf_rnn.train(rows, from_=old, out=tmp_path, set={"min_steps": 5})
+    model = hf_rnn.train(rows, from_=old, out=tmp_path)
     assert model.predictor.labels.names == OLD
     before, after = (each.predict(texts[0])[0] for each in (hf_rnn.load(old), model))
     assert after.scores["music"] > before.scores["music"] + 0.3

@@ -16,9 +16,10 @@ from hf_rnn.core.word_splitting import is_number
 from hf_rnn.data.vectors import bundled
 from hf_rnn.models.votes import Votes
 from hf_rnn.tasks import SINGLE_LABEL
-from hf_rnn.training.corpus import Corpus
+from hf_rnn.training.data.corpus import Corpus
+from hf_rnn.training.data.rows import Answers
 from hf_rnn.training.recipes import load_recipe
-from hf_rnn.training.votes import VoteRows, fit_votes
+from hf_rnn.training.votes import fit_votes
 from tests.support import QUICK, ROOT, reviews
 
 SHORT = {"min_steps": 30, "epochs": 1, "evaluations": 1, "precision": "float32"}
@@ -166,8 +167,8 @@ def test_the_fitted_votes_are_what_the_model_computes_and_fit_their_budget(megab
     corpus = Corpus(texts, reader)
     corpus.look_up(reader)
     settings = load_recipe("default", {"vote_megabytes": megabytes}, ["regularized-rnn"]).training
-    own = VoteRows(np.arange(80), np.arange(80) % 2, np.ones(80))
-    fitted = fit_votes(corpus, own, SINGLE_LABEL.objective, 2, 3, settings, reader)
+    own = Answers(np.arange(80) % 2, np.ones(80))
+    fitted = fit_votes(corpus, np.arange(80), own, SINGLE_LABEL.objective, 2, 3, settings, reader)
     assert len(fitted.keys) == rows or (rows is None and len(fitted.keys) > 100)
     module = Votes(len(fitted.keys) + 1, 2, 3)
     module.keys[1:], module.weight.data[1:] = map(torch.from_numpy, (fitted.keys, fitted.weight))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import hf_rnn
-from hf_rnn.training.corpus import Corpus
-from hf_rnn.training.excerpts import Excerpts
+from hf_rnn.training.data.corpus import Corpus
+from hf_rnn.training.loop.excerpts import Excerpts
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in str(n)) + "x" for n in range(330)]
 LENGTHS = [330, 100, 64, 3, 0]

@@ -8,8 +8,8 @@ import torch
 
 import hf_rnn
 from hf_rnn.metrics.proportions import interval
-from hf_rnn.training.label_names import in_words, listed_labels
-from hf_rnn.training.prototypes import prototypes
+from hf_rnn.training.data.labels import in_words, listed_labels
+from hf_rnn.training.strategies.prototypes import prototypes
 from tests.support import QUICK, REQUESTS, record, requests, reviews, share_right, tickets, train
 
 FIRST, LAST = slice(3), slice(3, None)
@@ -81,7 +81,7 @@ def test_labels_come_from_a_file_in_any_usual_form(tmp_path, name, content):
         ({"labels": "rain,zqxjkvw"}, "knows no word of its name"),
         ({"labels": "spam"}, "needs at least two"),
         ({"labels": "spam,Spam"}, "differ only by case"),
-        ({"labels": "rain,jazz", "multi_label": True}, "only from labelled texts"),
+        ({"labels": "rain,jazz", "multi_label": True}, "only labels that have rows"),
         ({"labels": "rain,jazz", "vectors": "random"}, "Only the default model"),
         ({"labels": "rain,jazz", "teacher": "some/model"}, "needs rows of every label"),
         ({"data": requests(), "labels": "weather,music"}, "that --labels lacks: cooking, travel"),
@@ -136,7 +136,7 @@ def test_a_small_run_is_cross_validated_and_says_so(tmp_path, caplog):
         hf_rnn.train(requests(), out=tmp_path)
     run = record(tmp_path)
     found = run["estimate"]
-    assert (run["folds"], run["examples"], found["n"]) == (10, 24, 24)
+    assert (run["folds"], run["examples"], found["n"]) == (5, 24, 24)
     assert found["value"] == run["validation"]["accuracy"]
     assert found["low"] == pytest.approx(interval(12 * found["value"], 12)[0])
     span = f"{found['low']:.1%} to {found['high']:.1%}"

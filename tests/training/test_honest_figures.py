@@ -8,6 +8,7 @@ import pytest
 
 import hf_rnn
 from hf_rnn.data.copies import copy_groups
+from hf_rnn.data.vectors import bundled
 from hf_rnn.reports.html import audit_page
 from tests.support import QUICK, record, reviews, write_csv
 
@@ -15,10 +16,10 @@ OPTIONS = {"vectors": "random", "set": QUICK}
 VARIANTS = ["{} ", "{}!", "{} #{n}", "Ticket {n}: {}", "{} thanks", "{} ref AB{n}"]
 
 
-def noise(count):
+def noise(count, words=()):
     """Texts with random labels, so that no true score can be far from a half."""
     generator = random.Random(0)
-    words = ["".join(generator.choices("abcdefgh", k=5)) for _ in range(120)]
+    words = words or ["".join(generator.choices("abcdefgh", k=5)) for _ in range(120)]
     return [(" ".join(generator.sample(words, 9)), generator.choice("ab")) for _ in range(count)]
 
 
@@ -135,3 +136,40 @@ def test_the_audit_notices_its_training_texts_and_says_when_it_took_a_sample(tra
     sample = hf_rnn.audit(model, reviews(200, seed=9), methods="random", limit=30)
     assert sample.accuracy.low < 0.9
     assert "a random sample of 30 of the 200 texts" in audit_page(sample)
+
+
+@pytest.mark.parametrize("form", ["{}", "{} thanks {n}"])
+def test_many_copies_of_a_text_count_as_one_in_the_score_and_as_few_in_training(form, tmp_path):
+    rows = [{"text": text, "label": label} for text, label in noise(40, bundled.words()[500:900])]
+    copies = [
+        rows[0] | {"text": form.format(rows[0]["text"], n="xy"[n % 2] * n)} for n in range(140)
+    ]
+    hf_rnn.train(rows + copies, out=tmp_path, language="en")
+    run = record(tmp_path)
+    assert (run["examples"], run["estimate"]["n"]) == (42, 40)
+    assert run["estimate"]["low"] < 0.5 < run["estimate"]["high"]
+
+
+@pytest.mark.parametrize("count", [8, 30, 300])
+def test_a_shared_footer_makes_no_copies_in_data_of_any_size(count):
+    footer = " ".join(f"w{a}{b}" for a in "abcdefg" for b in "abcdefgh")
+    texts = [f"{' '.join(text.split()[:4])} {footer}".split() for text, _ in noise(count)]
+    assert len(set(copy_groups(texts))) == count
+
+
+def test_class_weights_find_more_of_a_rare_label_in_new_texts(real_data, tmp_path):
+    train, test = (
+        pandas.read_csv(real_data / f"tasks/customer_reviews/{name}.csv")
+        for name in ("train", "test")
+    )
+    rows = pandas.concat(
+        [train.query("label == 'negative'")[:20], train.query("label == 'positive'")[:380]]
+    )
+    recalls = [
+        hf_rnn.train(rows, out=tmp_path / scheme, set={"class_weights": scheme, "tune": "never"})
+        .evaluate(test)
+        .per_class["negative"]
+        .recall
+        for scheme in ("sqrt", "balanced")
+    ]
+    assert 0.4 < recalls[0] < recalls[1] - 0.15

@@ -13,39 +13,10 @@ from huggingface_hub import ModelCard
 import hf_rnn
 from hf_rnn.core.errors import InputError
 from hf_rnn.data.vectors import encoders, mapped, word_lists
-from tests.support import run_python, tiny_encoder, write_csv
+from tests.support import run_python, write_csv
+from tests.training.languages import CUES, THINGS, rows
 
-THINGS = {
-    "de": ("Das {} war heute wirklich {}.", "Essen Zimmer Hotel Konzert Buch Auto Wetter Spiel"),
-    "ja": ("今日の{}は本当に{}です。", "料理 部屋 映画 音楽 天気 試合 会議 旅行"),
-    "en": ("The {} was really {} today.", "meal room hotel concert book car weather game"),
-}
-CUES = {"de": ("wunderbar", "furchtbar"), "ja": ("好き", "問題"), "en": ("wonderful", "dreadful")}
-
-
-def rows(*codes):
-    return [
-        {"text": THINGS[code][0].format(thing + more, cue), "label": label}
-        for code in codes
-        for thing in THINGS[code][1].split()
-        for cue, label in zip(CUES[code], ("positive", "negative"), strict=True)
-        for more in [f" {thing[::-1]}" * (code != "ja")]
-    ]
-
-
-@pytest.fixture(autouse=True)
-def _short_lists(monkeypatch):
-    for name, count in {"_WORDS_IN_ALL": 600, "_SAMPLED_WORDS": 200, "_ENGLISH_WORDS": 50}.items():
-        monkeypatch.setattr(word_lists, name, count)
-    monkeypatch.setattr(word_lists, "ENTRIES", len(word_lists.symbols()) + 900)
-
-
-@pytest.fixture
-def _stand_in(tmp_path, monkeypatch):
-    letters = sorted(set("".join([*word_lists.entries(["de", "ja"]), *map(str, rows("de", "ja"))])))
-    tiny_encoder(tmp_path / "encoder", [*letters, *(f"##{c}" for c in letters)], hidden_size=384)
-    monkeypatch.setattr(mapped, "ENCODER", str(tmp_path / "encoder"))
-    monkeypatch.setattr(mapped, "_ENCODER_FILES", ())
+pytestmark = pytest.mark.usefixtures("_short_lists")
 
 
 @pytest.mark.usefixtures("_stand_in")
@@ -96,7 +67,7 @@ def test_the_flag_overrides_what_would_be_found(tmp_path, caplog):
     caplog.set_level(logging.INFO, "hf_rnn")
     hf_rnn.train(pandas.DataFrame(rows("en")), out=tmp_path / "model", language="de,en")
     config = json.loads((tmp_path / "model/config.json").read_text())
-    assert config["vector_source"] == "multilingual:de+en"
+    assert config["vector_source"] == "multilingual"
     assert "The texts are in" not in caplog.text
 
 

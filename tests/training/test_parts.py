@@ -7,10 +7,10 @@ import torch
 
 from hf_rnn.core.errors import InputError
 from hf_rnn.predictors.families import FAMILIES
-from hf_rnn.training.corpus import LengthGroupedBatches
+from hf_rnn.training.data.corpus import LengthGroupedBatches
+from hf_rnn.training.loop.trainer import total_steps
+from hf_rnn.training.loop.weights import KeptWeights
 from hf_rnn.training.recipes import DataSize, load_recipe
-from hf_rnn.training.trainer import total_steps
-from hf_rnn.training.weights import KeptWeights
 
 
 def recipe(name, **overrides):

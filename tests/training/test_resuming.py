@@ -5,7 +5,7 @@ import torch
 
 import hf_rnn
 from hf_rnn.core.errors import InputError
-from hf_rnn.training.classifier_trainer import ClassifierTrainer
+from hf_rnn.training.loop.classifier_trainer import ClassifierTrainer
 from tests.support import RECIPES, record, reviews, train, write_csv
 
 
@@ -69,7 +69,7 @@ def test_a_run_that_is_stopped_while_it_learns_from_all_texts_is_resumed(
     whole, validate = train(reviews_csv, tmp_path / "whole"), ClassifierTrainer.validate
 
     def stopping(self):
-        if self._validation is None:
+        if not self._texts:
             raise KeyboardInterrupt
         return validate(self)
 

@@ -8,11 +8,11 @@ from hf_rnn.data.sources import Source
 from hf_rnn.files.columns import Columns
 from hf_rnn.tasks import SINGLE_LABEL
 from hf_rnn.tasks.objective import Validation
-from hf_rnn.training.classifier_trainer import ClassifierTrainer
+from hf_rnn.training.loop.classifier_trainer import ClassifierTrainer
 from tests.support import RECIPES, record, reviews, train, write_csv, write_vectors
 
 KNOWN = ["good", "great", "bad", "awful", "the", "film", "plot", "was", "cast", "and", "story"]
-TOPICS = reviews(90, cues={"sport": ["goal"], "money": ["bank"], "positive": ["good"]})
+TOPICS = reviews(90, cues={"sport": ["goal"], "money": ["bank"], "praise": ["good"]})
 
 
 def row_of(classifier, word):
@@ -108,7 +108,7 @@ def test_allowances_raise_the_rare_labels_probability(scheme, adjustment, chance
     data = datasets.Dataset.from_list(rows)
     settings = {"class_weights": scheme, "prior_adjustment": adjustment}
     settings |= {"calibrate": False, "evaluations": 1, "min_steps": 120}
-    settings |= {"vote_ngrams": 0, "label_smoothing": 0, "output_rate": 1}
+    settings |= {"max_copies": 0, "vote_ngrams": 0, "label_smoothing": 0, "output_rate": 1}
     (result,) = train(data, tmp_path, valid=data, set=settings).predict("the same words")
     assert result.scores["rare"] == pytest.approx(chance, abs=0.07)
 
@@ -227,7 +227,7 @@ class TestFineTuning:
         torch.testing.assert_close(row_of(tuned, "bank"), row_of(start, "plot"))
         assert [p.label for p in tuned.predict(["the goal was", "this good film"])] == [
             "sport",
-            "positive",
+            "praise",
         ]
         assert tuned.model.config.trainable_words == 0
 
@@ -242,7 +242,8 @@ class TestFineTuning:
         assert abs(row_of(tuned, "goal").norm() - row_of(start, "film").norm()) > 1e-3
 
     def test_the_output_row_of_a_label_without_rows_is_kept(self, start, tmp_path):
-        tuned = self.tune(tmp_path, set={"learning_rate": 0, "calibrate": False, "min_steps": 1})
+        rows = reviews(90, cues={"sport": ["goal"], "money": ["bank"], "positive": ["good"]})
+        tuned = hf_rnn.train(rows, from_=tmp_path / "start", out=tmp_path / "tuned")
         assert tuned.predictor.labels.names == ["negative", "positive", "money", "sport"]
         torch.testing.assert_close(
             tuned.model.classifier.weight[0], start.model.classifier.weight[0]

@@ -37,7 +37,7 @@ def test_each_label_rests_on_its_own_word(multi_label, method):
             assert own.base + sum(own.scores) == pytest.approx(own.margin, abs=1e-4)
 
 
-def test_pipelines_and_the_stock_loss_take_it_for_multi_label(multi_label):
+def test_pipelines_and_the_stock_loss_take_it_for_multi_label(multi_label, on_numpy):
     classifier = hf_rnn.load(multi_label)
     (ours,) = classifier.predict(BOTH)
     theirs = pipeline("text-classification", str(multi_label), trust_remote_code=False, top_k=None)

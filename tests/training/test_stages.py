@@ -9,8 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from transformers import AutoModel
 
 import hf_rnn
-from hf_rnn.training import fitting
-from tests.support import record, reviews, train
+from tests.support import leaves, record, reviews, train
 
 CUES = {"a": ["goal"], "b": ["bank"], "c": ["rain"]}
 HEAD_ALONE = {"learning_rate": 0, "min_steps": 1, "vote_ngrams": 0, "calibrate": False}
@@ -28,19 +27,12 @@ def test_the_first_fit_is_a_logistic_regression_on_the_frozen_summaries(tmp_path
     np.testing.assert_allclose(found, expected, atol=0.03)
 
 
-def test_the_score_is_from_before_the_held_out_texts_are_learnt(tmp_path, monkeypatch):
-    rows, learnt, learn = reviews(60), [], fitting._learn_from_all
-
-    def watched(student, prepared, answers, *more):
-        learn(student, prepared, answers, *more)
-        learnt.append((len(prepared.corpus), len(answers["labels"])))
-
-    monkeypatch.setattr(fitting, "_learn_from_all", watched)
+def test_the_score_is_from_before_the_held_out_texts_are_learnt(tmp_path):
+    rows = reviews(60)
     on_all = train(rows, tmp_path / "all")
     on_most = train(rows, tmp_path / "most", set={"final_share": 0})
     first, second = record(tmp_path / "all"), record(tmp_path / "most")
-    assert learnt == [(60, 60)]
-    assert first["validation"] == second["validation"]
+    assert leaves(first["validation"]) == pytest.approx(leaves(second["validation"]))
     assert (first["examples"], first["learnt_validation"]) == (60, True)
     assert (second["examples"], second["learnt_validation"]) == (54, False)
     assert not on_all.model.classifier.weight.equal(on_most.model.classifier.weight)

@@ -14,16 +14,14 @@ def default_encoder(language: str) -> str:
     return _ENGLISH_ENCODER if language == "en" else mapped.ENCODER
 
 
-def source_for(languages: Sequence[str], asked: str | None) -> str:
+def default_source(languages: Sequence[str]) -> str:
     """That of a new classifier."""
-    if asked is None and list(languages) == ["en"]:
-        return bundled.NAME
-    return asked if asked and asked != mapped.NAME else mapped.source_for(languages)
+    return bundled.NAME if list(languages) == ["en"] else mapped.NAME
 
 
 def is_in_bundled_space(source: str | None) -> bool:
     """Whether the pretrained RNN can read the source's vectors."""
-    return source == bundled.NAME or bool(mapped.languages_of(source))
+    return source in (bundled.NAME, mapped.NAME)
 
 
 def locate(source: str | Path) -> str:
@@ -32,12 +30,14 @@ def locate(source: str | Path) -> str:
     return str(path.resolve()) if source != RANDOM and path.exists() else str(source)
 
 
-def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
+def fetch(
+    source: str, words: Sequence[str], extra: int, languages: Sequence[str] = ("en",)
+) -> Vectors:
     """The vectors that the source has for `words`, and for its `extra` most common other words."""
     if source in (bundled.NAME, bundled.EDITION):
         return bundled.fetch(words, extra)
-    if mapped.languages_of(source):
-        return mapped.fetch(source, words, extra)
+    if source == mapped.NAME:
+        return mapped.fetch(languages, words, extra)
     if Path(source).is_file():
         return files.fetch(Path(source), words, extra)
     if folder := spacy_models.vocab_folder(source):

@@ -43,18 +43,8 @@ class Map(nn.Module):
         return self.linear(vectors) + self.layers(vectors)
 
 
-def source_for(languages: Sequence[str]) -> str:
-    return f"{NAME}:{'+'.join(languages)}"
-
-
-def languages_of(source: str | None) -> list[str]:
-    """None at all for another kind of source."""
-    name, _, codes = (source or "").partition(":")
-    return codes.split("+") if name == NAME and codes else []
-
-
-def fetch(source: str, words: Sequence[str], extra: int) -> Vectors:
-    languages, wanted = languages_of(source), set(words)
+def fetch(languages: Sequence[str], words: Sequence[str], extra: int) -> Vectors:
+    wanted = set(words)
     if weak := set(languages) - {*word_lists.FRAMES, "en", word_lists.NO_LANGUAGE}:
         logger.warning(
             'The encoder behind the word vectors was not trained on "%s", so expect to need more '

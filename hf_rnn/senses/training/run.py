@@ -27,10 +27,10 @@ from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
 from ...predictors.families import SENSES
 from ...reports.plots import sense_training
-from ...training.devices import processes, training_on
+from ...training.loop.devices import processes, training_on
+from ...training.loop.trainer import check_seed, flushing_denormals, uses_bf16
 from ...training.output import OutputFolder
 from ...training.recipes import Recipe, SenseTraining, load_recipe
-from ...training.trainer import check_seed, flushing_denormals, uses_bf16
 from ..corpus import frequent_count, open_corpus, packed, word_counts
 from ..tagger import SenseTagger
 from .space import TeacherSpace, plain_table
@@ -73,7 +73,7 @@ def train_senses(
     check_seed(seed)
     language = language or "en"
     usual = bundled.NAME if language == "en" else vector_sources.default_encoder(language)
-    source = vector_sources.source_for([language], vector_sources.locate(str(vectors or usual)))
+    source = vector_sources.locate(str(vectors or usual))
     plan = _plan(recipe, dict(set or {}), source, language)
     columns = Columns(text_column, None, encoding, sheet, subset)
     with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
@@ -95,7 +95,7 @@ def _run(
         logger.info("Splitting the corpus into sentences and words; the result is cached.")
         rows, held_out = _rows(corpus, columns, language, settings)
         counted = word_counts(rows)
-        counts, (words, found) = counted.uses, _vocabulary(counted, source, plan)
+        counts, (words, found) = counted.uses, _vocabulary(counted, source, plan, language)
         if settings.teacher:
             bf16 = uses_bf16(settings.precision)
             rows = with_teacher_states(
@@ -137,11 +137,11 @@ def _run(
         start_inventory(model.base_model, text, settings)
 
     with folder.guarding():
-        trainer = SenseTrainer(model, text, validation, settings, folder.work, seed)
+        trainer = SenseTrainer(model, text, validation, settings, folder, seed)
         logger.info(
             "Training on %d words; validating on %d.", text.lengths.sum(), validation.lengths.sum()
         )
-        history = trainer.fit(folder, [plan, seed, source, language, words, counts.total()])
+        history = trainer.fit([plan, seed, source, language, words, counts.total()])
         record = {
             "data": Path(corpus).name if isinstance(corpus, (str, os.PathLike)) else None,
             "seed": seed,
@@ -180,15 +180,19 @@ def _plan(recipe: Any, overrides: dict[str, Any], source: str, language: str) ->
     return plan
 
 
-def _vocabulary(counts: WordCounts, source: str, plan: Recipe) -> tuple[list[str], Vectors]:
+def _vocabulary(
+    counts: WordCounts, source: str, plan: Recipe, language: str
+) -> tuple[list[str], Vectors]:
     """The most frequent first. With stand-ins, a word that has no vector is read through them, and
     not as a random one, so the next most frequent word takes its place."""
     size = plan.training.vocab_size
     if plan.model["stand_ins"] and source != vector_sources.RANDOM:
-        found = vocabulary.gather(counts, source, plan.training, 2 * size)[1]
+        found = vocabulary.gather(counts, source, plan.training, 2 * size, languages=[language])[1]
         words = list(found)
     else:
-        words, found = vocabulary.gather(counts, source, plan.training, top_up=False)
+        words, found = vocabulary.gather(
+            counts, source, plan.training, top_up=False, languages=[language]
+        )
     # How often the corpus has a word that is too rare to be stored must not show in the order.
     uses = {
         word: counts.uses[word] * (counts.texts[word] >= plan.training.min_texts) for word in words

@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from ...core.batching import batches_by_length
 from ...core.word_reader import SEP
 from ...data.vectors.encoders import cache_key, load_pretrained
-from ...training.devices import processes
+from ...training.loop.devices import processes
 from ..corpus import cached_rows, frequent_count
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,6 @@
 """Batches of packed text, and how a sense model is validated on them."""
 
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,11 +11,12 @@ from ...core.word_reader import SPECIAL_TOKENS
 from ...data.benchmarks import word_pairs
 from ...metrics.reconstruction import inventory_usage, reconstruction
 from ...metrics.scws import rank_correlation
+from ...models.batches import evaluating, pad
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
-from ...predictors.batches import evaluating, pad
+from ...training.loop.trainer import RecipeTrainer
+from ...training.output import OutputFolder
 from ...training.recipes import SenseTraining
-from ...training.trainer import RecipeTrainer
 from ..scoring import mixes_of, similarities, uses_of
 from .space import TeacherSpace
 from .teacher import states_of
@@ -83,7 +83,7 @@ class SenseTrainer(RecipeTrainer):
         corpus: PackedText,
         validation: PackedText,
         settings: SenseTraining,
-        folder: Path,
+        folder: OutputFolder,
         seed: int,
     ) -> None:
         super().__init__(model, corpus, settings, folder, seed)

@@ -8,8 +8,7 @@ from sklearn.linear_model import Ridge
 from torch import Tensor
 
 from ...core.labels import Labels
-from ..calibration import Calibration
-from ..objective import Dispute, Objective, Validation
+from ..objective import Calibration, Dispute, Objective, Validation
 from .task import errors_of
 
 _UNITS = 2.0  # To a standard deviation. The penalties were chosen for logits, which spread as far.
@@ -41,7 +40,12 @@ class RegressionObjective(Objective):
         return Validation(-squares.mean(), squares.std() / len(truth) ** 0.5 / 2, 0, figures)
 
     def calibrate(
-        self, parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
+        self,
+        parts: Sequence[np.ndarray],
+        truth: np.ndarray,
+        usual: Sequence[float],
+        learnt: np.ndarray,
+        scheme: str,
     ) -> Calibration:
         """Least squares, drawn towards equal shares and no bias, which suit parts that each predict
         the whole value."""
@@ -51,8 +55,8 @@ class RegressionObjective(Objective):
         found = centre + np.linalg.solve(spread, columns.T @ (truth - columns @ centre))
         return Calibration(found[:-1].clip(0.02).tolist(), found[-1:], None)
 
-    def uncalibrated(self, parts: int, labels: int) -> Calibration:
-        return Calibration([1 / parts] * parts, np.zeros(1), None)
+    def uncalibrated(self, usual: Sequence[float], labels: int) -> Calibration:
+        return Calibration([1 / len(usual)] * len(usual), np.zeros(1), None)
 
     def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:
         return sparse.csr_array(np.column_stack([truth < 0, truth >= 0]), dtype=float)

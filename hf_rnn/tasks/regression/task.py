@@ -19,6 +19,8 @@ from ..label_cells import label_cell, number_in
 from ..task import Examples, Sides, Task
 
 _USUAL_NAMES = (*LABEL_NAMES, "value", "score", "rating", "stars", "price")
+_STRAY, _FEWEST_TO_JUDGE = 15, 10
+_FINEST = 1e5  # Standard deviations from zero, at which single precision has a hundredth of one.
 _TITLES = {
     "mae": "mean absolute error",
     "rmse": "root mean squared error",
@@ -58,6 +60,15 @@ def _ends_in_a_total(values: np.ndarray) -> bool:
     )
 
 
+def _stray_value(values: np.ndarray) -> int | None:
+    """The furthest of a few values that lie many times as far out as all the others."""
+    distances = np.abs(values - np.median(values))
+    order = np.argsort(-distances)[: 2 + len(values) // 50]
+    outer, inner = distances[order[:-1]], distances[order[1:]]
+    is_apart = (inner > 0) & (outer > _STRAY * inner)
+    return int(order[0]) if is_apart.any() and len(values) >= _FEWEST_TO_JUDGE else None
+
+
 class Regression(Task):
     labels, flag, measure = Number, "--regression", _TITLES["mae"]
     recipe = MappingProxyType({"class_weights": "none"})
@@ -65,6 +76,7 @@ class Regression(Task):
     left_out = dict.fromkeys(
         ("uniform", "permuted", "coverage", "thresholds"), "the model gives a number"
     )
+    has_names = False
     support = "the value's distance from the mean, in standard deviations,"
 
     def read_examples(self, table: Table, columns: Columns, known: Sequence[str]) -> list[Example]:
@@ -96,6 +108,19 @@ class Regression(Task):
             raise InputError(
                 f"{name} has the same number in every row, so there is nothing to learn. Choose "
                 "another column with --label-column."
+            )
+        values = self.truth_of(examples, ())
+        if (stray := _stray_value(values)) is not None:
+            raise InputError(
+                f"{name}, row {examples[stray].row}: {values[stray]:g} is so far from the other "
+                "numbers that the model would learn little else. Mend or delete it. If it is "
+                "right, train on the numbers' logarithms."
+            )
+        if abs(values.mean()) > _FINEST * values.std():
+            raise InputError(
+                f"The numbers of {name} differ only in their last digits, which a model in single "
+                f"precision loses. Subtract {values.min():,.0f} from each, and add it to the "
+                "predictions."
             )
         return ["value"]
 

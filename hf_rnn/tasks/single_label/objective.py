@@ -3,30 +3,105 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from torch import Tensor
 
 from ...core.labels import Labels
-from ..calibration import Calibration
-from ..objective import Dispute, Objective, Validation, binomial_error, linear_svm
-from .calibration import calibrate
-from .loss import TaskLoss, class_weights
-from .scores import score
+from .. import SINGLE_LABEL
+from ..objective import (
+    LOG_WEIGHT_BOUNDS,
+    POWERS,
+    PRIOR_SPREAD,
+    Calibration,
+    Dispute,
+    Objective,
+    Validation,
+    binomial_error,
+    linear_svm,
+)
+
+_SHIFT_SPREAD = 0.5  # A priori, of the share of the labels' log frequencies that is taken away.
+
+
+def class_weights(truth: np.ndarray, classes: int, scheme: str) -> np.ndarray:
+    """One weight per class, with a mean of 1 over the examples."""
+    weights = _counts(truth, classes) ** -POWERS[scheme]
+    return weights / weights[truth].mean()
+
+
+class TaskLoss:
+    """
+    Args:
+        prior_adjustment: How much of each class's log count is added to the logits in training
+            (Menon et al. 2021). That makes a rare class win by a wider margin, which helps even
+            once every example is learnt.
+    """
+
+    def __init__(
+        self,
+        truth: np.ndarray,
+        classes: int,
+        scheme: str = "none",
+        prior_adjustment: float = 0.0,
+        smoothing: float = 0.0,
+    ) -> None:
+        self._smoothing = smoothing
+        self._weights = torch.tensor(class_weights(truth, classes, scheme), dtype=torch.float32)
+        self._offsets = prior_adjustment * torch.from_numpy(_counts(truth, classes)).log()
+
+    def __call__(self, logits: Tensor, wanted: Tensor) -> Tensor:
+        """`wanted` holds label indices, `(batch,)`, or probabilities, `(batch, labels)`."""
+        weights, offsets = self._weights.to(logits.device), self._offsets.to(logits.device)
+        return torch.nn.functional.cross_entropy(
+            logits + offsets, wanted, weights, reduction="none", label_smoothing=self._smoothing
+        )
+
+
+def _counts(truth: np.ndarray, classes: int) -> np.ndarray:
+    return np.maximum(np.bincount(truth, minlength=classes), 1)
 
 
 class SingleLabelObjective(Objective):
     loss = TaskLoss
 
     def validate(self, logits: np.ndarray, truth: np.ndarray, labels: Labels) -> Validation:
-        found = score(labels.outputs(logits), truth, labels)
+        found = SINGLE_LABEL.score(labels.outputs(logits), truth, labels)
         figures = {"accuracy": found.accuracy, "macro_f1": found.macro_f1, "brier": found.brier}
         return Validation(
             found.macro_f1, binomial_error(found.accuracy, len(truth)), -found.brier, figures
         )
 
     def calibrate(
-        self, parts: Sequence[np.ndarray], truth: np.ndarray, usual: Sequence[float]
+        self,
+        parts: Sequence[np.ndarray],
+        truth: np.ndarray,
+        usual: Sequence[float],
+        learnt: np.ndarray,
+        scheme: str,
     ) -> Calibration:
-        return calibrate(parts, truth, usual)
+        """Temperature scaling (Guo et al. 2017), and a shift towards the rare labels.
+
+        A model soon knows a rare label's few texts by heart, so class weights in its loss do little
+        for new ones. Here they weigh held-out texts. The targets are softened by one example's
+        worth, as in Platt scaling, or a set with no mistakes would drive the weights to infinity.
+        """
+        stacked, smoothing = np.stack(parts, -1), 2 / (len(truth) + 2)
+        rarity = -np.log(_counts(learnt, count := stacked.shape[1]))
+        rarity, weights = rarity - rarity.mean(), class_weights(learnt, count, scheme)[truth]
+        centre = np.append(np.log(usual), 0)
+        spreads = np.append([PRIOR_SPREAD] * len(parts), _SHIFT_SPREAD)
+
+        def loss(values: np.ndarray) -> float:
+            logs = log_softmax(stacked @ np.exp(values[:-1]) + values[-1] * rarity, axis=1)
+            fit = (1 - smoothing) * logs[np.arange(len(truth)), truth] + smoothing * logs.mean(1)
+            return np.square((values - centre) / spreads).sum() / 2 - fit @ weights / weights.mean()
+
+        shift = (0.0, 3.0 * bool(POWERS[scheme]))
+        found = minimize(loss, centre, bounds=[*[LOG_WEIGHT_BOUNDS] * len(parts), shift]).x
+        return Calibration(np.exp(found[:-1]).tolist(), found[-1] * rarity, None)
 
     def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:
         places = np.arange(len(truth)), truth

@@ -1,25 +1,90 @@
 """One label a text."""
 
+import logging
+import statistics
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.errors import InputError, listing
 from ...core.labels import Labels
+from ...core.normalization import clean_label
 from ...files.columns import Columns, label_columns
+from ...files.grids import Row
 from ...files.tables import Table
+from ...metrics.scores import brier_scores, calibration_error, confusion
 from ...results.evaluation import Description, Evaluation
-from ..examples import Example
-from ..label_cells import label_cell
-from ..named_labels import NamedLabels, cautions, line_of, shared_figures
+from ..examples import (
+    Example,
+    examples_in,
+    ordered_labels,
+)
+from ..joined_labels import SEPARATORS, likeliest_separator, split
+from ..label_cells import label_cell, number_in
+from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
 from ..task import Examples
-from . import reading, scores
+
+logger = logging.getLogger(__name__)
+
+_MOST_NUMBERS = 20
+# One row a label is enough, for up to so many labels whose names have up to so many words.
+_LONE_ROWS, _NAME_WORDS = 200, 5
+_SEVERAL = "For several labels a text, add --multi-label."
+
+
+def _is_a_scale(counts: Counter[str]) -> bool:
+    """Whether labels are many numbers that measure something, and not ids or codes of classes."""
+    numbers = list(map(number_in, counts))
+    values = sorted(number for number in numbers if number is not None)
+    if len(values) < len(numbers) or len(values) < 6:
+        return False
+    if values == list(range(len(values))) and len(values) == counts.total() <= _LONE_ROWS:
+        return False
+    if len(values) > counts.total() / 2 or not all(value.is_integer() for value in values):
+        return len(values) > min(counts.total() / 2, _MOST_NUMBERS)
+    filled = len(values) / (values[-1] - values[0] + 1)
+    are_ids = values[0] in (0, 1) and filled >= 0.8 and values[-1] != 100
+    are_codes = filled < 0.3 and statistics.median(counts.values()) >= 5
+    return len(values) > _MOST_NUMBERS and not (are_ids or are_codes)
+
+
+def _warn_of_joined_labels(labels: list[str], name: str) -> None:
+    mark = likeliest_separator(labels, SEPARATORS) or ""
+    if joined := [label for label in labels if len(split(label, mark)) > 1]:
+        logger.warning(
+            '%s has labels that look like several joined, such as "%s". Each is taken as a class '
+            "of its own. %s",
+            name,
+            listing(joined[:1]),
+            _SEVERAL,
+        )
 
 
 class SingleLabel(NamedLabels):
-    labels = Labels
+    labels, learns_from_names = Labels, True
 
     def read_examples(self, table: Table, columns: Columns, known: Sequence[str]) -> list[Example]:
-        return reading.read_examples(table, columns, known)
+        """The rows that have both a text and a label.
+
+        Args:
+            known: The model's labels, if there is a model already.
+        """
+        column, *others = label_columns(table, columns.label)
+        if others:
+            raise InputError(f"One label a text needs only one --label-column. {_SEVERAL}")
+
+        def label_of(row: Row) -> str | None:
+            cell = label_cell(table, row[column], column, known)
+            cell = (clean_label(cell),) if isinstance(cell, str) else cell
+            if len(cell) > 1:
+                raise InputError(
+                    f'Column "{column}" of {table.name} holds lists of labels, such as '
+                    f"[{listing(cell, 3)}]. {_SEVERAL}"
+                )
+            return next(filter(None, cell), None)
+
+        return examples_in(table, columns, label_of)
 
     def hides_labels(self, table: Table, columns: Columns, known: Sequence[str]) -> bool:
         """The Hub's copies of competitions have −1 in every row."""
@@ -28,17 +93,47 @@ class SingleLabel(NamedLabels):
         return "-1" not in known and all(cell in ("", "-1") for cell in cells)
 
     def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
-        return reading.label_names(examples, name)
-
-    def within(self, examples: Examples, labels: Sequence[str]) -> list[Example]:
-        known = set(labels)
-        return [example for example in examples if example.label in known]
+        """The labels to train on, if they can be classes at all."""
+        labels = Counter(label for example in examples for label in example.labels)
+        _warn_of_joined_labels(list(labels), name)
+        if len(labels) < 2:
+            raise InputError(
+                f'{name} has only one label, "{listing(labels)}". Training needs at least two; '
+                "add rows, or choose another column with --label-column."
+            )
+        if _is_a_scale(labels):
+            raise InputError(
+                f"{name} has {len(labels):,} different numbers as labels. To predict a number, add "
+                "--regression. If they are the names of classes, put a letter before each."
+            )
+        words = statistics.mean(len(label.split()) for label in labels)
+        if len(labels) > max(len(examples) / 2, 5 if words > _NAME_WORDS else _LONE_ROWS):
+            raise InputError(
+                f"{name} has {len(labels)} different labels in {len(examples)} rows, so they "
+                "look like ids or free text. Choose another column with --label-column, or if they "
+                "are the labels, list them with --labels."
+            )
+        return ordered_labels(labels, name)
 
     def truth_of(self, examples: Examples, labels: Sequence[str]) -> np.ndarray:
-        return scores.label_indices(examples, labels)
+        ids = {label: index for index, label in enumerate(labels)}
+        return np.array([ids.get(example.labels[0], -1) for example in examples], int)
 
     def score(self, probabilities: np.ndarray, truth: np.ndarray, labels: Labels) -> Evaluation:
-        return scores.score(probabilities, truth, labels)
+        """`probabilities` is `(texts, labels)`, and `truth` holds indices into `labels`."""
+        counts = confusion(truth, labels.applying(probabilities).argmax(1), len(labels.names))
+        accuracy = float(counts.trace() / len(truth))
+        return evaluation(
+            labels.names,
+            counts,
+            counts.sum(0),
+            counts.sum(1),
+            examples=len(truth),
+            accuracy=accuracy,
+            micro_f1=accuracy,
+            brier=float(brier_scores(probabilities, truth).mean()),
+            calibration_error=calibration_error(probabilities, truth),
+        )
 
     def describe(self, found: Evaluation, texts: str = "") -> Description:
         guessing = max(own.support for own in found.per_class.values()) / found.examples

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+import numpy as np
 from torch.nn.functional import normalize
 
 from ...core.unspaced import UNSPACED
 from ...core.word_reader import SPECIAL_TOKENS
-from ...predictors.torch_models import TorchPredictor
-from ..corpus import Corpus
+from ...models.torch_predictor import TorchPredictor
+from ..data.corpus import Corpus
 from ..recipes import ClassifierTraining
 
 _WORD_BUDGET = 600_000  # The teacher must read them all.
@@ -22,24 +23,26 @@ _NO_SPACE = re.compile(
 
 def made_texts(
     corpus: Corpus,
+    rows: np.ndarray,
     labels: Sequence[Hashable],
-    held_out: Sequence[str],
     student: TorchPredictor,
     settings: ClassifierTraining,
     seed: int,
 ) -> list[str]:
     """Texts that join the start of one to the end of another, and have some of their words
-    swapped for neighbours among the student's vectors. None is a validation text.
+    swapped for neighbours among the student's vectors. None is a text of the corpus.
 
     Args:
-        labels: Those of the corpus's first texts.
+        rows: The texts to make them from.
+        labels: Those of the first rows.
     """
-    texts = [corpus.forms(index) for index in range(len(corpus))]
+    texts = list(map(corpus.forms, rows.tolist()))
     labels = [*labels, *[None] * (len(texts) - len(labels))]
     alike = defaultdict(list)
     for text, label in zip(texts, labels, strict=True):
         alike[label].append(text)
-    neighbours, generator = _neighbours(student, list(corpus.counts().uses)), random.Random(seed)
+    neighbours = _neighbours(student, list(corpus.counts(rows).uses))
+    generator = random.Random(seed)
 
     def made(index: int) -> tuple[str, ...]:
         words = texts[index]
@@ -55,10 +58,9 @@ def made_texts(
             for word in words
         )
 
-    count = int(len(texts) * min(settings.teacher_copies, _WORD_BUDGET / sum(corpus.lengths)))
+    count = int(len(texts) * min(settings.teacher_copies, _WORD_BUDGET / sum(map(len, texts))))
     order = generator.sample(range(len(texts)), len(texts))
-    reader = student.reader
-    taken = {(), *map(tuple, texts), *(tuple(reader.forms_within_limits(t)[0]) for t in held_out)}
+    taken = {(), *(tuple(corpus.forms(row)) for row in range(len(corpus)))}
     distinct = dict.fromkeys(made(order[number % len(order)]) for number in range(count))
     return [_NO_SPACE.sub("", " ".join(words)) for words in distinct if words not in taken]
 

@@ -18,14 +18,14 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, set_seed
 from ...core.errors import InputError
 from ...core.labels import Labels
 from ...data.vectors.encoders import cache_key
+from ...models.batches import pad
 from ...models.classification import ClassifierOutput
-from ...predictors.batches import pad
 from ...predictors.pretrained import pieces_of
 from ...tasks import task_of
 from ...tasks.examples import Example
+from ..loop.trainer import RecipeTrainer, uses_bf16
 from ..output import OutputFolder
 from ..recipes import ClassifierTraining, Training
-from ..trainer import RecipeTrainer, uses_bf16
 from .teacher import Teacher, load_pretrained
 
 logger = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ def fine_tuned_teacher(
             )
             stage = folder.stage("teacher")
             schedule = dataclasses.replace(settings, **_SCHEDULE | own)
-            _TeacherTrainer(model, texts, loss, schedule, stage.work, seed).fit(stage, identity)
+            _TeacherTrainer(model, texts, loss, schedule, stage, seed).fit(identity)
             _store(model, cached)
         return model.to(torch.bfloat16 if bf16 else torch.float32).eval(), tokenizer
 
@@ -152,7 +152,7 @@ class _TeacherTrainer(RecipeTrainer):
         texts: _LabelledPieces,
         loss: Callable[[Tensor, Tensor], Tensor],
         settings: Training,
-        folder: Path,
+        folder: OutputFolder,
         seed: int,
     ) -> None:
         super().__init__(model, texts, settings, folder, seed)

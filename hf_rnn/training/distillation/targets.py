@@ -1,6 +1,5 @@
 """What a student learns from: the teacher's softened probabilities, mixed with the true labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,82 +9,67 @@ from ...core.errors import InputError
 from ...core.labels import Labels
 from ...data.vectors import locate
 from ...hub.cards import without_path
-from ...predictors.torch_models import TorchPredictor
 from ...tasks import task_of
-from ...tasks.examples import Example
+from ..data.rows import Answers
+from ..job import Job
+from ..loop.trainer import uses_bf16
 from ..output import OutputFolder
-from ..prepared import Prepared
 from ..recipes import ClassifierTraining
-from ..trainer import uses_bf16
 from .augmentation import made_texts
 from .fine_tuning import fine_tuned_teacher
 from .teacher import is_classifier, ready_teacher
 
 
 @dataclass(frozen=True)
-class TeacherTargets:
-    """The training texts are the labelled ones, then the unlabelled, then `made_texts`.
-
-    Attributes:
-        labels: Each training text's own label, or else the teacher's, as a truth.
-        probabilities: What to learn for each, `(texts, labels)`.
-        answers: The teacher's logits for the validation texts.
-    """
+class Taught:
+    """`made` counts the texts that were made for the teacher. `logits` are for every row."""
 
     teacher: str
-    unlabelled: int
-    made_texts: list[str]
-    labels: np.ndarray
-    probabilities: np.ndarray
-    answers: np.ndarray
+    made: int
+    logits: np.ndarray
 
-    def record(
-        self, labels: Labels, logits: np.ndarray, held_out: Sequence[Example]
-    ) -> dict[str, Any]:
-        """How the teacher did on the validation data, and how often the student agrees with it."""
-        ours, theirs = (labels.applying(labels.outputs(each)) for each in (logits, self.answers))
-        given = ({labels.names[index] for index in row.nonzero()[0]} for row in theirs)
-        right = [own == set(each.labels) for own, each in zip(given, held_out, strict=True)]
+    def record(self, job: Job, rows: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
+        """How the teacher did on the scored rows, and how often the student agrees with it."""
+        labels, examples = job.predictor.labels, [job.rows.examples[row] for row in rows]
+        ours, theirs = labels.outputs(logits), labels.outputs(self.logits[rows])
+        right = job.data.task.row_measures(theirs, examples, labels)
+        agrees = (labels.applying(ours) == labels.applying(theirs)).all(1)
         return {
             "name": without_path(self.teacher),
-            "unlabelled": self.unlabelled,
-            "made": len(self.made_texts),
-            "accuracy": float(np.mean(right)) if right else None,
-            "agreement": float((ours == theirs).all(1).mean()) if right else None,
+            "unlabelled": int(np.isin(job.rows.taught, job.final).sum()),
+            "made": self.made,
+            "accuracy": float(right.mean()) if examples else None,
+            "agreement": float(agrees.mean()) if examples else None,
         }
 
 
-def teacher_targets(
-    prepared: Prepared, student: TorchPredictor, folder: OutputFolder
-) -> TeacherTargets:
-    options, settings, labels = prepared.options, prepared.recipe.training, prepared.labels
-    source, bf16 = locate(str(options.teacher)), uses_bf16(settings.precision)
-    task = prepared.task
-    truth, made = task.truth_of(prepared.examples, labels), []
-    held_out = [example.text for example in prepared.held_out]
+def teach(job: Job, folder: OutputFolder) -> Taught:
+    """Give every row of the job a target from its teacher, and add any texts made for that."""
+    options, settings, rows = job.options, job.recipe.training, job.rows
+    source, labels, made = locate(str(options.teacher)), job.predictor.labels, list[str]()
     if is_classifier(source):
-        teacher = ready_teacher(source, student.labels, options.teacher_labels, bf16)
+        bf16 = uses_bf16(settings.precision)
+        teacher = ready_teacher(source, labels, options.teacher_labels, bf16)
     elif options.teacher_labels:
         raise InputError(
             f"{options.teacher} is a plain encoder, which learns the data's own labels. "
             "Leave out --teacher-label."
         )
     else:
-        teacher = fine_tuned_teacher(
-            source, prepared.examples, student.labels, settings, options.seed, folder
-        )
-        own = [example.label for example in prepared.examples]
-        made = made_texts(prepared.corpus, own, held_out, student, settings, options.seed)
-    texts = [*(example.text for example in prepared.examples), *prepared.unlabelled, *made]
-    on_held_out, logits = np.split(teacher.logits(held_out + texts), [len(held_out)])
-    return TeacherTargets(
-        teacher=source,
-        unlabelled=len(prepared.unlabelled),
-        made_texts=made,
-        labels=np.concatenate([truth, task.objective.decide(logits[len(truth) :])]),
-        probabilities=mixed_targets(student.labels, logits, truth, settings),
-        answers=on_held_out,
+        learnt = job.splits[0].learnt if job.splits else job.final
+        examples = [rows.examples[row] for row in learnt if row < len(rows.examples)]
+        teacher = fine_tuned_teacher(source, examples, labels, settings, options.seed, folder)
+        own = [example.label for example in examples]
+        made = made_texts(rows.corpus, learnt, own, job.predictor, settings, options.seed)
+    texts = [*(example.text for example in rows.examples), *job.data.unlabelled, *made]
+    logits, (truth, weights, _) = teacher.logits(texts), rows.answers
+    answers = Answers(
+        np.concatenate([truth, job.objective.decide(logits[len(truth) :])]),
+        np.pad(weights, (0, len(texts) - len(truth)), constant_values=1),
+        mixed_targets(labels, logits, truth[: len(job.data.examples)], settings),
     )
+    job.learn_also(made, answers)
+    return Taught(source, len(made), logits)
 
 
 def mixed_targets(

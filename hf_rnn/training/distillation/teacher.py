@@ -23,7 +23,7 @@ from ...data.vectors.encoders import cache_key
 from ...predictors.pretrained import pretrained, sequence_classifier, sorted_batches
 from ...tasks import task_of
 from ...tasks.examples import loose_label
-from ..devices import processes
+from ..loop.devices import processes
 
 logger = logging.getLogger(__name__)
 

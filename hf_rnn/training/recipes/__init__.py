@@ -27,7 +27,7 @@ from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...predictors.families import FAMILIES, SENSES
 
-_FOLDER = Path(__file__).parent
+_FOLDER, RECIPE_FILE = Path(__file__).parent, "recipe.toml"
 
 # Sentences repeat a word too seldom to improve its vector, so tuning them only overfits.
 _LONG_TEXT = 100
@@ -47,6 +47,8 @@ _EARLIER_TRAINING = {
     "later_bonus": 0.0,
     "head_penalty": 0.0,
     "final_share": 0.0,
+    "tune": "always",
+    "max_copies": 0,
 }
 _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
     "regularized-rnn": _EARLIER_TRAINING
@@ -62,6 +64,11 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
     "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
     SENSES: {"stand_ins": False},
 }
+
+_INHERITED = (
+    *("min_texts", "min_number_count", "excerpt_share", "vote_megabytes", "calibrate"),
+    *("class_weights", "prior_adjustment", "label_smoothing"),
+)
 
 # Config fields that the data and the vectors decide, not the recipe.
 _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
@@ -112,6 +119,8 @@ class Training:
 
 @dataclass(frozen=True)
 class ClassifierTraining(Training):
+    tune: Literal["auto", "always", "never"]
+    max_copies: Count
     keep_punctuation: bool
     excerpt_share: Probability
     embedding_rate: Weight
@@ -157,9 +166,16 @@ class DataSize:
 
 @dataclass(frozen=True)
 class Recipe:
+    """
+    Attributes:
+        changed: The settings that the user gave another value than they would have had. Those of
+            a saved recipe, which lists them all, do not count.
+    """
+
     family: str
     model: dict[str, Any]
     training: Any
+    changed: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
     def to_toml(self) -> str:
         """Every setting, so that later changes to the defaults leave this recipe as it is."""
@@ -182,14 +198,16 @@ def load_recipe(
     families: Sequence[str],
     size: DataSize = DataSize(),
     source: str | None = None,
-    task_defaults: Mapping[str, Any] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+    inherited: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A bundled recipe or a file. Keys that it leaves out come from its family's default recipe.
 
     Args:
         size: That of the training data, which settles the "auto" settings.
         source: Where a new model's word vectors come from; None if a model is fine-tuned.
-        task_defaults: What the kind of label changes in the family's default recipe.
+        defaults: What the kind of label and the start change in the family's default recipe.
+        inherited: The settings of a model that is fine-tuned, which only `overrides` change.
     """
     own = _read(recipe)
     family = own.pop("family", families[0])
@@ -198,7 +216,7 @@ def load_recipe(
             f"The recipe {recipe} is for {family} models, and this run needs one for "
             f"{' or '.join(families)} models."
         )
-    if "format_version" in own:
+    if is_saved := "format_version" in own:
         own = _IF_NOT_SAVED.get(family, {}) | own
     if own.pop("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
@@ -220,8 +238,15 @@ def load_recipe(
 
     settings = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
     own = {} if str(recipe) == FAMILIES[family].recipe and not Path(recipe).is_file() else own
-    for changes in (dict(task_defaults or {}), own, dict(overrides)):
-        settings |= _with_matching_widths(changes, settings)
+    blank = FAMILIES[family].config()
+    settings, changed = {key: getattr(blank, key) for key in of_model} | settings, dict[str, None]()
+    for changes in map(dict, (defaults or {}, own, inherited or {}, overrides)):
+        before, settings = settings, settings | _with_matching_widths(changes, settings)
+        if changes == overrides or (changes == own and not is_saved):
+            changed |= {key: None for key in changes if changes[key] != before.get(key)}
+    if "tune" in settings and settings["epochs"] == settings["min_steps"] == 0:
+        settings["tune"] = "never"
+        changed = {key: None for key in changed if key not in ("epochs", "min_steps")}
     settings |= {
         key: value
         for key, value in _automatic(settings, size, source).items()
@@ -230,12 +255,17 @@ def load_recipe(
     training = kind(**{key: settings[key] for key in of_training})
     try:
         check_settings(training)
-        config = FAMILIES[family].config(
-            **{key: settings[key] for key in of_model if key in settings}
-        )
+        config = FAMILIES[family].config(**{key: settings[key] for key in of_model})
     except ValueError as error:
         raise InputError(str(error)) from error
-    return Recipe(family, {key: getattr(config, key) for key in of_model}, training)
+    return Recipe(family, {key: getattr(config, key) for key in of_model}, training, (*changed,))
+
+
+def inherited_settings(folder: Path) -> dict[str, Any]:
+    """What a saved model's recipe says on reading, storing and weighing texts. The length of a run
+    and its optimiser follow the new data instead."""
+    saved = _read(folder / RECIPE_FILE) if (folder / RECIPE_FILE).is_file() else {}
+    return {key: saved[key] for key in _INHERITED if key in saved}
 
 
 def _with_matching_widths(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,149 @@
+"""A model in training, held in memory with the features of every text that it has met."""
+
+import logging
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+from transformers import set_seed
+
+from ..models.torch_predictor import TorchPredictor
+from ..tasks.examples import Example
+from .data import splits
+from .data.reading import TrainingData, with_later_labels
+from .data.rows import Answers, Rows
+from .data.splits import Split
+from .distillation.targets import Taught, teach
+from .features import Features
+from .finishing import Finished, apply_calibration, calibrated, finish
+from .job import Job
+from .loop.devices import processes
+from .options import Options
+from .output import OutputFolder
+from .plan import FOLDS, Facts, Plan, Scoring, Strategy, make_plan
+from .recipes import DataSize, Recipe
+from .starts.building import build
+from .starts.settings import recipe_for
+from .strategies.head import fit_head
+from .strategies.tuning import tune
+
+logger = logging.getLogger(__name__)
+
+
+class Learner:
+    """
+    Attributes:
+        job: Its data, plan and model as they now are.
+        taught: What any teacher did.
+    """
+
+    def __init__(self, data: TrainingData, options: Options) -> None:
+        recipe, plan, rows = _planned(data, options)
+        own, final = _splits(rows, plan, recipe, options.seed)
+        counts = rows.corpus.counts(final)
+        set_seed(options.seed)
+        predictor = build(data, recipe, counts)
+        predictor.model.to(processes().device).eval()
+        rows.corpus.look_up(predictor.reader)
+        features = Features(predictor)
+        self.job = Job(options, data, recipe, plan, rows, own, final, counts, predictor, features)
+        self.taught: Taught | None = None
+        self._start = deepcopy(
+            (predictor.model.classifier, getattr(predictor.model, "votes", None))
+        )
+
+    def fit(self, folder: OutputFolder) -> Finished:
+        """Carry out the plan. `folder` holds the checkpoints of any tuning."""
+        job = self.job
+        logger.info("%s", job.plan)
+        if job.plan.strategy in (Strategy.HEAD, Strategy.ADD_LABELS):
+            return finish(job, fit_head(job))
+        if job.options.teacher:
+            self.taught = teach(job, folder)
+        if named := [Example(job.data.labels[label], label) for label in job.data.named_labels]:
+            job.learn_also([each.text for each in named], _with_rows(job, named))
+        return finish(job, tune(job, folder))
+
+    def refit(self, examples: Sequence[Example]) -> TorchPredictor:
+        """Fit the output layer and the votes again, with more examples of the same labels.
+
+        This is quick: no text is read twice, the vocabulary stays, and nothing is scored. A later
+        label for a text replaces the earlier one. The network must not have been tuned.
+        """
+        job = self.job
+        data = replace(job.data, examples=with_later_labels(job.data.examples, examples))
+        options = replace(job.options, settings=job.options.settings | {"tune": "never"})
+        recipe, plan, rows = _planned(data, options)
+        rows.corpus.look_up(job.predictor.reader)
+        final, counts = rows.training, rows.corpus.counts(rows.training)
+        known = job.predictor, job.features
+        self.job = Job(options, data, recipe, plan, rows, [], final, counts, *known)
+        self.job.unlabelled = job.unlabelled
+        self.restart()
+        fit_head(job := self.job)
+        found = calibrated(job, [], False).calibration
+        apply_calibration(job, job.predictor.model, job.votes(final), found)
+        return job.predictor
+
+    def restart(self) -> None:
+        """Put back the output layer and the votes that the model started with."""
+        model, (classifier, votes) = self.job.predictor.model, deepcopy(self._start)
+        model.classifier = classifier
+        if hasattr(model, "votes"):
+            model.votes, model.config.vote_rows = votes, 0 if votes is None else len(votes.keys)
+
+
+def _planned(data: TrainingData, options: Options) -> tuple[Recipe, Plan, Rows]:
+    task, start, source = data.task, data.start, data.vector_source
+    settings = recipe_for(options, task, start, source, DataSize()).training
+    rows = Rows(data, settings.max_copies, bool(options.teacher))
+    learnt = np.append(rows.training, rows.taught)
+    words = int(np.take(rows.corpus.lengths, learnt).sum()) if len(learnt) else 0
+    size = DataSize(len(learnt) or 1, words, len(data.labels) * task.steps_for_each_label)
+    recipe = recipe_for(options, task, start, source, size)
+    facts = Facts(
+        task=task,
+        labels=len(data.labels),
+        texts=len(np.unique(rows.groups[rows.training])),
+        new_texts=len(rows.scorable(rows.training)),
+        lone_texts=rows.lone_texts() if task.learns_from_names else 0,
+        validation_texts=len(rows.validation),
+        named_labels=data.named_labels,
+        kept_labels=data.kept_labels,
+        inherits=bool(data.inherited_labels),
+        can_keep=bool(start and start.predictor.config["mean_count"]),
+        is_pretrained=data.has_pretrained_network(recipe),
+        has_unlabelled=bool(data.unlabelled),
+    )
+    return recipe, make_plan(options, recipe, facts), rows
+
+
+def _splits(rows: Rows, plan: Plan, recipe: Recipe, seed: int) -> tuple[list[Split], np.ndarray]:
+    """The plan's splits, and the rows that the finished model learns from."""
+    settings, is_frozen = recipe.training, plan.strategy in (Strategy.HEAD, Strategy.ADD_LABELS)
+    if plan.scoring == Scoring.GIVEN:
+        found = [Split(rows.training, rows.validation)]
+    elif plan.scoring == Scoring.HOLD_OUT:
+        found = splits.hold_out(rows, settings.valid_share, seed)
+    else:  # Folds that cannot give a score can still give the familiarity.
+        found = (
+            splits.folds(rows, FOLDS, seed) if is_frozen or plan.scoring == Scoring.FOLDS else []
+        )
+    stays_out = plan.scoring == Scoring.HOLD_OUT and found and not settings.final_share
+    final = found[0].learnt if stays_out else rows.training
+    scored = np.concatenate([rows.validation, *(split.scored for split in found)])
+    taught = rows.taught[~np.isin(rows.groups[rows.taught], rows.groups[scored])]
+    found = [Split(np.append(learnt, taught), own) for learnt, own in found]
+    return found, np.append(final, taught)
+
+
+def _with_rows(job: Job, examples: Sequence[Example]) -> Answers:
+    """The answers of all rows, and then those of `examples`."""
+    answers, labels = job.rows.answers, list(job.data.labels)
+    truth = job.data.task.truth_of(examples, labels)
+    targets = answers.targets
+    if targets is not None:
+        targets = np.concatenate([targets, np.eye(len(labels), dtype=np.float32)[truth]])
+    weights = np.pad(answers.weights, (0, len(truth)), constant_values=1)
+    return Answers(np.concatenate([answers.truth, truth]), weights, targets)
