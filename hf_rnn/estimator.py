@@ -23,6 +23,7 @@ from .core.errors import InputError
 from .core.normalization import clean_label
 from .core.results import Explanation
 from .progress import without_progress
+from .tasks.examples import ordered_labels
 from .training.run import train
 
 
@@ -54,14 +55,16 @@ class _TextEstimator(BaseEstimator):
         self.ignore_words = ignore_words
         self.device = device
 
-    def _train(self, texts: list[str], labels: list[Any], weights: Any, **kind: Any) -> None:
+    def _train(
+        self, texts: list[str], labels: list[Any], weights: Any, listed: Any = None, **kind: Any
+    ) -> None:
         data = {"text": texts, "label": labels}
         if weights is not None:
             data["weight"] = (np.ones(len(texts)) * np.asarray(weights, float)).tolist()
             kind["weight_column"] = "weight"
         options = {name: getattr(self, name) for name in _TextEstimator._get_param_names()}
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out, without_progress():
-            train(data, out=out, **options | kind)
+            train(data, out=out, labels=listed, **options | kind)
             # On the CPU wherever it was trained, so that a pickle opens on any machine.
             self.classifier_ = Classifier.named(out)
 
@@ -150,15 +153,16 @@ class SklearnClassifier(ClassifierMixin, _TextEstimator):
             (classes, indices), flag_type = np.unique(y, return_inverse=True), None
             names = _names(classes)
             labels = names[indices, None].tolist()  # In a list, a name is taken as it stands.
-        self._train(texts, labels, sample_weight, multi_label=is_several)
+        weights = np.ones(len(texts)) * (1 if sample_weight is None else np.asarray(sample_weight))
+        self._unseen = set(names).difference(*compress(labels, weights > 0))
+        # Listed, they are classes even if they look like joined labels or like a scale.
+        seen = [name for name in names if name not in self._unseen]
+        listed = None if is_several or len(seen) < 2 else ordered_labels(seen, "y")
+        self._train(texts, labels, sample_weight, multi_label=is_several, listed=listed)
         if is_several and len(classes) == 2:
             # scikit-learn would take two numbers for the two classes of a single label.
             classes = np.array([[0, 1], [0, 1]])
         self.classes_, self._names, self._flag_type = classes, names.tolist(), flag_type
-        weighs = (
-            np.ones(len(texts)) * (1 if sample_weight is None else np.asarray(sample_weight)) > 0
-        )
-        self._unseen = set(names).difference(*compress(labels, weighs))
         self._sparse_type = type(y) if sparse.issparse(y) else None
         return self
 

@@ -52,7 +52,7 @@ def copy_groups(texts: Iterable[Sequence[str]]) -> np.ndarray:
             distinct[index] = words
     sketches, leader_of = dict[int, np.ndarray](), dict[int, int]()
     for (index, words), flags in zip(
-        distinct.items(), _boilerplate([*distinct.values()]), strict=True
+        distinct.items(), boilerplate([*distinct.values()]), strict=True
     ):
         own = list(compress(words, ~flags)) if flags.any() else words
         # A text that only adds a word or two to one that is met often is a copy of that one.
@@ -67,14 +67,14 @@ def copy_groups(texts: Iterable[Sequence[str]]) -> np.ndarray:
     common, shared = set(values[counts > _RARE_TEXTS].tolist()), set(values[counts > 1].tolist())
     leaders = defaultdict[int, list[int]](list)
     for index, sketch in sketches.items():
-        own = set(sketch.tolist())
-        keys = (own & shared) - common
+        ours = set(sketch.tolist())
+        keys = (ours & shared) - common
         for other, in_both in Counter(
             chain.from_iterable(leaders[key] for key in keys)
         ).most_common(_CANDIDATES):
             theirs = set(sketches[other].tolist())
-            either = own | theirs
-            if len(own & theirs) >= _SIMILAR * len(either) and in_both >= _SIMILAR_RARE * len(
+            either = ours | theirs
+            if len(ours & theirs) >= _SIMILAR * len(either) and in_both >= _SIMILAR_RARE * len(
                 either - common
             ):
                 leader_of[index] = other
@@ -107,7 +107,7 @@ def covered(starts: np.ndarray, size: int, words: int) -> np.ndarray:
     return flags
 
 
-def _boilerplate(texts: Sequence[Sequence[str]]) -> list[np.ndarray]:
+def boilerplate(texts: Sequence[Sequence[str]]) -> list[np.ndarray]:
     """For each of some distinct texts, which of its words many of them share."""
     lengths, numbers = list(map(len, texts)), defaultdict[str, int](count().__next__)
     ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(texts)), np.int32, sum(lengths))

@@ -13,12 +13,14 @@ from typing import Any
 
 import langcodes
 import numpy as np
+import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from ..core.errors import InputError
 from ..core.normalization import folded
 from ..core.splitting_rules import SplittingRules, rules_of
 from ..core.unspaced import UNSPACED
+from .copies import boilerplate
 from .vectors import bundled, word_lists
 from .vectors.word_lists import LETTERS, NO_LANGUAGE
 
@@ -26,9 +28,13 @@ ENGLISH = "en"
 
 _TEXTS, _CHARACTERS, _ROUNDS = 2000, 400, 30
 _NOT_WORDS = re.compile(r"[!-~]*(?:://|@|[A-Za-z]\d|\d[A-Za-z])[!-~]*|<[^<>]*>|&#?\w+;")
+_STRAY_LETTERS = regex.compile(
+    r"(?<!\p{L})[^\P{L}\p{Latin}]\p{M}*(?!\p{L})|(?<!\p{Greek})\p{Greek}{1,2}(?!\p{Greek})"
+)
+_LONE_LETTER = regex.compile(r"(?<![\p{L}\p{M}])[^\P{L}\p{Latin}\p{Han}](?![\p{L}\p{M}])")
 # The identifier errs on a few words, so a text is English if so much of it is common English.
 _COMMON_ENTRIES, _ENGLISH_SHARE = 30_000, 0.7
-_SURE, _RARE_LANGUAGE, _LISTED_SHARE = 0.5, 0.1, 0.25
+_SURE, _RARE_LANGUAGE, _LISTED_SHARE, _LEAD = 0.5, 0.1, 0.25, 0.27
 # The least share of the texts that makes data multilingual, and that adds one more language.
 _FOREIGN_SHARE, _LANGUAGE_SHARE, _FEWEST_TEXTS = 0.05, 0.02, 3
 _MUCH_ENGLISH = 0.1  # Every vocabulary has enough English for less.
@@ -70,9 +76,11 @@ def name_of(code: str) -> str:
 
 def found_in(texts: Sequence[str]) -> dict[str, float]:
     """Each language's share of a sample, the largest first. With no sign of another, English."""
-    distinct = sorted({text[:_CHARACTERS] for text in texts})
-    sample = random.Random(0).sample(distinct, min(len(distinct), _TEXTS))
-    sample = [own for text in sample if LETTERS.search(own := _NOT_WORDS.sub(" ", text))]
+    distinct = sorted({text[: 10 * _CHARACTERS] for text in texts})
+    words = [text.split() for text in random.Random(0).sample(distinct, min(len(distinct), _TEXTS))]
+    pairs = zip(words, boilerplate(words), strict=True)  # A footer may be in another language.
+    sample = [" ".join([*compress(own, ~flags)] or own)[:_CHARACTERS] for own, flags in pairs]
+    sample = [own for text in sample if LETTERS.search(own := _words_of(text))]
     english = set(bundled.words()[:_COMMON_ENTRIES]).difference(bundled.foreign_words())
     doubtful = [text for text in sample if _share_among(english, text) < _ENGLISH_SHARE]
     if len(doubtful) <= _FOREIGN_SHARE * len(sample):
@@ -92,13 +100,21 @@ def found_in(texts: Sequence[str]) -> dict[str, float]:
     return shares if is_foreign else {ENGLISH: 1.0}
 
 
+def _words_of(text: str) -> str:
+    """Without addresses, codes, and the letters of other scripts in formulas and kaomoji."""
+    text = _NOT_WORDS.sub(" ", text)
+    has_latin = regex.search(r"\p{Latin}{2}", text)
+    return _STRAY_LETTERS.sub(" ", text) if has_latin else _LONE_LETTER.sub(" ", text)
+
+
 def _is_borne_out(code: str, text: str) -> bool:
-    """The identifier names some language even for product codes and the names of drugs."""
+    """The identifier names some language even for product codes and the names of drugs. And the
+    English vectors know dishes, dances and streets well enough."""
     letters = "".join(LETTERS.findall(text))
     if 2 * sum(word_lists.script_of(each) == "LATIN" for each in letters) < len(letters):
         return True
     own = _share_among(set(word_lists.common_words(code) or word_lists.pieces()), text)
-    return own > max(_share_among(set(bundled.words()), text), _LISTED_SHARE)
+    return own > max(_share_among(set(bundled.words()), text) + _LEAD, _LISTED_SHARE)
 
 
 def _share_among(words: set[str], text: str) -> float:

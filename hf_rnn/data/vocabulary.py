@@ -80,9 +80,10 @@ def candidates(counts: WordCounts, limits: Limits, size: int = 0) -> list[str]:
     """
 
     def is_kept(word: str) -> bool:
+        if sum(map(str.isdigit, word)) > _MOST_DIGITS:
+            return False
         if is_number(word):
-            is_short = sum(map(str.isdigit, word)) <= _MOST_DIGITS
-            return is_short and 0 < limits.min_number_count <= counts.uses[word]
+            return 0 < limits.min_number_count <= counts.uses[word]
         return word != DIGIT and len(word) <= _LONGEST_WORD
 
     allowed = (word for word, count in counts.texts.items() if count >= limits.min_texts)

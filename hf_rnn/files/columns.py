@@ -7,25 +7,10 @@ from typing import Any
 
 from ..core.errors import InputError, listing
 from .grids import Row
-from .headers import name_key
+from .headers import LABEL_NAMES, LIST_NAMES, TEXT_NAMES, name_key
+from .nested import nested_column
 from .tables import Table
 from .text import DEFAULT_ENCODING, MAX_CELL_CHARACTERS
-
-# In order of preference.
-TEXT_NAMES = (
-    "text",
-    "sentence",
-    "review",
-    "content",
-    "comment",
-    "message",
-    "body",
-    "document",
-    "tweet",
-)
-LABEL_NAMES = ("label", "labels", "class", "sentiment", "category", "target", "topic", "intent")
-# These usually hold several labels a text. The last two are spaCy's and Prodigy's.
-LIST_NAMES = ("tags", "categories", "topics", "intents", "cats", "accept")
 
 # One name or several. By default, the usual names are tried.
 TextColumn = str | Sequence[str] | None
@@ -58,8 +43,12 @@ class Columns:
 
     def within(self, table: Table) -> "Columns":
         present = set(map(name_key, table.columns))
+
+        def is_present(name: str) -> bool:
+            return not present.isdisjoint([name_key(name), name_key(name).partition(".")[0]])
+
         text, label = (
-            names if present.issuperset(map(name_key, names)) else ()
+            names if all(map(is_present, names)) else ()
             for names in (self.trained_text, self.trained_label)
         )
         return replace(
@@ -68,14 +57,20 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        """Those that the wanted columns may have, by which a header is known."""
-        asked = [*named(self.text), *named(self.label), *self.trained_text, *self.trained_label]
-        return [*asked, *TEXT_NAMES, *LABEL_NAMES, *LIST_NAMES]
+        """Those that were asked for, by which a header is known."""
+        return [
+            *(named(self.text) or self.trained_text),
+            *(named(self.label) or self.trained_label),
+        ]
+
+
+def text_columns(table: Table, asked: TextColumn) -> list[str]:
+    return [find_column(table, name, TEXT_NAMES, "--text-column") for name in _several(asked)]
 
 
 def text_reader(table: Table, asked: TextColumn) -> Callable[[Row], str]:
     """A function from a row to its text. Several columns are joined by a line break."""
-    columns = [find_column(table, name, TEXT_NAMES, "--text-column") for name in _several(asked)]
+    columns = text_columns(table, asked)
     return lambda row: "\n".join(filter(None, (cell_text(table, row[key], key) for key in columns)))
 
 
@@ -102,6 +97,8 @@ def find_column(table: Table, asked: str | None, usual: Sequence[str], option: s
     for name in usual if asked is None else [asked]:
         if name_key(name) in by_key:
             return by_key[name_key(name)]
+    if isinstance(asked, str) and asked.partition(".")[0] in table.columns:
+        return nested_column(table, asked)
     raise InputError(
         f'{table.name} has no column "{asked or usual[0]}". Its columns are: '
         f"{listing(table.columns)}. Choose one with {option}, or add a header if there is none."
@@ -112,6 +109,11 @@ def find_column(table: Table, asked: str | None, usual: Sequence[str], option: s
 def cell_text(table: Table, value: Any, column: str) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if isinstance(value, Mapping) and value:
+        raise InputError(
+            f'Column "{column}" of {table.name} holds records, with the fields {listing(value)}. '
+            f"Name one of them, as in {column}.{next(iter(value))}."
+        )
     if isinstance(value, Collection) and not isinstance(value, str):
         raise InputError(
             f'Column "{column}" of {table.name} holds a {type(value).__name__} where a text or a '

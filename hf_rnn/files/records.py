@@ -1,13 +1,14 @@
-"""Files that hold a record for each row: JSON, JSON Lines, Parquet and fastText's lines."""
+"""Files that hold a record for each row: JSON, JSON Lines, Parquet, Arrow and fastText's lines."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
 from .grids import Row
+from .parquet import read_batches
 from .text import naming_faults, open_text, read_text
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
@@ -43,9 +44,10 @@ def _records_in(whole: Any, path: Path) -> list[Any]:
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
     lists = [key for key, value in whole.items() if value and _is_list_of(dict, value)]
+    is_chat = lists == ["messages"] and "role" in whole["messages"][0]
     if len(lists) > 1:
         raise InputError(f"{path} holds several lists of rows ({', '.join(lists)}). Keep one.")
-    if lists and not isinstance(whole.get("text"), str):
+    if lists and not isinstance(whole.get("text"), str) and not is_chat:
         return whole[lists[0]]
     parts = list(whole.values())
     if _is_list_of(list, whole.get("data")) and _is_list_of(str, whole.get("columns")):
@@ -100,17 +102,30 @@ def read_fasttext(path: Path, encoding: str) -> Iterator[Row]:
 
 
 def read_parquet(path: Path) -> Iterator[Row]:
-    import pyarrow
-    import pyarrow.parquet
+    for batch in read_batches(path):
+        parts = (batch.slice(start, 1024) for start in range(0, len(batch), 1024))
+        yield from rows_of_batches(batch.schema, parts)
+
+
+def read_arrow(path: Path) -> Iterator[Row]:
+    """Either of Arrow's two formats. `Dataset.save_to_disk` writes the stream."""
+    import pyarrow.ipc
 
     with naming_faults(path, pyarrow.ArrowException), path.open("rb") as raw:
-        file = pyarrow.parquet.ParquetFile(raw)
-        # `datasets` stores class labels as numbers, and their names in the file's metadata.
-        stored = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-        features = stored.get("info", {}).get("features", {})
-        names = class_names(features)
-        for batch in file.iter_batches(1024):
-            yield from (name_classes(row, names) for row in batch.to_pylist())
+        if raw.peek(6).startswith(b"ARROW1"):
+            file = pyarrow.ipc.open_file(raw)
+            batches = map(file.get_batch, range(file.num_record_batches))
+        else:
+            file = batches = pyarrow.ipc.open_stream(raw)
+        yield from rows_of_batches(file.schema, batches)
+
+
+def rows_of_batches(schema: Any, batches: Iterable[Any]) -> Iterator[Row]:
+    # `datasets` stores class labels as numbers, and their names in the schema's metadata.
+    stored = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    names = class_names(stored.get("info", {}).get("features", {}))
+    for batch in batches:
+        yield from (name_classes(row, names) for row in batch.to_pylist())
 
 
 def class_names(features: dict[str, Any]) -> dict[str, list[str]]:

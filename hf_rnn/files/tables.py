@@ -6,14 +6,25 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..core.errors import InputError, listing
-from .folders import read_folder
+from .folders import TABLE_SUFFIXES, is_table, read_folder
 from .grids import Row, read_delimited, read_sheet
 from .headers import HEADER_LINES, best_separator, cells_of
-from .records import FASTTEXT_LABEL, read_fasttext, read_json, read_json_lines, read_parquet
-from .text import DEFAULT_ENCODING, open_text
+from .nested import with_known_fields
+from .records import (
+    FASTTEXT_LABEL,
+    read_arrow,
+    read_fasttext,
+    read_json,
+    read_json_lines,
+    read_parquet,
+)
+from .text import DEFAULT_ENCODING, inner_name, open_text
 
 WORKBOOK = ".xlsx"
-_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", WORKBOOK)
+
+
+class NoRowsError(InputError):
+    """A file that is whole, but empty."""
 
 
 @dataclass
@@ -25,19 +36,24 @@ class Table:
     rows: Iterator[Row]
     hint: str = ""
 
+    @classmethod
+    def of(cls, name: str, first: Row, rest: Iterator[Row], hint: str = "") -> "Table":
+        rows = with_known_fields(first, rest)
+        return cls(name, list(first := next(rows)), chain([first], rows), hint)
+
 
 def is_named_as_table(path: Path) -> bool:
-    return path.is_dir() or _suffix(path) in _SUFFIXES
+    return path.is_dir() or is_table(path)
 
 
 def format_of(path: Path, encoding: str, names: Collection[str]) -> str | None:
     """A table's format, by the file's name or else by its first lines; None for plain text.
 
     Args:
-        names: Those that the wanted columns may have.
+        names: Those of the columns that the user asked for.
     """
     if is_named_as_table(path):
-        return "folder" if path.is_dir() else _suffix(path)
+        return "folder" if path.is_dir() else Path(inner_name(path)).suffix
     if not path.is_file():  # A pipe can be read only once.
         return None
     with open_text(path, encoding, "replace") as lines:
@@ -54,7 +70,11 @@ def format_of_lines(first: Sequence[str], names: Collection[str]) -> str | None:
     below = lines[1 - header.height :][:1]
     fits = all(len(cells_of(line, separator)) >= header.width for line in below)
     is_tabbed = len(lines) > 1 and all("\t" in line for line in lines)
-    return ".csv" if is_tabbed or (header.matches > 0 and header.is_wide and fits) else None
+    return (
+        ".csv"
+        if is_tabbed or (header.asked + header.usual > 0 and header.is_wide and fits)
+        else None
+    )
 
 
 def read_table(
@@ -67,32 +87,38 @@ def read_table(
     """Open a table's file, or a folder or one of its splits. `names` is as for `format_of`."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    hint = ""
+    if path.is_dir():
+        rows = read_folder(
+            path, encoding, split, lambda file: _rows(file, encoding, None, names)[0]
+        )
+        hint = ""
+    else:
+        rows, hint = _rows(path, encoding, sheet, names)
+    if (first := next(rows, None)) is None:
+        raise NoRowsError(f"{path} has no rows of data.{hint}")
+    return Table.of(str(path), first, rows, hint)
+
+
+def _rows(
+    path: Path, encoding: str, sheet: str | None, names: Collection[str]
+) -> tuple[Iterator[Row], str]:
+    """A file's rows, and a sentence on where else in it the data may be."""
     match format_of(path, encoding, names):
-        case "folder":
-            rows = read_folder(path, encoding, split)
         case "fastText":
-            rows = read_fasttext(path, encoding)
+            return read_fasttext(path, encoding), ""
         case ".csv" | ".tsv":
-            rows = read_delimited(path, encoding, names)
+            return read_delimited(path, encoding, names), ""
         case ".jsonl" | ".ndjson":
-            rows = read_json_lines(path, encoding)
+            return read_json_lines(path, encoding), ""
         case ".json":
-            rows = read_json(path, encoding)
+            return read_json(path, encoding), ""
         case ".parquet":
-            rows = read_parquet(path)
+            return read_parquet(path), ""
+        case ".arrow":
+            return read_arrow(path), ""
         case ".xlsx":
-            rows, hint = read_sheet(path, sheet, names)
-        case _:
-            raise InputError(
-                f"Cannot tell the format of {path} from its name, and found no header in it that "
-                f"names a column of texts. Save it as one of: {listing(_SUFFIXES)}."
-            )
-    first = next(rows, None)
-    if first is None:
-        raise InputError(f"{path} has no rows of data.{hint}")
-    return Table(str(path), list(first), chain([first], rows), hint)
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+            return read_sheet(path, sheet, names)
+    raise InputError(
+        f"Cannot tell the format of {path} from its name, and found no header in it that names a "
+        f"column of texts. Save it as one of: {listing(TABLE_SUFFIXES)}."
+    )

@@ -1,12 +1,14 @@
 """Text files: their encoding, their lines, and their faults."""
 
 import codecs
-import gzip
 import io
+import lzma
+import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,17 +18,64 @@ from ..core.errors import InputError, first_line
 DEFAULT_ENCODING = "utf-8"
 # Of a line or a cell. A few hundred kilobytes of gzip can unpack to far more.
 MAX_CELL_CHARACTERS = 16_000_000
+CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
+# How files that are not text start, and what to do about one.
+_SIGNATURES = {
+    b"\x1f\x8b": "compressed with gzip. End its name with .gz",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. End its name with .zst",
+    b"\xfd7zXZ\x00": "compressed with xz. End its name with .xz",
+    b"PK\x03\x04": "a zip archive or an Office file. End its name with .zip or .xlsx",
+    b"PAR1\x15": "a Parquet file. End its name with .parquet",
+    b"ARROW1\x00": "an Arrow file. End its name with .arrow",
+    b"\xd0\xcf\x11\xe0": "an old Office file. Save it as .xlsx or .csv",
+    b"%PDF-": "a PDF file. Save its texts as a table",
+    b"7z\xbc\xaf": "a 7-Zip archive. Unpack it",
+    b"SQLite format 3\x00": "a database. Export a table from it",
+}
+
+
+def inner_name(path: Path) -> str:
+    """The name, in lower case, of what a file holds once it is unpacked."""
+    if (suffix := path.suffix.lower()) == ".zip" and path.is_file():
+        with naming_faults(path), zipfile.ZipFile(path) as archive:
+            return _only_member(archive, path).lower()
+    return (path.stem if suffix in (*CODECS, ".xz") else path.name).lower()
+
+
+def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
+    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+    if len(names) != 1:
+        raise InputError(f"{path} holds {len(names)} files, and not one. Unpack it first.")
+    return names[0]
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[io.BufferedReader]:
+    with ExitStack() as stack:
+        raw: Any = stack.enter_context(path.open("rb"))
+        if (suffix := path.suffix.lower()) in CODECS:
+            import pyarrow
+
+            raw = io.BufferedReader(pyarrow.input_stream(raw, CODECS[suffix]))
+        elif suffix == ".xz":
+            raw = stack.enter_context(lzma.open(raw))
+        elif suffix == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(raw))
+            raw = archive.open(_only_member(archive, path))
+        start = raw.peek(16)
+        if kind := next((k for sign, k in _SIGNATURES.items() if start.startswith(sign)), None):
+            raise InputError(f"{path} is not text: it is {kind}.")
+        yield raw
 
 
 @contextmanager
 def open_text(
     path: Path, encoding: str, errors: str = "strict", longest: int = MAX_CELL_CHARACTERS
 ) -> Iterator[Iterator[str]]:
-    """The lines of a file, gzipped or not, whose faults come out as `InputError`."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    """The lines of a file, compressed or not, whose faults come out as `InputError`."""
     with (
         naming_faults(path),
-        opener(path, "rb") as raw,
+        _unpacked(path) as raw,
         decoding(raw, str(path), encoding, errors, longest) as lines,
     ):
         yield lines
@@ -89,7 +138,14 @@ def _lines(text: Iterable[str]) -> Iterator[str]:
 
 @contextmanager
 def naming_faults(path: Path, *also: type[Exception]) -> Iterator[None]:
-    faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *also)
+    faults: tuple[type[Exception], ...] = (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        *also,
+    )
     try:
         yield
     except faults as error:

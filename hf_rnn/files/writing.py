@@ -1,6 +1,7 @@
 """Writing files so that a failure leaves the old one, and a spreadsheet reads text as text."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -8,16 +9,20 @@ import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..core.errors import InputError, first_line, listing
 from .grids import FORMULA, Row
+from .parquet import write_rows
+from .text import CODECS
 
+DRAFT = ".draft"
+_TEXT_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
 _XLSX_DIGITS = 15  # Excel rounds a number to this many.
 _PLAIN = (float, bool, type(None))  # Most cells are these, which any format takes as they are.
@@ -28,7 +33,7 @@ def check_destination(
     path: Path, suffixes: Iterable[str] | None = None, sources: Iterable[object] | None = None
 ) -> None:
     """Refuse, before any work is done, a file that cannot be written or that is being read."""
-    if suffixes is not None and path.suffix.lower() not in suffixes:
+    if suffixes is not None and written_format(path) not in suffixes:
         raise InputError(
             f"Cannot tell what format {path} should have. End its name with one of: "
             f"{listing(suffixes)}."
@@ -39,6 +44,14 @@ def check_destination(
         raise InputError(f"Cannot write in {path.parent}. Name a file in another folder.")
     if path.exists() and any(_is_same_file(path, str(source)) for source in sources or ()):
         raise InputError(f"{path} is also the input. Name another file to write.")
+
+
+def written_format(path: Path) -> str:
+    """The suffix that names it. Only text formats may have that of a compression after it."""
+    *_, inner, last = ["", "", *path.suffixes]
+    return (
+        inner.lower() if last.lower() in CODECS and inner.lower() in _TEXT_FORMATS else last.lower()
+    )
 
 
 def _is_same_file(path: Path, source: str) -> bool:
@@ -57,7 +70,7 @@ def replacing(path: Path) -> Iterator[Path]:
     It gets the old file's permissions, and a link is followed, not replaced.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
+    draft = target.with_name(f".{uuid.uuid4().hex}{DRAFT}")
     try:
         if target.exists():
             draft.touch(0o600)
@@ -78,13 +91,23 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:
     """Write rows that all have the same keys, in the format that the file's name gives."""
-    with replacing(path) as draft:
-        WRITERS[path.suffix.lower()](draft, iter(rows))
+    with replacing(path) as draft, ExitStack() as stack:
+        file: Any = stack.enter_context(draft.open("wb"))
+        if codec := CODECS.get(path.suffix.lower()):
+            import pyarrow
+
+            file = stack.enter_context(pyarrow.output_stream(file, codec))
+        _writer(path)(file, iter(rows))
 
 
 def is_flat(path: Path) -> bool:
-    """Whether its format's cells cannot hold lists and objects."""
-    return path.suffix.lower() != ".jsonl"
+    """Whether its format's cells are not to hold objects."""
+    return _writer(path) is not _write_json_lines
+
+
+def _writer(path: Path) -> Callable[[BinaryIO, Iterator[Row]], None]:
+    """A corpus's shards are often JSON Lines under the name .json, which their outputs keep."""
+    return WRITERS.get(written_format(path), _write_json_lines)
 
 
 def _grid(rows: Iterator[Row], as_text: Callable[[Any], Any]) -> Iterator[list[Any]]:
@@ -110,22 +133,22 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _write_delimited(separator: str, path: Path, rows: Iterator[Row]) -> None:
+def _write_delimited(separator: str, file: BinaryIO, rows: Iterator[Row]) -> None:
     def as_text(cell: Any) -> Any:
         is_formula = isinstance(cell, str) and FORMULA.match(cell)
         return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
 
     # Without a byte-order mark, Excel on Windows shows "café" as "cafÃ©".
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(_grid(rows, as_text))
+    with io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
+        csv.writer(text, delimiter=separator).writerows(_grid(rows, as_text))
 
 
-def _write_json_lines(path: Path, rows: Iterator[Row]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        file.writelines(_json(row) + "\n" for row in rows)
+def _write_json_lines(file: BinaryIO, rows: Iterator[Row]) -> None:
+    with io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="") as text:
+        text.writelines(_json(row) + "\n" for row in rows)
 
 
-def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
+def _write_xlsx(file: BinaryIO, rows: Iterator[Row]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -157,12 +180,14 @@ def _write_xlsx(path: Path, rows: Iterator[Row]) -> None:
                 )
             sheet.append([as_text(cell) for cell in cells])
     finally:
-        book.save(path)  # This also removes openpyxl's temporary file.
+        book.save(file)  # This also removes openpyxl's temporary file.
 
 
-WRITERS: dict[str, Callable[[Path, Iterator[Row]], None]] = {
+WRITERS: dict[str, Callable[[BinaryIO, Iterator[Row]], None]] = {
     ".csv": partial(_write_delimited, ","),
     ".tsv": partial(_write_delimited, "\t"),
     ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".parquet": write_rows,
     ".xlsx": _write_xlsx,
 }

@@ -2,19 +2,20 @@
 
 import json
 import logging
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Number
+from typing import Any
 
 from ..core.errors import InputError, listing
 from ..files.columns import Columns, cell_text, find_column, text_reader
 from ..files.grids import Row
 from ..files.tables import Table
 from ..results.labelling import Answer
-from .label_cells import number_in
+from .numbers import numbers_in
 
 logger = logging.getLogger(__name__)
 
@@ -61,43 +62,36 @@ def examples_in(
 ) -> list[Example]:
     """The rows that have a text, and a label other than None. A warning counts the others."""
     text_of, skipped = text_reader(table, columns.text), Counter[str]()
-    weight_of = _weight_reader(table, columns.weight)
-
-    def usable() -> Iterator[Example]:
-        for number, row in enumerate(table.rows, start=1):
-            text, label = text_of(row), label_of(row)
-            if _is_refused(row, label):
-                skipped["an accepted answer"] += 1
-            elif not text.strip() or label is None:
-                skipped["a label" if text.strip() else "a text"] += 1
-            elif weight := weight_of(row, number):
-                yield Example(text, label, _rationale(row, table.name, number), number, weight)
-            else:
-                skipped["a weight above zero"] += 1
-
-    if not (examples := list(usable())):
-        weighed = " and a weight above zero" * bool(skipped["a weight above zero"])
+    column = columns.weight and find_column(table, columns.weight, (), "--weight-column")
+    examples, cells = [], []
+    for number, row in enumerate(table.rows, start=1):
+        text, label = text_of(row), label_of(row)
+        if _is_refused(row, label):
+            skipped["an accepted answer"] += 1
+        elif not text.strip() or label is None:
+            skipped["a label" if text.strip() else "a text"] += 1
+        else:
+            examples.append(Example(text, label, _rationale(row, table.name, number), number))
+            cells += [number_cell(table, row[column], column)] if column else []
+    if column:
+        weights = numbers_in(cells, [each.row for each in examples], table.name, column)
+        pairs = list(zip(examples, weights, strict=True))
+        if negative := [each.row for each, weight in pairs if weight < 0]:
+            raise InputError(f"{table.name}, row {negative[0]}: a weight cannot be below 0.")
+        examples = [replace(each, weight=weight) for each, weight in pairs if weight]
+        skipped += Counter({"a weight above zero": len(pairs) - len(examples)})
+    if not examples:
+        weighed = " and a weight above zero" * bool(column)
         raise InputError(f"{table.name} has no row with both a text and a label{weighed}.")
     for missing, count in skipped.items():
         logger.warning("%s: left out %s without %s.", table.name, counted_rows(count), missing)
     return examples
 
 
-def _weight_reader(table: Table, asked: str | None) -> Callable[[Row, int], float]:
-    if asked is None:
-        return lambda *_: 1.0
-    column = find_column(table, asked, (), "--weight-column")
-
-    def weight_of(row: Row, number: int) -> float:
-        weight = number_in(cell := cell_text(table, row[column], column))
-        if weight is None or not 0 <= weight < math.inf:
-            raise InputError(
-                f'{table.name}, row {number}: "{listing([cell])}" in column "{column}" is not a '
-                "weight. Give each row a number from 0 up."
-            )
-        return weight
-
-    return weight_of
+def number_cell(table: Table, value: Any, column: str) -> Any:
+    """A number as it is, and anything else as text."""
+    is_number = isinstance(value, Number) and not isinstance(value, bool) and value == value
+    return value if is_number else cell_text(table, value, column)
 
 
 def _is_refused(row: Row, label: Label | None) -> bool:

@@ -1,7 +1,9 @@
 """Several labels in one string, joined by a separator."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
+from itertools import pairwise
 
 from ..core.normalization import clean_label
 
@@ -17,9 +19,16 @@ def split(cell: str, separators: Iterable[str], whole: Container[str] = ()) -> l
         parts = [
             clean_label(piece)
             for part in parts
-            for piece in ([part] if part in whole else part.split(separator))
+            for piece in ([part] if part in whole else _outside_brackets(part, separator))
         ]
     return [part for part in parts if part]
+
+
+def _outside_brackets(cell: str, separator: str) -> list[str]:
+    """So that an option of a form, such as "Quality (build, finish)", stays whole."""
+    masked = re.sub(r"\([^()]*\)", lambda match: "_" * len(match[0]), cell)
+    ends = [-1, *(place for place, mark in enumerate(masked) if mark == separator), len(cell)]
+    return [cell[start + 1 : end] for start, end in pairwise(ends)]
 
 
 def likeliest_separator(cells: Collection[str], candidates: Iterable[str]) -> str | None:

@@ -9,12 +9,14 @@ from typing import Any
 from ..core.errors import InputError, listing
 from ..core.normalization import clean_label
 from ..files.columns import cell_text
+from ..files.nested import Disputed
 from ..files.tables import Table
 
 # How databases and spreadsheets write an empty cell. "NA" and "None" can be real labels.
 _MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>", "\\n"])
 _LONGEST_CELL = 100_000
-_LARGEST_NUMBER = 1e30  # A model computes in single precision.
+# A language model may put a label in quotes, or mark it up as Markdown.
+_WRAPPED = re.compile(r"""(\*{1,3}|`+|["'])((?:(?!\1).)+)\1(\.?)|“([^”]+)”""")
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d+(?:\.\d*)?(?![\d.])|[Tt]rue|[Ff]alse")
@@ -35,6 +37,8 @@ def label_cell(
         known: The model's labels, which are taken as they stand.
     """
     value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Disputed):
+        raise InputError(f"{table.name} has no one label, since {value}.")
     if isinstance(value, str) and value not in known:
         value = _parsed(value.strip())
     if isinstance(value, Mapping):
@@ -44,23 +48,14 @@ def label_cell(
     return cell_text(table, value, column).strip()
 
 
-def number_in(cell: str) -> float | None:
-    """A cell's number, which may have a decimal comma, a currency's sign or a percent sign.
-
-    It is None for anything else, and for "1,234", which could be either of two numbers.
-    """
-    plain = re.sub(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥%]$", r"\1", cell.strip().replace("\u2212", "-"))
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})", plain):
-        plain = plain.replace(",", "")
-    elif re.fullmatch(r"[+-]?\d+,\d+", plain) and not re.fullmatch(
-        r"[+-]?[1-9]\d{0,2},\d{3}", plain
-    ):
-        plain = plain.replace(",", ".")
-    is_number = re.fullmatch(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", plain)
-    return float(plain) if is_number and abs(float(plain)) < _LARGEST_NUMBER else None
+def unwrapped(label: str) -> str:
+    while match := _WRAPPED.fullmatch(label):
+        label = (match[2] or match[4]).strip()
+    return label
 
 
 def _parsed(cell: str) -> Any:
+    cell = unwrapped(cell) if len(cell) <= _LONGEST_CELL else cell
     if cell.lower() in _MISSING:
         return ""
     if len(cell) > _LONGEST_CELL or not cell.endswith(("]", ")", "}")):

@@ -54,7 +54,8 @@ def fit_votes(
     reader: WordReader,
 ) -> FittedVotes:
     truth, weights, _ = answers
-    keys, features = _features([corpus.text(row)["vote_ids"] for row in rows], longest)
+    texts = [corpus.text(row)["vote_ids"] for row in rows]
+    keys, features = _features(texts, longest)
     frequencies, is_word = np.diff(features.indptr), keys < NGRAM_KEY_BASE
     # The most frequent are kept. A longer n-gram must be in two texts, and counts half.
     priority = np.where(is_word, frequencies, frequencies // 2)
@@ -79,7 +80,8 @@ def fit_votes(
     # They are dropped only now: fitted without them, the common words would take up their noise.
     parts = [keys // NGRAM_KEY_BASE**place % NGRAM_KEY_BASE for place in range(longest)]
     numbers = [row for row in np.unique(parts).tolist() if is_number(reader.entries[row])]
-    is_safe = corpus.distinct_texts(features, rows) >= settings.min_texts
+    own_keys, holders = _features(texts, longest, corpus.is_unquoted(rows))
+    is_safe = np.isin(keys, own_keys[corpus.distinct_texts(holders, rows) >= settings.min_texts])
     is_safe &= sum(np.isin(part, numbers) for part in parts) < 2
     return FittedVotes(keys[is_safe], (weight * scales[:, None] / size)[is_safe], bias, longest)
 
@@ -107,13 +109,21 @@ def add_votes(
     model.classifier.bias.data += torch.from_numpy(scale * votes.bias).to(model.classifier.bias)
 
 
-def _features(texts: Sequence[np.ndarray], longest: int) -> tuple[np.ndarray, sparse.csc_array]:
-    """The keys of the texts' n-grams, and √count / √(words + 4) for each text and key."""
+def _features(
+    texts: Sequence[np.ndarray], longest: int, counted: np.ndarray | None = None
+) -> tuple[np.ndarray, sparse.csc_array]:
+    """The keys of the texts' n-grams, and √count / √(words + 4) for each text and key.
+
+    Args:
+        counted: A flag for each word. An n-gram counts only if all of its words have theirs.
+    """
     lengths = np.array(list(map(len, texts)))
     owners = np.arange(len(texts), dtype=np.int32).repeat(lengths)
     every_key, blocks = [], []
-    for keys in ngram_keys(np.concatenate(texts), owners, longest):
+    for size, keys in enumerate(ngram_keys(np.concatenate(texts), owners, longest), start=1):
         listed = keys != 0
+        for offset in range(size) if counted is not None else ():
+            listed &= counted[offset : offset + len(keys)]  # type: ignore[index]
         distinct, columns = np.unique(keys[listed], return_inverse=True)
         places = owners[: len(keys)][listed], columns.astype(np.int32)
         every_key.append(distinct)

@@ -1,8 +1,6 @@
 """What the pooled RNN learns to give for each sentence."""
 
 import itertools
-from collections.abc import Callable
-from functools import partial
 
 import torch
 from pretrained import E5
@@ -10,10 +8,6 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from .encoding import encoded
-
-# The teacher whose vectors are given.
-Reader = Callable[[list[str]], Tensor]
-_SMALL_E5: Reader = partial(encoded, E5)
 
 _WHITENING = 0.5
 # Tone is a small part of a sentence vector, but it is what many classifiers are asked for, and
@@ -44,30 +38,30 @@ def meaning(vectors: Tensor) -> Tensor:
     return normalize(centred @ whitening)
 
 
-def tone(vectors: Tensor, read: Reader = _SMALL_E5) -> Tensor:
+def tone(vectors: Tensor) -> Tensor:
     """From E5's vectors, the scores for polarity and for each emotion."""
-    emotions = torch.stack([_prototype(words, _FEELINGS, read) for words in _EMOTIONS])
+    emotions = torch.stack([_prototype(words, _FEELINGS) for words in _EMOTIONS])
     felt = normalize(vectors) @ (emotions - emotions.mean(0)).T
-    scores = torch.column_stack([polarity(vectors, read), felt])
-    weights = torch.tensor([_POLARITY_WEIGHT] + [_EMOTION_WEIGHT] * len(emotions)).to(scores)
+    scores = torch.column_stack([polarity(vectors), felt])
+    weights = torch.tensor([_POLARITY_WEIGHT] + [_EMOTION_WEIGHT] * len(emotions))
     return weights * (scores - scores.mean(0)) / scores.std(0)
 
 
-def warming(vectors: Tensor, spread: float, read: Reader = _SMALL_E5) -> Tensor:
+def warming(vectors: Tensor, spread: float) -> Tensor:
     """What to add to the polarity of negated sentences, whose `tone` was divided by `spread`.
 
     E5 finds negated blame only lukewarm, so a classifier could take it either way.
     """
-    scores = polarity(vectors, read)
+    scores = polarity(vectors)
     return _POLARITY_WEIGHT * (_WARM - scores).clamp(min=0) * (scores > _NEUTRAL) / spread
 
 
-def polarity(vectors: Tensor, read: Reader = _SMALL_E5) -> Tensor:
+def polarity(vectors: Tensor) -> Tensor:
     """From E5's vectors: about 1 for plain praise, and -1 for plain blame."""
-    good, bad = (_prototype(words, _JUDGEMENTS, read) for words in _POLARITY)
+    good, bad = (_prototype(words, _JUDGEMENTS) for words in _POLARITY)
     return (normalize(vectors) - (good + bad) / 2) @ (good - bad) * 2 / (good - bad).square().sum()
 
 
-def _prototype(words: str, templates: tuple[str, ...], read: Reader) -> Tensor:
+def _prototype(words: str, templates: tuple[str, ...]) -> Tensor:
     pairs = itertools.product(templates, words.split(", "))
-    return normalize(read([template.format(word) for template, word in pairs])).mean(0)
+    return normalize(encoded(E5, [template.format(word) for template, word in pairs])).mean(0)

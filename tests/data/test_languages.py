@@ -27,6 +27,10 @@ ENGLISH = [f"My {thing} has not arrived yet." for thing in ("card", "order", "pa
         ([f"{text} ({n} days)" for text in ENGLISH for n in range(25)] + GERMAN[:2], {"en"}),
         (["aspirin ibuprofen metformin lisinopril"], {"en"}),
         (["kubectl nginx grpc", "xkq zzt vbn", "foo bar baz"], {"en"}),
+        (["arroz con pollo", "pico de gallo", "tres leches cake", "carne asada tacos"], {"en"}),
+        (["12 Camino del Rio, San Diego", "4 La Jolla Blvd", "9 Via Santa Rosa"], {"en"}),
+        (["salsa", "tango", "merengue"], {"en"}),
+        (["¯\\_(ツ)_/¯ ok", "( ͡° ͜ʖ ͡°) ಠ_ಠ", "σ^2 = Σ(x-μ) over n"], {"en"}),
         (["", "12 34", "🙂"], {"en"}),
         ([], {"en"}),
     ],
@@ -41,7 +45,9 @@ def test_every_real_set_is_found_in_its_own_language(real_data):
     for file in files:
         expected = file.parent.name[-2:] if file.parts[-3] == "languages" else "en"
         texts = pandas.read_csv(file, nrows=300)["text"].tolist()
-        assert list(languages.found_in(texts)) == [expected], file
+        footer = " Sent from my phone. Please think of the environment before you print this mail."
+        for own in (texts, [text + footer for text in texts[:150]]):
+            assert list(languages.found_in(own)) == [expected], file
 
 
 @pytest.mark.parametrize(

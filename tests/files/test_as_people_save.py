@@ -111,11 +111,10 @@ def test_a_sheet_is_chosen_by_name_and_keeps_its_blank_rows(cli, tmp_path):
     assert "Leave out --sheet" in cli("predict", "sentiment", "a", "--sheet", "Data").err
 
 
-def test_a_few_rows_that_spill_are_read_and_counted(tmp_path, caplog):
+def test_a_text_that_spills_into_unnamed_columns_is_refused_with_its_line(tmp_path):
     (tmp_path / "a.csv").write_text("kind,message,,,\nham,hi,,,\nspam,win, now,,\nham,ok,,,\n")
-    rows = list(read_table(tmp_path / "a.csv").rows)
-    assert [list(row.values()) for row in rows][:2] == [["ham", "hi", ""], ["spam", "win", " now"]]
-    assert "1 of 3 rows spill into columns that have no name, the first on line 3" in caplog.text
+    with pytest.raises(ValueError, match="line 3, has more cells"):
+        list(read_table(tmp_path / "a.csv").rows)
 
 
 def test_our_own_output_reads_back(tmp_path):

@@ -135,7 +135,7 @@ def test_rows_without_a_text_or_label_are_counted(tmp_path, caplog):
         ("a.csv", "text,label\nok,1\ngood, bad,0\n", "line 3, has more cells"),
         ("a.csv", "nice film,1\nbad film,0\n", "add a header"),
         ("a.csv", 'text,label\nok,1\n"oops,0\nfine,1\n', "line 3, has a stray double quote"),
-        ("a.csv", "text,text,label\na,b,1\n", "more than one column"),
+        ("a.csv", "text,text,label\na,b,1\n", "text .1., text .2., label"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-9], "Cannot read"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{oops\n', "line 2, is not valid JSON"),

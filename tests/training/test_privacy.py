@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import string
+import unicodedata
 
 import numpy as np
 import pandas
@@ -17,6 +18,11 @@ from hf_rnn.hub.pushing import stage
 from tests.support import QUICK, ROOT, reviews
 
 BRIEF = {"epochs": 1, "min_steps": 3, "evaluations": 1}
+_EVERY = list(map(chr, range(0x20000)))
+DASHES = [each for each in _EVERY if unicodedata.category(each) == "Pd"]
+DIGITS = [
+    _EVERY[ord(each) + 1 : ord(each) + 10] for each in _EVERY if unicodedata.decimal(each, 1) == 0
+]
 
 
 def letters(generator, count, alphabet=string.ascii_lowercase):
@@ -39,6 +45,11 @@ def secrets(generator):
         digits(16),
         " ".join(digits(4) for _ in range(4)),
         f"+1({digits(3)}){digits(3)}-{digits(4)}",
+        generator.choice(DASHES).join(map(digits, (3, 3, 4))),
+        letters(generator, 9, generator.choice(DIGITS)),
+        f"c:\\users\\{letters(generator, 8)}\\{letters(generator, 7)}.txt",
+        f"/home/{letters(generator, 8)}/{letters(generator, 7)}",
+        f"sk-proj-{letters(generator, 24)}",
     ]
 
 
@@ -60,7 +71,7 @@ def voting(folder):
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_private_is_in_any_published_file(seed, tmp_path):
     generator, rows = random.Random(seed), reviews(120, seed)
-    never, names = secrets(generator), [letters(generator, 9).title() for _ in range(4)]
+    never, names = secrets(generator), [letters(generator, 9).title() for _ in range(5)]
     for secret in never:
         for row in generator.sample(rows, 12):
             row["text"] += (
@@ -73,6 +84,9 @@ def test_nothing_private_is_in_any_published_file(seed, tmp_path):
     rows += [{"text": form.format(copied), "label": "positive"} for form in variants]
     for row in generator.sample(rows[:120], 30):
         row["text"] += f" {names[3]}"
+    quoted = f"hello my name is {names[4]} and the parcel never came to my house"
+    replies = [" ".join(letters(generator, 3) for _ in range(25)) for _ in range(3)]
+    rows += [{"text": f"{reply} > {quoted}", "label": "negative"} for reply in ["", *replies]]
     model = tmp_path / "model"
     hf_rnn.train(
         pandas.DataFrame(rows),
@@ -91,6 +105,14 @@ def test_nothing_private_is_in_any_published_file(seed, tmp_path):
         parts = "".join(each if each.isalnum() else " " for each in secret.lower()).split()
         assert not [part for part in parts if len(part) > 6 and part.encode() in everything]
         assert not words.intersection(part for part in parts if len(part) > 2)
+
+
+def test_a_number_with_any_dash_or_digit_of_unicode_is_a_placeholder():
+    reader = hf_rnn.WordTokenizer(reading_version=READING_VERSION).reader
+    numbers = [f"555{dash}123{dash}4567" for dash in DASHES] + list(map("".join, DIGITS))
+    assert [
+        n for n in numbers if reader.splitter.forms(f"({n}).") != ["(", "<DIGIT>", ")", "."]
+    ] == []
 
 
 def test_each_kind_of_secret_is_one_word_that_reads_alike():

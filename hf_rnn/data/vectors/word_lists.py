@@ -80,7 +80,19 @@ def _counted_words(language: str) -> list[str]:
     if code not in wordfreq.available_languages():
         return []
     words = filter(LETTERS.fullmatch, wordfreq.iter_wordlist(code))
-    return list(dict.fromkeys(map(form_of, islice(words, _WORDS_EACH))))
+    forms = map(form_of, islice(words, _WORDS_EACH))
+    if language == "sr":
+        return list(dict.fromkeys(each for form in forms for each in (_in_cyrillic(form), form)))
+    typed = str.maketrans("șț", "şţ") if language == "ro" else {}  # Old keyboards have cedillas.
+    return list(dict.fromkeys(each for form in forms for each in (form, form.translate(typed))))
+
+
+def _in_cyrillic(word: str) -> str:
+    """wordfreq lists Serbian in Latin letters, each of which has one Cyrillic letter."""
+    word = word.replace("lj", "љ").replace("nj", "њ").replace("dž", "џ")
+    return word.translate(
+        str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
+    )
 
 
 def simplified() -> dict[str, str]:

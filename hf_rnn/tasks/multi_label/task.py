@@ -12,9 +12,9 @@ import numpy as np
 from ...core.errors import InputError, listing
 from ...core.labels import Labels, SeparateLabels
 from ...core.normalization import clean_label
-from ...files.columns import LABEL_NAMES, LIST_NAMES, Columns, label_columns
+from ...files.columns import Columns, label_columns
 from ...files.grids import Row
-from ...files.headers import name_key
+from ...files.headers import LABEL_NAMES, LIST_NAMES, name_key
 from ...files.tables import Table
 from ...metrics.scores import confidence_gap, precision_recall_f1
 from ...results.evaluation import Description, Evaluation
@@ -26,7 +26,7 @@ from ..examples import (
     ordered_labels,
 )
 from ..joined_labels import SEPARATORS, WEAK_SEPARATORS, separators_of, split
-from ..label_cells import label_cell
+from ..label_cells import label_cell, unwrapped
 from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
 from ..task import Examples
 
@@ -86,7 +86,7 @@ def _labels_of_cells(
     elif not lists:
         form = "with no separator found"
     lists |= {
-        cell: list(map(clean_label, split(text, separators, known)))
+        cell: [clean_label(unwrapped(part)) for part in split(text, separators, known)]
         for cell, text in joined.items()
     }
     return {cell: tuple(dict.fromkeys(filter(None, items))) for cell, items in lists.items()}, form

@@ -1,21 +1,23 @@
 """Reading, scoring and wording a number for each text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import InputError, listing
 from ...core.labels import Labels, Number
 from ...core.results import Prediction
-from ...files.columns import LABEL_NAMES, Columns, label_columns
+from ...files.columns import Columns, label_columns
 from ...files.grids import Row
+from ...files.headers import LABEL_NAMES
 from ...files.tables import Table
 from ...results.evaluation import Description, Errors, Estimate, RegressionEvaluation
 from ..examples import Example, examples_in, seen_caution
-from ..label_cells import label_cell, number_in
+from ..label_cells import label_cell
+from ..numbers import numbers_in
 from ..task import Examples, Sides, Task
 
 _USUAL_NAMES = (*LABEL_NAMES, "value", "score", "rating", "stars", "price")
@@ -80,22 +82,19 @@ class Regression(Task):
     support = "the value's distance from the mean, in standard deviations,"
 
     def read_examples(self, table: Table, columns: Columns, known: Sequence[str]) -> list[Example]:
-        (column, *others), numbers = label_columns(table, columns.label, _USUAL_NAMES), count(1)
+        column, *others = label_columns(table, columns.label, _USUAL_NAMES)
         if others:
             raise InputError("--regression predicts one number, so takes one --label-column.")
 
-        def value_of(row: Row) -> float | None:
-            number, cell = next(numbers), label_cell(table, row[column], column, ())
-            if not cell:
-                return None
-            if not isinstance(cell, str) or (value := number_in(cell)) is None:
-                raise InputError(
-                    f'{table.name}, row {number}: "{listing([cell])}" in column "{column}" is not '
-                    "plainly a number. Write it like 1234.5, or leave the cell empty."
-                )
-            return value
+        def cell_of(row: Row) -> Any:
+            cell = label_cell(table, row[column], column, ())
+            cell = cell[0] if isinstance(cell, tuple) and len(cell) == 1 else cell
+            return (row[column] if type(row[column]) in (int, float) else cell) if cell else None
 
-        examples = examples_in(table, columns, value_of)
+        examples = examples_in(table, columns, cell_of)
+        cells, rows = [each.label for each in examples], [each.row for each in examples]
+        values = numbers_in(cells, rows, table.name, column)
+        examples = [replace(e, label=value) for e, value in zip(examples, values, strict=True)]
         if _ends_in_a_total(self.truth_of(examples, known)):
             raise InputError(
                 f'{table.name} ends in a total: its last row, "{listing([examples[-1].text])}", '

@@ -1,6 +1,5 @@
 """One label a text."""
 
-import logging
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -21,11 +20,10 @@ from ..examples import (
     ordered_labels,
 )
 from ..joined_labels import SEPARATORS, likeliest_separator, split
-from ..label_cells import label_cell, number_in
+from ..label_cells import label_cell
 from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
+from ..numbers import number_in
 from ..task import Examples
-
-logger = logging.getLogger(__name__)
 
 _MOST_NUMBERS = 20
 # One row a label is enough, for up to so many labels whose names have up to so many words.
@@ -35,7 +33,7 @@ _SEVERAL = "For several labels a text, add --multi-label."
 
 def _is_a_scale(counts: Counter[str]) -> bool:
     """Whether labels are many numbers that measure something, and not ids or codes of classes."""
-    numbers = list(map(number_in, counts))
+    numbers = [number_in(label.replace(",", ".")) for label in counts]
     values = sorted(number for number in numbers if number is not None)
     if len(values) < len(numbers) or len(values) < 6:
         return False
@@ -49,15 +47,12 @@ def _is_a_scale(counts: Counter[str]) -> bool:
     return len(values) > _MOST_NUMBERS and not (are_ids or are_codes)
 
 
-def _warn_of_joined_labels(labels: list[str], name: str) -> None:
+def _refuse_joined_labels(labels: list[str], name: str) -> None:
     mark = likeliest_separator(labels, SEPARATORS) or ""
     if joined := [label for label in labels if len(split(label, mark)) > 1]:
-        logger.warning(
-            '%s has labels that look like several joined, such as "%s". Each is taken as a class '
-            "of its own. %s",
-            name,
-            listing(joined[:1]),
-            _SEVERAL,
+        raise InputError(
+            f'{name} has labels that look like several joined, such as "{listing(joined[:1])}". '
+            f"{_SEVERAL} If each is a class of its own, list the classes in a file for --labels."
         )
 
 
@@ -95,7 +90,7 @@ class SingleLabel(NamedLabels):
     def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
         """The labels to train on, if they can be classes at all."""
         labels = Counter(label for example in examples for label in example.labels)
-        _warn_of_joined_labels(list(labels), name)
+        _refuse_joined_labels(list(labels), name)
         if len(labels) < 2:
             raise InputError(
                 f'{name} has only one label, "{listing(labels)}". Training needs at least two; '

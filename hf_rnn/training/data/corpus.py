@@ -10,7 +10,10 @@ from scipy import sparse
 
 from ...core.batching import batch_sizes, runs
 from ...core.word_reader import WordInputs, WordReader
+from ...data.copies import covered, run_hashes
 from ...data.vocabulary import WordCounts
+
+_QUOTED_WORDS = 5
 
 
 class Corpus:
@@ -46,17 +49,40 @@ class Corpus:
 
     def counts(self, rows: np.ndarray) -> WordCounts:
         """Of the words of some texts."""
-        lengths, size = np.take(self.lengths, rows).astype(int), len(self._distinct)
-        words = self._flat[runs(self._starts[rows], lengths)]
-        owners = np.arange(len(rows), dtype=np.intc).repeat(lengths)
-        holders = sparse.csc_array((np.ones(len(words), bool), (owners, words)), (len(rows), size))
-        uses, texts = np.bincount(words, minlength=size), self.distinct_texts(holders, rows)
+        words, owners = self._words(rows)
+        uses, is_own = np.bincount(words, minlength=len(self._distinct)), self.is_unquoted(rows)
+        places = owners[is_own], words[is_own]
+        holders = sparse.csc_array((np.ones(is_own.sum(), bool), places), (len(rows), len(uses)))
+        texts = self.distinct_texts(holders, rows)
         return WordCounts(
             *(
                 +Counter(dict(zip(self._distinct, each.tolist(), strict=True)))
                 for each in (uses, texts)
             )
         )
+
+    def is_unquoted(self, rows: np.ndarray) -> np.ndarray:
+        """For each word of some texts, whether it is in no passage that an earlier one has too.
+
+        A reply that quotes a message, or a signature, is no further text with its words.
+        Punctuation does not count, since quoting adds some.
+        """
+        words, owners = self._words(rows)
+        has_letters = np.array([any(map(str.isalnum, form)) for form in self._distinct], bool)
+        places = np.flatnonzero(has_letters[words])
+        starts, hashes = run_hashes(words[places], owners[places], _QUOTED_WORDS)
+        _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+        holders = owners[places[starts]]
+        is_quoted = covered(starts[holders != holders[firsts][inverse]], _QUOTED_WORDS, len(places))
+        flags = np.ones(len(words), bool)
+        flags[places[is_quoted]] = False
+        return flags
+
+    def _words(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The words of some texts, one text after another, and each one's place among `rows`."""
+        lengths = np.take(self.lengths, rows).astype(int)
+        owners = np.arange(len(rows), dtype=np.intc).repeat(lengths)
+        return self._flat[runs(self._starts[rows], lengths)], owners
 
     def distinct_texts(self, holders: sparse.csc_array, rows: np.ndarray) -> np.ndarray:
         """For each column of `(rows, columns)`, the groups of copies in which it is not zero."""

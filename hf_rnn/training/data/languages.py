@@ -39,6 +39,17 @@ def found_languages(texts: Sequence[str], label_texts: Iterable[str]) -> list[st
     return list(shares)
 
 
+def check_readable(texts: Sequence[str], reader: WordReader) -> None:
+    """A model that reads only English cannot be taught another language by fine-tuning."""
+    if reader.languages == [ENGLISH] and not reader.multilingual:
+        shares = languages.found_in(texts)
+        if shares.get(ENGLISH, 0) < 0.5:
+            raise InputError(
+                f"The texts are in {languages.name_of(next(iter(shares)))}, and --from names a "
+                "model for English. Leave out --from. If they are English, add --language en."
+            )
+
+
 def reader_for(
     start: TorchPredictor | None,
     codes: Sequence[str],

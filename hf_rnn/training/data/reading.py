@@ -22,7 +22,7 @@ from ..starts.pretrained import is_pretrained
 from ..starts.settings import recipe_for
 from .ignoring import warn_of_absent_words, without_ignored
 from .labels import settled_labels
-from .languages import asked_languages, found_languages, reader_for
+from .languages import asked_languages, check_readable, found_languages, reader_for
 
 logger = logging.getLogger(__name__)
 
@@ -106,6 +106,8 @@ def read_training_data(
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
     texts = [example.text for example in examples]
     codes = asked or found_languages(texts + extra, labels.values())
+    if old and not options.language:
+        check_readable(texts, old.reader)
     if start is None:
         source = source or vectors.default_source(codes)
     reader = reader_for(old, codes, source, settings, options.ignored_words)
