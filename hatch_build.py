@@ -5,6 +5,7 @@
 
 import os
 import runpy
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,18 @@ class KernelHook(BuildHookInterface):
         if not platform:  # NumPy runs the model there.
             return
         tag, target = _TAGS[platform], platform.split("-")
-        if version == "editable":
-            building["build"](*target)
-            return
         self._scratch = tempfile.TemporaryDirectory()
-        for file in building["build"](*target, Path(self._scratch.name)):
+        try:
+            places = [] if version == "editable" else [Path(self._scratch.name)]
+            files = building["build"](*target, *places)
+        except (OSError, subprocess.CalledProcessError) as error:
+            if os.environ.get("HF_RNN_PLATFORM"):  # A wheel for others must have its kernel.
+                raise
+            self.app.display_warning(f"The kernel was not built, so NumPy will run models: {error}")
+            return
+        if version == "editable":
+            return
+        for file in files:
             build_data["force_include"][str(file)] = f"hf_rnn/kernel/{file.name}"
         build_data |= {"pure_python": False, "tag": f"py3-none-{tag}"}
 

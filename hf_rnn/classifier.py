@@ -41,8 +41,8 @@ class Classifier(core.Classifier):
     """A text classifier, or a regression model, that explains itself.
 
     Every method takes one text, many, or a table of them, and returns one result per text, in
-    order. A loaded classifier runs on NumPy where it can, until `model` or `tokenizer` is first
-    used. From then on it runs them, and so follows their training, their edits and their device.
+    order. A loaded classifier runs on NumPy where it can, until `model` is first used. From then
+    on it runs that, and so follows its training, its edits and its device.
 
     Attributes:
         seen_texts: The fingerprints of its training texts, where its folder kept them.
@@ -81,6 +81,8 @@ class Classifier(core.Classifier):
 
     @property
     def tokenizer(self) -> "PreTrainedTokenizerBase":
+        if isinstance(self.predictor, RuntimePredictor):
+            return self.predictor.tokenizer()
         return self._switch_to_torch().tokenizer
 
     @tokenizer.setter

@@ -53,6 +53,11 @@ CONFIGS = {
     ),
 }
 FAMILIES = list(CONFIGS)
+_LOOKUP = {"variant": "lookup", "word_layer_size": 5, "attention_size": 3, "context_size": 4}
+CONFIGS["lookup"] = (
+    hf_rnn.RegularizedRNNConfig,
+    CONFIGS["regularized-rnn"][1] | _LOOKUP | {"skip_connection": False},
+)
 CONFIGS["thesis-rnn"] = (hf_rnn.RegularizedRNNConfig, {})  # With none of our additions.
 
 # Settings under which a run takes about a second.

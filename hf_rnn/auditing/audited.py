@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.decoding import to_predictions
+from ..core.decoding import reading_of, to_predictions
 from ..core.predictor import Predictor
 from ..core.results import Prediction
 from ..core.texts import SplitText
@@ -55,7 +55,9 @@ def audited_texts(
     """The examples at some indices, and the model's outputs for them, `(texts, labels)`."""
     texts = predictor.split([examples[index].text for index in order])
     inspection = predictor.inspect([text.forms for text in texts], None)
-    results = to_predictions(predictor.labels, texts, inspection)
+    results = to_predictions(
+        predictor.labels, [text.text for text in texts], reading_of(texts, inspection)
+    )
     logits, names = inspection.logits, sides.names
     rows = zip(
         order, texts, results, sides.leading(logits).tolist(), sides.support(logits), strict=True

@@ -29,17 +29,19 @@ class Abstention:
                 "This model has no record of its own kind of texts, so cannot tell a strange one. "
                 "Leave out --min-familiarity, or train a model on texts, labelled or not."
             )
-        self._score, self._familiarity = min_score or 0, min_familiarity or 0
+        self.min_score, self.min_familiarity = min_score or 0, min_familiarity or 0
 
     def applied(self, results: list[Result]) -> list[Result]:
-        return list(map(self._answer, results)) if self._score or self._familiarity else results
+        return (
+            list(map(self._answer, results)) if self.min_score or self.min_familiarity else results
+        )
 
     def _answer(self, result: Result) -> Result:
-        is_stranger = (result.familiarity or 0) < self._familiarity
+        is_stranger = (result.familiarity or 0) < self.min_familiarity
         kept = [
             label
             for label in result.labels
-            if not is_stranger and result.scores[label] >= self._score
+            if not is_stranger and result.scores[label] >= self.min_score
         ]
         changes: dict[str, Any] = {"label": kept[0] if kept else None, "labels": kept}
         if per_label := getattr(result, "per_label", None):

@@ -5,6 +5,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+CHUNK_CHARACTERS, CHUNK_TEXTS, _SMALLEST_CHUNK = 500_000, 16_384, 16_000
+
 
 def batch_sizes(
     sorted_lengths: Sequence[int] | np.ndarray, max_texts: int, max_words: int
@@ -28,3 +30,16 @@ def batches_by_length(
 def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, one after another."""
     return (starts - (lengths.cumsum() - lengths)).repeat(lengths) + np.arange(lengths.sum())
+
+
+def chunks(texts: Sequence[str], threads: int) -> list[Sequence[str]]:
+    """Cut texts into parts that are small enough for the cache, and enough for the threads.
+
+    All but the last text of a part have at most `CHUNK_CHARACTERS` together.
+    """
+    if (total := sum(map(len, texts))) <= _SMALLEST_CHUNK and len(texts) <= CHUNK_TEXTS:
+        return [texts]
+    size = min(max(total // (2 * threads), _SMALLEST_CHUNK), CHUNK_CHARACTERS)
+    lengths = np.fromiter(map(len, texts), int, len(texts)) + CHUNK_CHARACTERS // CHUNK_TEXTS + 1
+    edges = np.flatnonzero(np.diff((lengths.cumsum() - lengths) // size)) + 1
+    return [texts[start:end] for start, end in pairwise([0, *edges.tolist(), len(texts)])]

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file, save_file
 from . import familiarity
 from .checksums import CONFIG_FILE, READER_SETTINGS, TOKENIZER_FILE, WEIGHTS_FILE, seal
 from .labels import Labels, labels_in_config
+from .layers import VECTORS, weight_shapes
 from .settings import FORMAT_VERSION, Attention, Pooling, Variant
 from .splitting_rules import SplittingRules
 from .word_reader import RULES_FILE, VOCAB_FILE, WordReader, entries_in
@@ -25,7 +26,7 @@ _SERVED: dict[str, Container[object]] = {
     "format_version": range(1, FORMAT_VERSION + 1),
     "cell": ["lstm"],
     "num_hidden_layers": [1],
-    "variant": set(get_args(Variant)) - {"concat", "lookup"},
+    "variant": set(get_args(Variant)) - {"concat"},
     "attention": get_args(Attention),
     "pooling": get_args(Pooling),
     "vote_ngrams": range(4),
@@ -74,6 +75,8 @@ class Checkpoint:
             _check_settings(config)
             checkpoint = cls(str(folder), config, texts, load_file(folder / WEIGHTS_FILE), stamps)
             checkpoint._check_shapes()
+            if (checkpoint.weights[VECTORS][:16] % 1).any():
+                config["embedding_step"] = None  # They were saved again, as the vectors themselves.
             checkpoint.reader  # noqa: B018  (It is built here, so that its faults are named.)
         except (OSError, ValueError, TypeError, KeyError, RecursionError, SafetensorError) as error:
             raise NotServedError(f"NumPy cannot read its files ({error})") from error
@@ -113,28 +116,13 @@ class Checkpoint:
 
     def _check_shapes(self) -> None:
         config, labels = self.config, len(self.labels().names)
-        width, hidden = config["embedding_size"], config["hidden_size"]
-        expected = {
-            "model.embeddings.weight": (config["vocab_size"], width),
-            "model.energy.0.weight": (1 if config["attention"] == "dot" else hidden, 2 * hidden),
-            "classifier.weight": (labels, config["feed_forward_size"] or 2 * hidden),
-            "classifier.bias": (labels,),
-        }
-        if config["attention"] == "additive":
-            expected |= {"model.energy.0.bias": (hidden,), "model.energy.2.weight": (1, hidden)}
-        if size := config["feed_forward_size"]:
-            expected["model.feed_forward.0.weight"] = (size, 2 * hidden)
-            expected["model.feed_forward.0.bias"] = (size,)
+        expected = weight_shapes(config, labels)
         if rows := config["vote_rows"]:
             expected |= {"votes.keys": (rows,), "votes.weight": (rows, labels)}
         if config["has_familiarity"]:
             means, size = max(config["mean_count"], 1), expected["classifier.weight"][1]
             own = familiarity.shapes(means, size, config["vocab_size"])
             expected |= {f"familiarity.{name}": shape for name, shape in own.items()}
-        columns = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
-        for name, shape in columns.items():
-            for suffix in ("_l0", "_l0_reverse"):
-                expected[f"model.layers.0.rnn.{name}{suffix}"] = (4 * hidden, *shape)
         for name, shape in expected.items():
             if name not in self.weights or self.weights[name].shape != shape:
                 raise NotServedError(f"its weights lack {name} of shape {shape}")
@@ -146,6 +134,11 @@ def _check_settings(config: dict[str, Any]) -> None:
     for setting, served in _SERVED.items():
         if config.get(setting) not in served:
             raise NotServedError(f"its {setting} is {config.get(setting)}")
+    skips = config["skip_connection"] or config["variant"] == "residual"
+    if skips and config["embedding_size"] != 2 * config["hidden_size"]:
+        raise NotServedError(
+            "its word vectors are not as wide as the states that they are added to"
+        )
     numbers = (config["negative_slope"], config["embedding_step"] or 1)
     kinds = {type(config[name]) for name in _COUNTS}, set(map(type, numbers))
     if kinds[0] != {int} or not kinds[1] <= {int, float}:

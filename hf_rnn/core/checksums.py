@@ -4,6 +4,7 @@ The checksums are in config.json, and not in the config object, so a config that
 carries none that no longer hold.
 """
 
+import hashlib
 import json
 import zlib
 from collections.abc import Sequence
@@ -51,6 +52,17 @@ def check_seal(folder: Path, names: Sequence[str] = CHECKED_FILES) -> None:
                 f"Its {name} {fault}. Copy or download the model again; or if you changed that "
                 f'file on purpose, delete "{CHECKSUMS}" from its {CONFIG_FILE}.'
             )
+
+
+def fingerprint(folder: Path) -> str:
+    """A short name for exactly this model, whichever library saved it and wherever it lies."""
+    digest = hashlib.sha256()
+    named = (CONFIG_FILE, *CHECKED_FILES, "tokenizer.json")
+    for file in sorted({*folder.glob("*.safetensors"), *(folder / name for name in named)}):
+        if file.is_file():
+            with file.open("rb") as content:
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def _checksum(file: Path) -> int | None:

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from .abstaining import Abstention
-from .checkpoint import Checkpoint
-from .checksums import check_seal
-from .decoding import garbage_collection_paused, to_predictions, with_every_label
+from .decoding import (
+    Reading,
+    garbage_collection_paused,
+    reading_of,
+    to_predictions,
+    with_every_label,
+)
 from .errors import InputError, listing
 from .explaining import EXPLAINERS, explain_with
 from .labels import Question
 from .network import Network
 from .predictor import Predictor
+from .result_columns import to_columns
 from .results import Explanation, Prediction
-from .texts import SplitText
+from .texts import SplitText, checked_texts
 
-Texts = str | Iterable[str]
+Texts = Iterable[Any]
 TextColumn = str | Sequence[str] | None
 Explain = Callable[[Sequence[SplitText], Question], list[Explanation]]
 
@@ -49,12 +53,34 @@ class Classifier:
             min_score: A label with a lower probability is not given, so `label` may be None.
             min_familiarity: A text with a lower `familiarity` gets no label or value.
         """
-        predictor = self.predictor
-        abstention = Abstention(predictor, min_score, min_familiarity)
-        split = predictor.split(self._texts_in(texts, text_column))
-        inspection = predictor.inspect([text.forms for text in split], None)
+        abstention = Abstention(self.predictor, min_score, min_familiarity)
+        listed = checked_texts(self._texts_in(texts, text_column))
+        reading = self._read(listed)
         with garbage_collection_paused():
-            return abstention.applied(to_predictions(predictor.labels, split, inspection))
+            return abstention.applied(to_predictions(self.predictor.labels, listed, reading))
+
+    def predict_batch(
+        self,
+        texts: Iterable[str | None],
+        *,
+        min_score: float | None = None,
+        min_familiarity: float | None = None,
+        text_column: TextColumn = None,
+    ) -> dict[str, np.ndarray]:
+        """`predict` for many texts, as the columns that `hf-rnn predict --out` adds to a table.
+
+        Args:
+            texts: A list, or a column of NumPy, pandas, Arrow or Polars. A missing text gets no
+                label.
+
+        Returns:
+            An array for each of `label`, `score`, `score_<label>`, `truncated` and `familiarity`.
+            A multi-label model has `labels` too, and a regression model has `value` in place of
+            the label and the scores. A missing label is None, and a missing number is NaN.
+        """
+        abstention = Abstention(self.predictor, min_score, min_familiarity)
+        reading = self._read(checked_texts(self._texts_in(texts, text_column)))
+        return to_columns(self.predictor.labels, reading, abstention)
 
     def embed(self, texts: str | Iterable[str], *, text_column: TextColumn = None) -> np.ndarray:
         """Each text's pooled vector, from which the output layer decides, `(texts, width)`."""
@@ -87,6 +113,12 @@ class Classifier:
         split = predictor.split(self._texts_in(texts, text_column))
         return abstention.applied(with_every_label(explain, predictor.labels, split, question))
 
+    def _read(self, texts: list[str]) -> Reading:
+        if isinstance(self.predictor, Network):
+            return self.predictor.read(texts)
+        split = self.predictor.split(texts)
+        return reading_of(split, self.predictor.inspect([text.forms for text in split], None))
+
     def _texts_in(self, texts: Texts, text_column: TextColumn) -> Texts:
         if text_column is not None:
             raise InputError("An export reads no tables. Pass the column itself.")
@@ -98,8 +130,3 @@ class Classifier:
             names = listing(EXPLAINERS)
             raise InputError(f'An export has no method "{name}". Choose from: {names}.')
         return self.predictor, partial(explain_with, EXPLAINERS[name], name, self.predictor)
-
-
-def load_folder(folder: Path) -> Classifier:
-    check_seal(folder)
-    return Classifier.from_predictor(Network(Checkpoint.read(folder)))

@@ -47,11 +47,24 @@ class Inspection(NamedTuple):
     familiarity: np.ndarray | None = None
 
 
-def to_predictions(
-    labels: Labels, texts: Sequence[SplitText], inspection: Inspection
-) -> list[Prediction]:
+class Reading(NamedTuple):
+    """What a prediction is made from. Each has a row for each text."""
+
+    logits: np.ndarray
+    familiarity: np.ndarray | None
+    has_words: np.ndarray
+    truncated: np.ndarray
+
+
+def reading_of(texts: Sequence[SplitText], inspection: Inspection) -> Reading:
+    has_words = np.array([bool(text.forms) for text in texts], bool)
+    truncated = np.array([text.truncated for text in texts], bool)
+    return Reading(inspection.logits, inspection.familiarity, has_words, truncated)
+
+
+def to_predictions(labels: Labels, texts: Sequence[str], reading: Reading) -> list[Prediction]:
     """A text with no words gets no label or value, since that would be only the model's bias."""
-    logits, shares = inspection.logits, inspection.familiarity
+    logits, shares = reading.logits, reading.familiarity
     names, outputs, results = labels.names, labels.outputs(logits), []
     rows = zip(
         texts,
@@ -59,15 +72,15 @@ def to_predictions(
         labels.given(logits, outputs),
         labels.values(outputs),
         [None] * len(texts) if shares is None else shares.tolist(),
+        reading.has_words.tolist(),
+        reading.truncated.tolist(),
         strict=True,
     )
-    for text, row, own, value, familiarity in rows:
-        given = [names[index] for index in own] if text.forms else []
+    for text, row, own, value, familiarity, has_words, truncated in rows:
+        given = [names[index] for index in own] if has_words else []
         label, score = given[0] if given else None, row[own[0]] if own else max(row)
-        scores, value = dict(zip(names, row, strict=True)), value if text.forms else None
-        results.append(
-            Prediction(text.text, label, score, scores, text.truncated, given, value, familiarity)
-        )
+        scores, value = dict(zip(names, row, strict=True)), value if has_words else None
+        results.append(Prediction(text, label, score, scores, truncated, given, value, familiarity))
     return results
 
 
@@ -86,7 +99,8 @@ def to_explanations(
     attention = repeat(None) if weights is None else iter(weights.tolist())
     results = []
     with garbage_collection_paused():
-        for index, prediction in enumerate(to_predictions(labels, texts, inspection)):
+        typed, reading = [text.text for text in texts], reading_of(texts, inspection)
+        for index, prediction in enumerate(to_predictions(labels, typed, reading)):
             words = _words(texts[index], scores, attention)
             runs = attribution.phrases[index] if attribution.phrases else ()
             results.append(

@@ -1,11 +1,11 @@
 """The NumPy counterpart of `models/familiarity.py`, which describes the measure."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from .settings import FAMILIARITY_STEPS, USUAL_WORDS
+from .threads import product
 
 _TINY, _SHARES = 1e-6, np.linspace(1, 0, FAMILIARITY_STEPS + 1)
 
@@ -23,11 +23,15 @@ def shapes(groups: int, width: int, words: int) -> dict[str, tuple[int, ...]]:
     }
 
 
+def weights_of(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: stored[f"familiarity.{name}"].astype(np.float32) for name in shapes(0, 0, 0)}
+
+
 class Familiarity:
-    def __init__(self, stored: Mapping[str, np.ndarray], multiplier: Callable[..., Any]) -> None:
-        own = {name: stored[f"familiarity.{name}"].astype(np.float32) for name in shapes(0, 0, 0)}
-        self._centre, self._whitened = own["centre"], multiplier(own["whitening"])
-        self._dots, self._sizes = multiplier(own["means"].T.copy()), np.square(own["means"]).sum(1)
+    def __init__(self, stored: Mapping[str, np.ndarray]) -> None:
+        own = weights_of(stored)
+        self._centre, self._whitening = own["centre"], own["whitening"]
+        self._means, self._sizes = own["means"].T.copy(), np.square(own["means"]).sum(1)
         self._mixing, self._offsets = own["mixing"], own["offsets"]
         self._quantiles, self._word_signs = own["quantiles"], own["word_signs"]
 
@@ -36,8 +40,8 @@ class Familiarity:
     ) -> np.ndarray:
         """`(texts,)`. `ids` has the words of one text after another, and no text is empty."""
         norms = np.sqrt(np.vecdot(summaries, summaries))[:, None] + _TINY
-        points = self._whitened(summaries / norms - self._centre)
-        sizes, dots = np.vecdot(points, points)[:, None], self._dots(points)
+        points = product(summaries / norms - self._centre, self._whitening)
+        sizes, dots = np.vecdot(points, points)[:, None], product(points, self._means)
         distance = np.log((sizes - 2 * dots + self._sizes).min(1).clip(_TINY))
         cosine = (dots / np.sqrt(sizes * self._sizes + _TINY)).max(1)
         total = np.add.reduceat(self._word_signs.take(ids, 0), lengths.cumsum() - lengths)

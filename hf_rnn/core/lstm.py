@@ -1,18 +1,12 @@
 """One bidirectional LSTM layer, arranged so that each step is a few large NumPy calls.
 
-The input weights are applied once to each distinct word. Each gate's values lie together, and
-since σ(x) = (1 + tanh(x / 2)) / 2, one call of tanh serves all four gates.
+The input weights are applied once to each distinct word. Each gate's values lie together.
 """
-
-from collections.abc import Mapping
 
 import numpy as np
 
+from .layers import Layers
 from .threads import rows_on_one_thread
-
-# torch stores the input, forget, candidate and output gates. Here the candidate comes last.
-_GATE_ORDER = [0, 1, 3, 2]
-_HALVED = np.array([0.5, 0.5, 0.5, 1], np.float32)[:, None, None, None]
 
 
 class BidirectionalLSTM:
@@ -21,15 +15,15 @@ class BidirectionalLSTM:
     c ← (F c + I g) / 2        H = O tanh(c)
     """
 
-    def __init__(self, weights: Mapping[str, np.ndarray], prefix: str) -> None:
-        def stacked(name: str) -> np.ndarray:
-            """`(gates, directions, inputs, hidden)`."""
-            both = np.stack([weights[f"{prefix}{name}_l0{end}"] for end in ("", "_reverse")])
-            by_gate = both.astype(np.float32).reshape(2, 4, both.shape[1] // 4, -1)
-            return np.ascontiguousarray(by_gate[:, _GATE_ORDER].transpose(1, 0, 3, 2) * _HALVED)
-
-        self._input_weights, self._state_weights = stacked("weight_ih"), stacked("weight_hh") / 2
-        self._bias = stacked("bias_ih") + stacked("bias_hh")
+    def __init__(self, layers: Layers) -> None:
+        self._input_weights, self._state_weights, self._bias = (
+            np.ascontiguousarray(weights.transpose(1, 0, 3, 2))
+            for weights in (
+                layers.gates.weight,
+                layers.recurrence / 2,
+                layers.gates.bias[..., None],
+            )
+        )
         self.batch_size = rows_on_one_thread(self._state_weights)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

@@ -5,17 +5,16 @@ from itertools import chain
 
 import numpy as np
 
-from .batching import batches_by_length, runs
+from .batching import batches_by_length, chunks, runs
 from .checkpoint import Checkpoint
-from .decoding import Attribution, Inspection
-from .familiarity import Familiarity
-from .forward import Forward, NumPyForward, Output, Wanted, shares
+from .decoding import Attribution, Inspection, Reading, reading_of
+from .forward import Forward, NumPyForward, Output, Wanted, Words, shares
 from .labels import Question
 from .predictor import WORD_BUDGET, Ability
 from .shapley import PartReader
-from .texts import Forms, SplitText, split_texts
-from .threads import in_parallel
-from .word_reader import WordInputs
+from .texts import Forms, SplitText, limits_of, split_texts, warn_of_truncation
+from .threads import in_parallel, thread_count
+from .word_reader import WordReader
 
 
 class Network:
@@ -29,13 +28,36 @@ class Network:
 
     def __init__(self, checkpoint: Checkpoint, forward: Forward | None = None) -> None:
         config, stored = checkpoint.config, checkpoint.weights
-        self.config, self.labels, self.reader = config, checkpoint.labels(), checkpoint.reader
+        self.config, self.labels = config, checkpoint.labels()
         self.forward = forward or NumPyForward(checkpoint)
         self._bias = stored["classifier.bias"].astype(np.float32)
         self._width = stored["classifier.weight"].shape[1]
-        self._familiarity = None
-        if config["has_familiarity"]:
-            self._familiarity = Familiarity(stored, self.forward.multiplier)
+        self.use_reader(checkpoint.reader)
+
+    def use_reader(self, reader: WordReader) -> None:
+        self.reader, self._find_words = reader, self.forward.word_finder(reader)
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        """All that a prediction needs, by the shortest way."""
+        if not (find_words := self._find_words) or not texts:
+            split = self.split(texts)
+            return reading_of(split, self.inspect([text.forms for text in split], None))
+
+        def run(chunk: Sequence[str]) -> Reading:
+            words, truncated = find_words(chunk)
+            output = self.forward(words, Wanted.FAMILIARITY)
+            return Reading(output.logits, output.familiarity, words.lengths > 0, truncated)
+
+        parts = in_parallel(run, chunks(texts, thread_count() if len(texts) > 1 else 1))
+        found = parts[0]
+        if len(parts) > 1:
+            columns = zip(*parts, strict=True)
+            found = Reading._make(
+                None if own[0] is None else np.concatenate(own) for own in columns
+            )
+        if truncated := np.count_nonzero(found.truncated):
+            warn_of_truncation(limits_of(self.reader), int(truncated), len(texts))
+        return found
 
     def split(self, texts: str | Iterable[str]) -> list[SplitText]:
         return split_texts(self.reader, texts)
@@ -44,8 +66,8 @@ class Network:
         """`(texts, labels)`."""
         logits = np.tile(self._bias, (len(texts), 1))
 
-        def keep(own: np.ndarray, _: WordInputs, output: Output) -> None:
-            logits[own] += output.logits
+        def keep(own: np.ndarray, output: Output) -> None:
+            logits[own] = output.logits
 
         self._read(texts, Wanted.LOGITS, keep)
         return logits
@@ -53,23 +75,22 @@ class Network:
     def summaries(self, texts: Sequence[Forms]) -> np.ndarray:
         found = np.zeros((len(texts), self._width), np.float32)
 
-        def keep(own: np.ndarray, _: WordInputs, output: Output) -> None:
+        def keep(own: np.ndarray, output: Output) -> None:
             found[own] = output.summaries
 
         self._read(texts, Wanted.SUMMARIES, keep)
         return found
 
     def inspect(self, texts: Sequence[Forms], question: Question | None) -> Inspection:
-        lengths, measure = _lengths(texts), self._familiarity
+        lengths, is_measured = _lengths(texts), self.config["has_familiarity"]
         starts, logits = lengths.cumsum() - lengths, np.tile(self._bias, (len(texts), 1))
         attention, scores = np.empty((2, lengths.sum() if question else 0), np.float32)
         familiarity = np.zeros(len(texts))
 
-        def keep(own: np.ndarray, inputs: WordInputs, output: Output) -> None:
-            logits[own] += output.logits
-            if measure and output.summaries is not None:
-                ids = inputs["input_ids"]
-                familiarity[own] = measure.of(output.summaries, logits[own], ids, lengths[own])
+        def keep(own: np.ndarray, output: Output) -> None:
+            logits[own] = output.logits
+            if is_measured:
+                familiarity[own] = output.familiarity
             if question and output.energies is not None:
                 places, contrasts = (
                     runs(starts[own], lengths[own]),
@@ -78,16 +99,16 @@ class Network:
                 scores[places] = _along(output, self.labels.margins(contrasts), lengths[own])
                 attention[places] = self._attention(output.energies, lengths[own])
 
-        wanted = Wanted.SUMMARIES if measure else Wanted.LOGITS
+        wanted = Wanted.FAMILIARITY if is_measured else Wanted.LOGITS
         self._read(texts, wanted | Wanted.WORDS if question else wanted, keep)
-        found = Inspection(logits, familiarity=familiarity if measure else None)
+        found = Inspection(logits, familiarity=familiarity if is_measured else None)
         if question is None:
             return found
         base = question.comparison(logits).contrasts @ self.labels.margins(self._bias)
         return found._replace(attention=attention, contributions=Attribution(scores, base))
 
     def part_reader(self, texts: Sequence[Forms], contrasts: np.ndarray) -> PartReader:
-        inputs = self.reader.form_inputs(list(chain.from_iterable(texts)))
+        table = self.reader.word_table(list(chain.from_iterable(texts)))
         directions, owners = (
             self.labels.margins(contrasts),
             np.arange(len(texts)).repeat(_lengths(texts)),
@@ -98,8 +119,7 @@ class Network:
 
             def run(parts: np.ndarray) -> None:
                 places = runs(starts[parts], sizes := lengths[parts])
-                own = {name: rows.take(words[places], 0) for name, rows in inputs.items()}
-                output = self.forward(own, sizes, Wanted.WORDS)
+                output = self.forward(Words(table, words[places], sizes), Wanted.WORDS)
                 scores[places] = _along(output, directions[owners[words[starts[parts]]]], sizes)
 
             in_parallel(run, self._batches(lengths))
@@ -124,15 +144,15 @@ class Network:
         self,
         texts: Sequence[Forms],
         wanted: Wanted,
-        keep: Callable[[np.ndarray, WordInputs, Output], None],
+        keep: Callable[[np.ndarray, Output], None],
     ) -> None:
-        """Hand `keep` each batch's indices among the texts, its inputs and its output."""
+        """Hand `keep` each batch's indices among the texts, and its output."""
         lengths = _lengths(texts)
 
         def run(own: np.ndarray) -> None:
             forms = list(chain.from_iterable(map(texts.__getitem__, own.tolist())))
-            inputs = self.reader.form_inputs(forms)
-            keep(own, inputs, self.forward(inputs, lengths[own], wanted))
+            words = Words(self.reader.word_table(forms), np.arange(len(forms)), lengths[own])
+            keep(own, self.forward(words, wanted))
 
         in_parallel(run, self._batches(lengths))
 

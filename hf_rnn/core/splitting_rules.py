@@ -12,6 +12,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
+_NEVER = ("(?!)", 0)
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,10 @@ class SplittingRules:
 
     def _pattern(self, name: str) -> re.Pattern[str]:
         """Compiled on first use, since a plain sentence needs none of them."""
-        return _compiled(*self.patterns.get(name, ("(?!)", 0)))
+        return _compiled(*self.patterns.get(name, _NEVER))
 
     def _affix(self, name: str, text: str) -> int:
-        match = self._pattern(name).search(text)
-        return len(match[0]) if match else 0
+        return _matched_size(*self.patterns.get(name, _NEVER), text)
 
     def _by_patterns(self, core: str, special: dict[str, list[str]]) -> list[str]:
         """Take prefixes and suffixes off until a special case is left, then split at infixes."""
@@ -106,6 +106,12 @@ class SplittingRules:
 
 
 _compiled = functools.cache(re.compile)
+
+
+@functools.lru_cache(20_000)
+def _matched_size(pattern: str, flags: int, text: str) -> int:
+    match = _compiled(pattern, flags).search(text)
+    return len(match[0]) if match else 0
 
 
 @functools.cache

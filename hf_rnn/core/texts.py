@@ -12,6 +12,8 @@ from .word_splitting import Span
 
 logger = logging.getLogger(__name__)
 
+_TO_LIST = ("to_pylist", "to_list", "tolist")  # Those of Arrow, Polars and pandas, and NumPy.
+
 # A text as a model reads it, with an item for each word: for our models, the word's normal form.
 Forms = Sequence[Any]
 
@@ -45,18 +47,34 @@ class SplitText:
         return [self.text[start:end] for start, end in self.spans]
 
 
-def checked_texts(texts: str | Iterable[str]) -> list[str]:
-    """One text or many, as a list."""
-    is_many = isinstance(texts, Iterable) and not isinstance(texts, (str, bytes))
+def checked_texts(texts: Any) -> list[str]:
+    """One text, or many in a list or a library's column, as a list. A missing one becomes ""."""
+    if isinstance(texts, str):
+        return [texts]
     if hasattr(texts, "keys") and not hasattr(texts, "dtype"):
         raise InputError("Pass the texts themselves, such as a table's column, and not the table.")
-    listed = list(texts) if is_many else [texts]
-    for index, text in enumerate(listed):
-        if not isinstance(text, str):
-            raise InputError(
-                f'Text {index} is {text!r:.40}, not a string. Use "" for a missing text.'
-            )
-    return listed  # type: ignore[return-value]
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise InputError(f"{texts!r:.40} is not a string. Pass a text, or a list of them.")
+    listed = cells_of(texts)
+    if set(map(type, listed)) <= {str}:
+        return listed
+    return [text if isinstance(text, str) else _missing(text, i) for i, text in enumerate(listed)]
+
+
+def cells_of(column: Any) -> list[Any]:
+    """A column's own conversion is many times faster than iterating over it."""
+    name = next((name for name in _TO_LIST if hasattr(type(column), name)), None)
+    return getattr(column, name)() if name else list(column)
+
+
+def _missing(cell: object, index: int) -> str:
+    if (
+        cell is None
+        or type(cell).__name__ == "NAType"
+        or (isinstance(cell, float) and cell != cell)
+    ):
+        return ""
+    raise InputError(f"Text {index} is {cell!r:.40}, not a string.")
 
 
 def split_texts(reader: WordReader, texts: str | Iterable[str]) -> list[SplitText]:

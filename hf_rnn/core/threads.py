@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_THREADS = 4  # More would mostly wait for the interpreter.
+# More threads would mostly wait for the interpreter. A worker among others sets it lower.
+most_threads = ContextVar("most_threads", default=4)
 # From this many multiplications up, OpenBLAS starts threads of its own, which would fight ours.
 _THREADED_PRODUCT = 2**19
 
@@ -21,11 +23,15 @@ def in_parallel(run: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if len(items) < 2 or (threads := thread_count()) < 2:
         return list(map(run, items))
     pool, futures = _pool(threads, os.getpid()), []
-    # Once the main thread has returned, a pool takes no more work, but other threads live on.
-    with suppress(RuntimeError):
-        for item in items:
-            futures.append(pool.submit(run, item))
-    return [future.result() for future in futures] + list(map(run, items[len(futures) :]))
+    try:
+        # Once the main thread has returned, a pool takes no more work, but other threads live on.
+        with suppress(RuntimeError):
+            for item in items:
+                futures.append(pool.submit(run, item))
+        return [future.result() for future in futures] + list(map(run, items[len(futures) :]))
+    finally:  # After Ctrl-C or an error, the next call must not wait for the rest of this one.
+        for future in futures:
+            future.cancel()
 
 
 @functools.cache
@@ -35,10 +41,14 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 
 def thread_count() -> int:
+    return min(core_count(), most_threads.get())
+
+
+def core_count() -> int:
     """The cores that this process may use, or fewer if `OMP_NUM_THREADS` says so."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return min(int(asked) if asked.isdigit() else cores or 1, _MOST_THREADS)
+    return max(int(asked) if asked.isdigit() else cores or 1, 1)
 
 
 def rows_on_one_thread(weights: np.ndarray) -> int:

@@ -17,8 +17,8 @@ from .word_splitting import Span, WordSplitter, blanked, is_number
 PAD, UNK, MASK, SEP = "<PAD>", "<UNK>", "<MASK>", "<SEP>"
 SPECIAL_TOKENS = (PAD, UNK, DIGIT, MASK, SEP)
 VOCAB_FILE, RULES_FILE = "vocab.txt", "splitting_rules.json"
-# A model goes on reading text as it did in training. Version 2 adds the placeholders and Turkic I.
-READING_VERSION = 2
+# A model goes on reading text as it did in training. `WordTokenizer` describes the versions.
+READING_VERSION = 4
 _MULTILINGUAL_IN_FORMAT_3 = 3  # That format saved `multilingual` as this reading version.
 
 MAX_TEXT_CHARACTERS = 1_000_000
@@ -26,10 +26,13 @@ _SPLIT_WHOLE = 20_000  # Past this many characters, it pays to stop at the last 
 
 # A spelling is a start mark, the word's code points, an end mark and zeros, cut to this width.
 SPELLING_WIDTH = 20
+_NO_STAND_INS = (0,) * MAX_STAND_INS
 _START, _END = "\x02", "\x03"
 
 # One text's model inputs, each with a row per word.
 WordInputs = dict[str, np.ndarray]
+# The columns of `WordReader.word_table`.
+ID, VOTE_ID, STAND_INS, TABLE_WIDTH = 0, 1, slice(2, None), 2 + MAX_STAND_INS
 
 
 class WordReader:
@@ -67,11 +70,11 @@ class WordReader:
         self.unknown_id = self.ids[UNK]
         is_turkic = is_recent and self.languages[0] in ("tr", "az")
         normalizer = Normalizer(entries, is_turkic, folds=multilingual)
-        self.splitter = WordSplitter(language, normalizer, rules, has_placeholders=is_recent)
+        self.splitter = WordSplitter(language, normalizer, rules, reading_version)
         self.ignored_digests = sorted({*ignored_digests, *self._digests_of(ignored_words)})
         self._ignored = set(self.ignored_digests)
         self._ignored_sizes = {int(digest.partition(":")[0]) for digest in self._ignored}
-        self._keeps_all = keep_punctuation and not self._ignored
+        self.keeps_all = keep_punctuation and not self._ignored
         kind = Stems if multilingual else StandIns
         self._stand_ins = kind(self.ids) if stand_ins else None
 
@@ -98,13 +101,13 @@ class WordReader:
     def spans_within_limits(self, text: str) -> tuple[list[Span], bool]:
         """The words that a model reads, and whether the text goes on after them."""
         head, most = text[:MAX_TEXT_CHARACTERS], self.max_words
-        spans = self.splitter.spans(head, most if self._keeps_all else math.inf)
+        spans = self.splitter.spans(head, most if self.keeps_all else math.inf)
         spans = self._kept(head, spans)
         return (spans[: int(most)], True) if len(spans) > most else (spans, len(head) < len(text))
 
     def forms_within_limits(self, text: str) -> tuple[list[str], bool]:
         """`spans_within_limits`, with the words' forms in place of their places."""
-        if self._keeps_all and len(text) <= _SPLIT_WHOLE:
+        if self.keeps_all and len(text) <= _SPLIT_WHOLE:
             forms, most = self.splitter.forms(text), self.max_words
             return (forms[: int(most)], True) if len(forms) > most else (forms, False)
         spans, truncated = self.spans_within_limits(text)
@@ -113,13 +116,13 @@ class WordReader:
     def spans_of(self, text: str, forms: Sequence[str]) -> list[Span]:
         """The places of the forms that `forms_within_limits` gave for a text."""
         is_as_typed = PLACEHOLDERS.isdisjoint(forms) and not self.splitter.normalizer.is_turkic
-        if not (self._keeps_all and is_plain(text) and is_as_typed):
+        if not (self.keeps_all and is_plain(text) and is_as_typed):
             return self.spans_within_limits(text)[0]
         find, end = blanked(text[:MAX_TEXT_CHARACTERS]).lower().find, 0
         return [(start := find(form, end), end := start + len(form)) for form in forms]
 
     def _kept(self, text: str, spans: list[Span]) -> list[Span]:
-        if self._keeps_all:
+        if self.keeps_all:
             return spans
         forms = [self.form(text[start:end]) for start, end in spans]
         return [
@@ -149,26 +152,32 @@ class WordReader:
         return self.form_inputs(list(map(self.form, words)))
 
     def form_inputs(self, forms: Sequence[str]) -> WordInputs:
-        ids = np.fromiter(map(self.ids.get, forms, repeat(-1)), np.int32, len(forms))
-        for position in (ids < 0).nonzero()[0].tolist():
-            ids[position] = self.id_of(forms[position])
-        inputs = {"input_ids": ids}
+        table = self.word_table(forms)
+        inputs = {"input_ids": table[:, ID].copy()}
         if self.spell:
             # NumPy stores a fixed-width string as its code points, cut or padded with zeros.
             marked = np.array([_START + form + _END for form in forms], f"U{SPELLING_WIDTH}")
             inputs["char_ids"] = marked.view(np.int32).reshape(-1, SPELLING_WIDTH)
         if self._stand_ins:
-            stand_ins = inputs["stand_in_ids"] = np.zeros((len(ids), MAX_STAND_INS), np.int32)
-            unknown = (ids == self.unknown_id).nonzero()[0].tolist()
-            found = self._stand_ins.of_each([forms[each] for each in unknown]) if unknown else []
-            for position, entries in zip(unknown, found, strict=True):
-                stand_ins[position, : len(entries)] = entries
+            inputs["stand_in_ids"] = table[:, STAND_INS].copy()
         if self.votes:
-            inputs["vote_ids"] = ids.copy()
-        if self.votes and self._stand_ins:
-            is_correction = (stand_ins[:, 0] != 0) & (stand_ins[:, 1] == 0)
-            np.copyto(inputs["vote_ids"], stand_ins[:, 0], where=is_correction)
+            inputs["vote_ids"] = table[:, VOTE_ID].copy()
         return inputs
+
+    def word_table(self, forms: Sequence[str]) -> np.ndarray:
+        """For each word: its id, the id under which it votes, and its stand-ins' ids or zeros."""
+        ids = np.fromiter(map(self.ids.get, forms, repeat(-1)), np.int32, len(forms))
+        for position in (ids < 0).nonzero()[0].tolist():
+            ids[position] = self.id_of(forms[position])
+        table = np.zeros((len(ids), TABLE_WIDTH), np.int32)
+        table[:, ID] = table[:, VOTE_ID] = ids
+        if self._stand_ins and (unknown := (ids == self.unknown_id).nonzero()[0].tolist()):
+            found = self._stand_ins.of_each([forms[each] for each in unknown])
+            table[unknown, VOTE_ID:] = [
+                (own[0] if len(own) == 1 else self.unknown_id, *own, *_NO_STAND_INS[len(own) :])
+                for own in found
+            ]
+        return table
 
 
 def _digest(forms: Sequence[str]) -> str:

@@ -4,28 +4,29 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import add
 from typing import Any
 
 from .normalization import Normalizer, is_plain
 from .placeholders import SHORTEST_LETTER_KEY, placeholder_of, private_spans
+from .run_shapes import RunShapes
 from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
 from .unspaced import UNSPACED, Segmenter
 
 Span = tuple[int, int]
 
 # A longer run without spaces is read in slices, since the time is quadratic in a run's length.
-MAX_WORD_CHARACTERS = 500
+MAX_WORD_CHARACTERS, _LONGEST_SHAPED = 500, 60
 _REMEMBERED_CHARACTERS, _REMEMBERED_WORDS = 1_000_000, 10_000
 
 # HTML line breaks, whitespace, control characters, lone surrogates and zero-width spaces. Each
 # becomes as many spaces as it has characters, so offsets still point into the original.
 _BLANK = re.compile(r"<br\s{0,3}/?>|[^\S ]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]", re.I)
 _LETTERS = re.compile(r"[A-Za-z]+(?:['’][A-Za-z]+)*")
-# An opening mark, a word or short number, more words after hyphens, and closing marks.
+# An opening mark, a word, more words after hyphens, and closing marks.
 _PLAIN = re.compile(
-    r"""(?:[("#](?=[A-Za-z]{2}))?(?:[A-Za-z]+|[0-9]{1,4})(?:-[A-Za-z]{2,})*(?:'s)?"""
+    r"""(?:[("#](?=[A-Za-z]{2}))?[A-Za-z]+(?:-[A-Za-z]{2,})*(?:'s)?"""
     r"""(?:(?<![A-Z])\.|[)"]?[,!?:;]?)"""
 )
 # In other languages: an opening mark, letters or Devanagari's vowel signs, and a closing mark.
@@ -46,7 +47,7 @@ class WordSplitter(dict[str, list[Span] | None]):
 
     Args:
         saved_rules: A checkpoint's rules. Without them, spaCy is asked on first use.
-        has_placeholders: Whether an address, a long number or a key is one word, its placeholder.
+        version: The reading version, which `WordTokenizer` describes.
     """
 
     def __init__(
@@ -54,9 +55,9 @@ class WordSplitter(dict[str, list[Span] | None]):
         language: str,
         normalizer: Normalizer,
         saved_rules: SplittingRules | None = None,
-        has_placeholders: bool = False,
+        version: int = 1,
     ) -> None:
-        self.has_placeholders = has_placeholders
+        self.version, self.has_placeholders = version, version >= 2
         self.language, self.normalizer, self._saved_rules = language, normalizer, saved_rules
         self._simplified = str.maketrans((saved_rules and saved_rules.simplified) or {})
         self._characters = 0
@@ -68,7 +69,7 @@ class WordSplitter(dict[str, list[Span] | None]):
             self.language,
             self.normalizer,
             self._saved_rules,
-            self.has_placeholders,
+            self.version,
         )
 
     @functools.cached_property
@@ -96,7 +97,7 @@ class WordSplitter(dict[str, list[Span] | None]):
         """What is looked up for a word as typed."""
         if self.has_placeholders and not (word.isalpha() and len(word) < SHORTEST_LETTER_KEY):
             plain = word if is_plain(word) else self.normalizer.plain(word).strip()
-            if placeholder := placeholder_of(plain):
+            if placeholder := placeholder_of(plain, self.version):
                 return placeholder
         form = self.normalizer.form(word)
         return form.translate(self._simplified) if self._simplified else form
@@ -105,6 +106,10 @@ class WordSplitter(dict[str, list[Span] | None]):
         """The normal form of each word, with no Python step for a run that has been met."""
         runs = blanked(text).split(" ")
         return list(itertools.chain.from_iterable(map(self._forms.__getitem__, runs)))
+
+    def of_runs(self, runs: Iterable[str]) -> list[Sequence[str]]:
+        """`forms` of each, for a caller that remembers them itself."""
+        return [self.plain_words(run) or self.forms(run) for run in runs]
 
     def __missing__(self, run: str) -> list[Span] | None:
         self.make_room(len(run))
@@ -120,20 +125,25 @@ class WordSplitter(dict[str, list[Span] | None]):
             spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
 
     def plain_words(self, run: str) -> list[str] | None:
-        """The forms of a run that English splits plainly, which spares most uses of the patterns.
+        """The forms of an English run, if they can be had without matching it to the patterns."""
+        if self.language != "en" or not self.rules or len(run) > _LONGEST_SHAPED:
+            return None
+        if run.isalpha() and run.isascii() and not _may_be_key(run):
+            return None if (lower := run.lower()) in self._special_cases else [lower]
+        return self._shapes.forms(run)
 
-        For one that may hold a special case or a key, or any other, this is None.
-        """
-        if self.language != "en" or not self.rules or _may_be_key(run):
-            return None
-        special = self._special_cases
-        if (lower := run.lower()).isalpha():
-            return [lower] if run.isascii() and lower not in special else None
-        if lower in special or not _PLAIN.fullmatch(run):
-            return None
-        words = _PIECE.findall(lower)
-        is_plain = special.isdisjoint(words) and special.isdisjoint(map(add, words, words[1:]))
-        return words if is_plain else None
+    @functools.cached_property
+    def _shapes(self) -> RunShapes:
+        assert self.rules
+        return RunShapes(self.rules, self._forms_of_shape)
+
+    def _forms_of_shape(self, run: str) -> list[str]:
+        """The commonest shapes need no patterns, which take a while to compile."""
+        special, words = self._special_cases, _PIECE.findall(lower := run.lower())
+        pairs = map(add, words, words[1:])
+        if _PLAIN.fullmatch(run) and special.isdisjoint([lower, *words, *pairs]):
+            return words
+        return [self.form(run[start:end]) for start, end in self._spans_in_normalized(run)]
 
     def plain_parts(self, run: str) -> list[str] | None:
         """The same for other languages, with the words as they were typed."""
@@ -169,16 +179,22 @@ class WordSplitter(dict[str, list[Span] | None]):
     def _spans_in_normalized(self, text: str) -> Iterator[Span]:
         """It may hold spaces again, from `&nbsp;` and the like."""
         segmenter = self._segmenter
-        for run in (_RUN_OF_ONE_KIND if segmenter else _RUN).finditer(blanked(text)):
+        splits_scripts = segmenter or (self.version >= 4 and self.rules)
+        for run in (_RUN_OF_ONE_KIND if splits_scripts else _RUN).finditer(blanked(text)):
             position, offset = run.start(), run.start()
-            if segmenter and run[1]:
-                ends = [offset + end for end in segmenter.ends(run[1].translate(self._simplified))]
-                yield from itertools.pairwise([offset, *ends])
+            if splits_scripts and run[1]:
+                # Without a list of words, each character is one, so that a sentence which the model
+                # cannot read does not pass for a single unknown name.
+                plain = run[1].translate(self._simplified)
+                ends = segmenter.ends(plain) if segmenter else range(1, len(plain) + 1)
+                yield from itertools.pairwise([offset, *(offset + end for end in ends)])
                 continue
             if len(run[0]) == 1:
                 yield run.span()
                 continue
-            for start, end, _ in private_spans(run[0]) if self.has_placeholders else ():
+            for start, end, _ in (
+                private_spans(run[0], self.version) if self.has_placeholders else ()
+            ):
                 yield from self._by_rules(text[position : offset + start], position)
                 yield offset + start, offset + end
                 position = offset + end
@@ -217,7 +233,7 @@ class _Forms(dict[str, tuple[str, ...]]):
 
 
 def _may_be_key(run: str) -> bool:
-    return len(run) >= SHORTEST_LETTER_KEY and not run[1:].islower()
+    return len(run) >= SHORTEST_LETTER_KEY and ("-" in run or not run[1:].islower())
 
 
 def _with_contractions(run: str, rules: SplittingRules) -> str:

@@ -48,7 +48,11 @@ def unrolled_margin(
         Each text's margin without the votes, `(..., batch)`.
     """
     encoder, config = model.base_model, model.config
-    states = vectors
+    states = inputs = vectors
+    if lookup := encoder.lookup:
+        states = inputs = torch.cat(
+            [vectors, _rectified(lookup.word_layer, vectors, rules)], dim=-1
+        )
     for layer in encoder.layers:
         states = torch.cat(
             [_direction(layer, states, mask, reverse, rules) for reverse in (False, True)], dim=-1
@@ -58,20 +62,22 @@ def unrolled_margin(
     if config.variant == "concat":
         states = torch.cat([states, vectors], dim=-1)
 
-    energies = states
-    for module in encoder.energy:
-        energies = (
-            rules.activate(torch.tanh, energies)
-            if isinstance(module, torch.nn.Tanh)
-            else module(energies)
-        )
+    if lookup:
+        energies, summed = lookup.summed(lookup.from_word(inputs), states)
+        energies = lookup.energy(rules.activate(torch.tanh, energies))
+        bias = lookup.from_word.bias[config.attention_size :]
+        states = rules.activate(torch.relu, rules.total(summed, bias))
+    else:
+        energies = states
+        for module in encoder.energy:
+            is_tanh = isinstance(module, torch.nn.Tanh)
+            energies = rules.activate(torch.tanh, energies) if is_tanh else module(energies)
+        if config.feed_forward_size:
+            states = _rectified(encoder.feed_forward[0], states, rules)
     if config.pooling == "gates":
         attention = rules.activate(torch.sigmoid, energies.squeeze(-1)) * mask * length_scale(mask)
     else:
         attention = rules.softmax(energies.squeeze(-1), mask)
-    if config.feed_forward_size:
-        linear = encoder.feed_forward[0]
-        states = rules.activate(torch.relu, rules.total(linear(states), linear.bias))
     direction = margins(contrasts.to(states.dtype), config)
     weights, bias = direction @ model.classifier.weight, direction @ model.classifier.bias[:, None]
     if config.negative_slope != 1:  # Then the words' own logits are pooled, and not their states.
@@ -80,6 +86,10 @@ def unrolled_margin(
         states = config.negative_slope * logits + (1 - config.negative_slope) * rectified
     summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
     return rules.total((summary * weights).sum(-1, keepdim=True) + bias, bias).squeeze(-1)
+
+
+def _rectified(linear: torch.nn.Linear, inputs: Tensor, rules: Rules) -> Tensor:
+    return rules.activate(torch.relu, rules.total(linear(inputs), linear.bias))
 
 
 def _direction(

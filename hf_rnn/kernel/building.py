@@ -5,12 +5,13 @@ This file imports nothing of the package, since the build runs it before that is
 `python hf_rnn/kernel/building.py` builds the kernel again in place.
 """
 
-import hashlib
+import functools
 import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import zlib
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
@@ -40,11 +41,19 @@ def this_platform() -> tuple[str, str] | None:
     return (sys.platform, processor) if is_known else None
 
 
-def library_file(system: str, instruction_set: str, folder: Path = FOLDER) -> Path:
-    """Its name holds a hash of the source, so that an outdated build is never loaded."""
+def library_file(instruction_set: str, folder: Path = FOLDER) -> Path | None:
+    """The build of today's source, if it is there and whole. Loading a damaged one can crash."""
+    for file in folder.glob(f"{_stem(instruction_set)}-*{_SYSTEMS[sys.platform][1]}"):
+        if file.stem.endswith(f"-{zlib.crc32(file.read_bytes()):08x}"):
+            return file
+    return None
+
+
+@functools.cache
+def _stem(instruction_set: str) -> str:
+    """A library's name holds a hash of its source, and then one of its own content."""
     source = "".join(file.read_text("utf-8") for file in sorted(FOLDER.glob("*.[ch]")))
-    digest = hashlib.sha256(source.encode()).hexdigest()[:8]
-    return folder / f"forward-{instruction_set.lower()}-{digest}{_SYSTEMS[system][1]}"
+    return f"forward-{instruction_set.lower()}-{zlib.crc32(source.encode()):08x}"
 
 
 def build(system: str, processor: str, folder: Path = FOLDER) -> list[Path]:
@@ -53,14 +62,17 @@ def build(system: str, processor: str, folder: Path = FOLDER) -> list[Path]:
     for outdated in folder.glob(f"forward-*{suffix}"):
         outdated.unlink()
     built = []
-    for name, features in INSTRUCTION_SETS[processor].items():
-        built.append(library_file(system, name, folder))
-        with tempfile.TemporaryDirectory() as scratch:
-            draft, machine = Path(scratch, built[-1].name), f"-mcpu=baseline{features}"
+    with tempfile.TemporaryDirectory() as scratch:
+        # The compiler's own caches are in the home folder, which a container may not have.
+        caches = {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}
+        for name, features in INSTRUCTION_SETS[processor].items():
+            draft, machine = Path(scratch, f"forward{suffix}"), f"-mcpu=baseline{features}"
             command = [sys.executable, "-m", "ziglang", "cc", "-target", f"{processor}-{target}"]
             command += [machine, *_FLAGS, *flags, str(FOLDER / "forward.c"), "-o", str(draft)]
-            subprocess.run(command, check=True)
-            built[-1].write_bytes(draft.read_bytes())
+            subprocess.run(command, check=True, env=os.environ | caches)
+            content = draft.read_bytes()
+            built.append(folder / f"{_stem(name)}-{zlib.crc32(content):08x}{suffix}")
+            built[-1].write_bytes(content)
     return built
 
 

@@ -1,6 +1,13 @@
 /* Vectors of the widest kind that this build targets, and the few operations on them. */
 
+#pragma once
 #include <stdint.h>
+
+#if defined(_WIN32)
+#define EXPORT __declspec(dllexport)
+#else
+#define EXPORT __attribute__((visibility("default")))
+#endif
 
 #if defined(__AVX512BW__)
 #define LANES 16
@@ -51,6 +58,8 @@ INLINE Sums add_products(Sums sums, Pairs weights, int32_t pair) {
 }
 #endif
 
+INLINE int64_t least(int64_t left, int64_t right) { return left < right ? left : right; }
+
 INLINE Floats all(float value) { return value - (Floats){0}; }
 
 INLINE Floats larger(Floats left, Floats right) {
@@ -61,6 +70,33 @@ INLINE Floats larger(Floats left, Floats right) {
 INLINE Floats smaller(Floats left, Floats right) {
     Ints is_left = left < right;
     return (Floats)((is_left & (Ints)left) | (~is_left & (Ints)right));
+}
+
+INLINE float sum_of(Floats values) {
+    typedef float Four VECTOR(16);
+    union { Floats whole; Four parts[LANES / 4]; } lanes = {values};
+    for (int i = 1; i < LANES / 4; i++) lanes.parts[0] += lanes.parts[i];
+    return (lanes.parts[0][0] + lanes.parts[0][2]) + (lanes.parts[0][1] + lanes.parts[0][3]);
+}
+
+INLINE float largest_of(Floats values) {
+    float largest = values[0];
+    for (int i = 1; i < LANES; i++) largest = values[i] > largest ? values[i] : largest;
+    return largest;
+}
+
+INLINE float dot(const float *left, const float *right, int64_t width) {
+    Floats sum = all(0);
+    for (int64_t i = 0; i < width; i += LANES) sum += AT(left + i) * AT(right + i);
+    return sum_of(sum);
+}
+
+INLINE void clear(float *values, int64_t width) {
+    for (int64_t i = 0; i < width; i += LANES) AT(values + i) = all(0);
+}
+
+INLINE Floats widened(const int16_t *values) {
+    return __builtin_convertvector(__builtin_convertvector(*(const Shorts *)values, Ints), Floats);
 }
 
 /* Lambert's continued fraction, cut where it reaches 1. It is within 1e-4 of tanh. */

@@ -28,8 +28,8 @@ class WordModelConfig(CarriesCode, PreTrainedConfig):
         format_version: The layout of the checkpoint. A newer one is refused.
         embedding_size: The width of a word vector.
         embedding_dropout: Dropout on the word vectors.
-        embedding_step: If the checkpoint that was last read or written has its word vectors in 8
-            bits, what they are multiples of.
+        embedding_step: What the word vectors are multiples of, in a checkpoint that has them in 8
+            bits. Vectors that are saved as floats are taken as they are.
         freeze_embeddings: Whether training leaves the word vectors alone.
         trainable_words: How many rows at the end of a frozen table train all the same: the
             words that fine-tuning added when their vector source was not at hand.

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     # Saving copies every file that is imported like this, and importing pipelines takes seconds.
     from .pipeline_explain import ExplainPipeline  # noqa: F401
 
+_CHECKED_ROWS = 16
+
 
 class VectorTransform(nn.Module):
     """The map from a vector source's space to the model's, kept for words added later."""
@@ -33,6 +35,34 @@ class VectorTransform(nn.Module):
     def reset_parameters(self) -> None:
         initialization.zeros_(self.mean)
         initialization.zeros_(self.projection)
+
+
+class WordVectors(nn.Embedding):
+    """A table that a checkpoint may hold as 8-bit multiples of `step`.
+
+    Every loader casts those to floats, and only some can be hooked. So the table tells by its own
+    values whether it still holds the multiples: real vectors are never all whole numbers.
+    """
+
+    def __init__(self, entries: int, width: int, step: float | None) -> None:
+        super().__init__(entries, width)
+        self.step = step
+        self.register_load_state_dict_post_hook(_scale_after_loading)
+
+    def scale(self) -> None:
+        if self.step and not (self.weight.is_meta or torch.jit.is_tracing()):
+            first = self.weight.data[:_CHECKED_ROWS]
+            if (first == first.round()).all() and first.any():
+                self.weight.data.mul_(self.step)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.compiler.is_compiling():
+            self.scale()
+        return super().forward(input)
+
+
+def _scale_after_loading(table: WordVectors, _: object) -> None:
+    table.scale()
 
 
 class WordPreTrainedModel(CarriesCode, PreTrainedModel):
@@ -99,8 +129,7 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         check_seal(folder, [WEIGHTS_FILE])
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        if step := model.config.embedding_step:
-            model.get_input_embeddings().weight.data *= step
+        model.get_input_embeddings().scale()
         model.freeze_embeddings()
         return loaded
 
@@ -117,7 +146,7 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
             self.config.custom_pipelines = {
                 "explain": {"impl": "pipeline_explain.ExplainPipeline", "pt": [self._auto_class]}
             }
-        self.config.embedding_step = embedding_step
+        self.config.embedding_step = embedding_step or self.config.embedding_step
         super().save_pretrained(save_directory, *args, **kwargs)
         folder = Path(save_directory)
         if kwargs.get("is_main_process", True) and (folder / WEIGHTS_FILE).exists():
@@ -132,7 +161,9 @@ class WordEncoder(WordPreTrainedModel):
 
     def __init__(self, config: WordModelConfig) -> None:
         super().__init__(config)
-        self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size)
+        self.embeddings: nn.Embedding = WordVectors(
+            config.vocab_size, config.embedding_size, config.embedding_step
+        )
         self.embedding_dropout = nn.Dropout(config.embedding_dropout)
         if config.vector_source_size:
             self.vector_transform = VectorTransform(

@@ -57,7 +57,8 @@ class WordTokenizer(CarriesCode, PreTrainedTokenizer):
         ignored_words: Words or phrases that are left out of every text, in any letter case.
         ignored_digests: The hashes under which those are saved.
         reading_version: From 2, an address, a long number or a key is read as a placeholder, and
-            Turkish has its own lower case.
+            Turkish has its own lower case. From 4, so is a file's path, a number may have any dash
+            or digit, and a script without spaces is split even where there is no list of words.
         multilingual: Whether it reads for the multilingual vectors: spellings are folded, and an
             unknown word's stand-ins are its stems.
     """

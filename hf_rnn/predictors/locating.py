@@ -73,7 +73,7 @@ def _downloaded(repo_id: str, revision: str | None) -> Path:
             f"{repo_id} is gated. Ask for access on its page on the Hub, and log in with "
             "`hf auth login`."
         ) from error
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The client's network errors have no base class of their own.
         raise InputError(f"Could not load {repo_id}: {first_line(error)}") from error
 
 

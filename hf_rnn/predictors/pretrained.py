@@ -17,11 +17,20 @@ from transformers import (
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from ..core.batching import batches_by_length
-from ..core.errors import listing
+from ..core.errors import first_line, listing
 
 
 def pretrained(auto_class: Any, source: str, **options: Any) -> Any:
     """A config, a tokenizer or a model. What is wrong with it raises `OSError` or `ValueError`."""
+    try:
+        return _loaded(auto_class, source, **options)
+    except Exception as error:  # The Hub client's network errors have no base class of their own.
+        if not type(error).__module__.startswith(("httpx", "httpcore")):
+            raise
+        raise OSError(f"Its download failed: {first_line(error)}") from error
+
+
+def _loaded(auto_class: Any, source: str, **options: Any) -> Any:
     if auto_class.__name__.startswith("AutoModel"):
         # Left to itself, transformers would ask a service to convert them, in a pull request.
         names, options["use_safetensors"] = (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME), True

@@ -2,34 +2,52 @@
 
 import copy
 import threading
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.checkpoint import Checkpoint, NotServedError
-from ..core.labels import Labels
+from ..core.decoding import Reading
 from ..core.network import Network
 from ..core.predictor import Predictor
+from ..core.texts import SplitText
+from ..kernel.network import KernelNetwork
 from ..kernel.packing import kernel_for
 
 if TYPE_CHECKING:
+    from ..models.tokenization_word import WordTokenizer
     from ..models.torch_predictor import TorchPredictor
 
 _building = threading.Lock()
 
 
-class RuntimePredictor(Network):
+class RuntimePredictor(KernelNetwork):
     def __init__(self, checkpoint: Checkpoint) -> None:
-        super().__init__(checkpoint, kernel_for(checkpoint))
-        self._checkpoint = checkpoint
+        super().__init__(checkpoint)
         self._torch_predictor: TorchPredictor | None = None
+        self._tokenizer: WordTokenizer | None = None
 
-    def __getstate__(self) -> tuple[Checkpoint, Labels]:
-        """The kernel's addresses mean nothing in another process, whose CPU may differ too."""
-        return self._checkpoint, self.labels
+    def write(self, folder: Path) -> None:
+        self._checkpoint.write(folder)
 
-    def __setstate__(self, state: tuple[Checkpoint, Labels]) -> None:
-        RuntimePredictor.__init__(self, state[0])
-        self.labels = state[1]
+    def tokenizer(self) -> "WordTokenizer":
+        """It shares this predictor's reader, so the kernel follows a change to its limit."""
+        self._tokenizer = self.on_torch().tokenizer
+        self._follow_tokenizer()
+        return self._tokenizer
+
+    def split(self, texts: str | Iterable[str]) -> list[SplitText]:
+        self._follow_tokenizer()
+        return super().split(texts)
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        self._follow_tokenizer()
+        return super().read(texts)
+
+    def _follow_tokenizer(self) -> None:
+        if self._tokenizer is not None and self._tokenizer.reader is not self.reader:
+            self.use_reader(self._tokenizer.reader)
 
     def on_torch(self) -> "TorchPredictor":
         """The same model, under the same names for its labels."""

@@ -49,6 +49,8 @@ def assert_alike(first, second, texts, **options):
         {},
         {"num_labels": 2, "vote_ngrams": 1, "attention": "dot", "feed_forward_size": 0},
         {"problem_type": "multi_label_classification", "negative_slope": 0.1},
+        {"family": "lookup"},
+        {"family": "lookup", "pooling": "softmax", "embedding_size": 5},
         {"family": "thesis-rnn"},
         {
             "family": "thesis-rnn",

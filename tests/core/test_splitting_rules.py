@@ -47,11 +47,12 @@ def test_a_language_with_a_word_segmenter_has_no_rules():
 
 
 MARKS = [*'()"#.,!?:;-', "'s", "'S", "8", "2004", "55555", "o", "D", "xD", "km", "Mr", "dont", "ID"]
+MARKS += [*"/\\@*'_$~={", "www", "US", "com", "Whales", "abcd", "longerword", "x" * 17, "q", "qq"]
 
 
 @given(
     st.lists(
-        st.lists(st.sampled_from([*MARKS, "well", "UK", "aBcDeFgH"]), min_size=1, max_size=5).map(
+        st.lists(st.sampled_from([*MARKS, "well", "UK", "aBcDeFgH"]), min_size=1, max_size=7).map(
             "".join
         ),
         max_size=200,
@@ -70,7 +71,7 @@ def test_so_it_does_for_real_texts_and_beside_every_special_case(real_data):
 
 
 def assert_plain_as_by_rules(runs):
-    plain, by_rules = (WordSplitter("en", Normalizer(), has_placeholders=True) for _ in range(2))
+    plain, by_rules = (WordSplitter("en", Normalizer(), version=4) for _ in range(2))
     by_rules.plain_words = lambda run: None
     for method in ("forms", "spans"):
         ours, theirs = getattr(plain, method), getattr(by_rules, method)

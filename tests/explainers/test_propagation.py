@@ -23,6 +23,7 @@ def cell(request):
         {"family": "thesis-rnn", "variant": "concat", "attention": "dot"},
         {"family": "thesis-rnn", "variant": "residual", "num_hidden_layers": 2},
         {"vote_rows": 0},
+        {"family": "lookup", "vote_rows": 0},
     ],
     ids=str,
 )

@@ -23,7 +23,7 @@ CUDA = pytest.param(
     ],
 )
 pytestmark = pytest.mark.parametrize("device", ["cpu", CUDA])
-every_family = pytest.mark.parametrize("family", FAMILIES)
+every_family = pytest.mark.parametrize("family", [*FAMILIES, "lookup"])
 
 
 def batch(device):
@@ -52,7 +52,7 @@ def test_logits_and_gradients_equal_the_cpus(family, device):
     close(run(device), run("cpu"))
 
 
-@pytest.mark.parametrize("family", ["regularized-rnn", "iram"])
+@pytest.mark.parametrize("family", ["regularized-rnn", "lookup", "iram"])
 def test_bf16_is_close_to_float32(family, device):
     model = tiny_model(family).to(device).train()
     with torch.autocast(device, torch.bfloat16):

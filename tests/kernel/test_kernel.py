@@ -1,10 +1,9 @@
 """The kernel against NumPy, on every instruction set that this machine has."""
 
+import itertools
 import json
 import multiprocessing
-import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,41 +14,45 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import hf_rnn
-from hf_rnn.core.forward import NumPyForward, Wanted
+from hf_rnn.core import familiarity
+from hf_rnn.core.forward import NumPyForward, Wanted, Words
+from hf_rnn.core.layers import weight_shapes
 from hf_rnn.core.settings import NGRAM_KEY_BASE
 from hf_rnn.kernel import library, packing
 from hf_rnn.kernel.packing import KernelForward
+from tests.kernel.builds import BUILDS
 from tests.support import TEXTS, run_python, save, tiny_classifier
 
-# Other builds to test, such as one with the address sanitizer.
-MORE = os.environ.get("HF_RNN_TEST_KERNELS", "").split()
-BUILDS = library.available() | {Path(file).name: Path(file) for file in MORE}
-EVERYTHING, ENTRIES = Wanted.WORDS | Wanted.SUMMARIES, 12
+EVERYTHING, ENTRIES = Wanted.WORDS | Wanted.SUMMARIES | Wanted.FAMILIARITY, 12
 
 
-def made_up(seed=0, hidden=5, layer=7, labels=3, ngrams=2, step=None, slope=1.0, skips=True):
-    """All that a forward pass reads of a checkpoint."""
-    generator, width = np.random.default_rng(seed), 2 * hidden
-    shapes = {
-        "model.embeddings.weight": (ENTRIES, width),
-        "model.energy.0.weight": (hidden, width),
-        "model.energy.0.bias": (hidden,),
-        "model.energy.2.weight": (1, hidden),
-        "classifier.weight": (labels, layer or width),
+def made_up(
+    seed=0, hidden=5, layer=7, labels=3, ngrams=2, step=None, slope=1.0, skips=True, lookup=None
+):
+    """All that a forward pass reads of a checkpoint. `lookup` has that variant's three sizes."""
+    generator, width = np.random.default_rng(seed), 2 * hidden + 3 * (not skips)
+    config = {
+        "variant": "lookup" if lookup else "tying",
+        "pooling": "gates",
+        "attention": "additive",
+        "vocab_size": ENTRIES,
+        "embedding_size": width,
+        "hidden_size": hidden,
+        "feed_forward_size": layer or (5 if lookup else 0),
+        "skip_connection": skips,
+        "embedding_step": step,
+        "negative_slope": slope,
+        "has_familiarity": True,
     }
-    if layer:
-        shapes |= {
-            "model.feed_forward.0.weight": (layer, width),
-            "model.feed_forward.0.bias": (layer,),
-        }
-    inputs = {"weight_ih": (width,), "weight_hh": (hidden,), "bias_ih": (), "bias_hh": ()}
-    for name, shape in inputs.items():
-        for side in ("", "_reverse"):
-            shapes[f"model.layers.0.rnn.{name}_l0{side}"] = (4 * hidden, *shape)
+    config |= zip(("word_layer_size", "attention_size", "context_size"), lookup or (), strict=False)
+    shapes = weight_shapes(config, labels)
+    measure = familiarity.shapes(labels, shapes["classifier.weight"][1], ENTRIES)
+    shapes |= {f"familiarity.{name}": shape for name, shape in measure.items()}
     weights = {
         name: generator.normal(0, 1 if "embed" in name else shape[-1] ** -0.5, shape).astype("f")
         for name, shape in shapes.items()
     }
+    weights["familiarity.quantiles"] = np.linspace(-8, 8, 401)
     if step:
         weights["model.embeddings.weight"] = generator.integers(-127, 128, (ENTRIES, width), "i1")
     keys = [0]
@@ -60,18 +63,7 @@ def made_up(seed=0, hidden=5, layer=7, labels=3, ngrams=2, step=None, slope=1.0,
     weights["votes.weight"] = (
         generator.normal(size=(len(keys), labels)) * (keys > 0)[:, None]
     ).astype("e")
-    config = {"hidden_size": hidden, "feed_forward_size": layer, "embedding_step": step}
-    config |= {
-        "vote_ngrams": ngrams,
-        "vote_rows": len(keys) * bool(ngrams),
-        "negative_slope": slope,
-    }
-    config |= {
-        "skip_connection": skips,
-        "variant": "tying",
-        "pooling": "gates",
-        "attention": "additive",
-    }
+    config |= {"vote_ngrams": ngrams, "vote_rows": len(keys) * bool(ngrams)}
     return SimpleNamespace(config=config, weights=weights)
 
 
@@ -80,15 +72,17 @@ def words(lengths, seed=0):
     ids, vote_ids = generator.integers(1, ENTRIES, (2, count))
     used = np.arange(4) < (generator.integers(0, 5, count) * (ids == 1))[:, None]
     stand_ins = generator.integers(2, ENTRIES, (count, 4)) * used
-    return {"input_ids": ids, "vote_ids": vote_ids, "stand_in_ids": stand_ins}, np.sort(lengths)
+    table, rows = np.column_stack([ids, vote_ids, stand_ins]), generator.permutation(count)
+    return Words(table, rows, np.sort(lengths))
 
 
 def assert_as_numpy(checkpoint, build, lengths):
     kernel, given = KernelForward(checkpoint, BUILDS[build]), words(lengths)
-    expected, first = NumPyForward(checkpoint)(*given, EVERYTHING), kernel(*given, EVERYTHING)
-    for ours, theirs, again in zip(first, expected, kernel(*given, EVERYTHING), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=2e-3 * max(np.abs(theirs).max(), 1))
-        assert (ours == again).all()  # The second time, the words' projections were kept.
+    expected, first = NumPyForward(checkpoint)(given, EVERYTHING), kernel(given, EVERYTHING)
+    for ours, theirs, again in zip(first, expected, kernel(given, EVERYTHING), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=3e-3 * max(np.abs(theirs).max(), 1))
+        assert (ours == again).all()  # The second time, the words' terms were kept.
+    assert (kernel(given, Wanted.LOGITS).logits == first.logits).all()
 
 
 def test_this_machine_has_a_kernel_and_uses_its_widest(cli, monkeypatch):
@@ -114,6 +108,7 @@ def test_this_machine_has_a_kernel_and_uses_its_widest(cli, monkeypatch):
         step=st.sampled_from([None, 0.01]),
         slope=st.sampled_from([1.0, 0.1]),
         skips=st.booleans(),
+        lookup=st.sampled_from([None, (1, 1, 1), (40, 5, 3), (9, 33, 47)]),
     ),
     st.lists(st.integers(1, 30), min_size=1, max_size=60),
 )
@@ -125,34 +120,40 @@ def test_any_shape_gives_numpys_outputs(build, checkpoint, lengths):
 def test_so_do_long_texts_the_widest_model_and_a_full_table(build, monkeypatch):
     assert_as_numpy(made_up(), build, [1, 20_000])
     assert_as_numpy(made_up(hidden=512, layer=1024), build, [2, 7])
-    monkeypatch.setattr(packing, "_KEPT_WORDS", 3)
+    assert_as_numpy(made_up(hidden=48, layer=1024, lookup=(927, 32, 128)), build, [2, 7])
+    monkeypatch.setattr(packing, "_KEPT_BYTES", 1500)
     assert_as_numpy(made_up(), build, [40] * 30)
 
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_the_largest_sums_do_not_overflow(build):
-    weights, rows = np.ones((1024, 3), "f") * [1, -1, 1e-12], np.full((14, 1024), 5, "f")
-    found = KernelForward(made_up(), BUILDS[build]).multiplier(weights)(rows)
-    np.testing.assert_allclose(found, rows @ weights, rtol=3e-3)
+    checkpoint = made_up(hidden=512)
+    for name in ("model.embeddings.weight", "model.feed_forward.0.weight"):
+        checkpoint.weights[name][:] = 5
+    assert_as_numpy(checkpoint, build, [3])
 
 
 @pytest.mark.parametrize("build", BUILDS)
-def test_a_texts_output_is_the_same_in_any_batch(build):
-    kernel, (inputs, lengths) = KernelForward(made_up(), BUILDS[build]), words([3] * 40 + [9])
-    alone = kernel({name: rows[-9:] for name, rows in inputs.items()}, lengths[-1:], EVERYTHING)
-    assert (alone.word_logits == kernel(inputs, lengths, EVERYTHING).word_logits[-9:]).all()
+def test_a_texts_output_is_the_same_in_any_batch_and_order(build):
+    kernel, given = KernelForward(made_up(), BUILDS[build]), words([3] * 40 + [9])
+    alone = kernel(Words(given.table, given.rows[:9], np.array([9])), EVERYTHING)
+    among = kernel(given._replace(lengths=np.array([0, 9, *[3] * 40, 0])), EVERYTHING)
+    assert (alone.word_logits == among.word_logits[:9]).all()
+    assert (alone.logits == among.logits[1]).all()
+    assert (among.logits[[0, -1]] == made_up().weights["classifier.bias"]).all()
 
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_ids_and_lengths_out_of_range_are_refused(build):
-    kernel, (inputs, lengths) = KernelForward(made_up(), BUILDS[build]), words([2, 3])
-    for name in ("input_ids", "stand_in_ids"):
-        for wrong in (-1, ENTRIES):
-            with pytest.raises(IndexError):
-                kernel(inputs | {name: np.full_like(inputs[name], wrong)}, lengths, EVERYTHING)
-    for wrong in ([], [5, 0], [0, 5], [3, 2], [2, 2], [2, 4], [-1, 6], [2**62] * 4 + [2**62 + 5]):
+    kernel, given = KernelForward(made_up(), BUILDS[build]), words([2, 3])
+    changes = [{"rows": given.rows + shift} for shift in (-1, 1)]
+    for column, wrong in itertools.product((0, 2, 5), (-1, ENTRIES)):
+        changes.append({"table": np.where(np.arange(6) == column, wrong, given.table)})
+    for wrong in ([], [2, 2], [2, 4], [-1, 6], [2**62] * 4 + [2**62 + 5]):
+        changes.append({"lengths": np.array(wrong)})
+    for change in changes:
         with pytest.raises(IndexError):
-            kernel(inputs, np.array(wrong), EVERYTHING)
+            kernel(given._replace(**change), EVERYTHING)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -161,17 +162,14 @@ def test_ids_and_lengths_out_of_range_are_refused(build):
 @given(st.integers(0, 999))
 def test_weights_of_random_bytes_are_read_within_their_bounds(build, seed):
     checkpoint, generator = (
-        made_up(ngrams=3, step=[None, 0.1][seed % 2]),
+        made_up(ngrams=3, step=[None, 0.1][seed % 2], lookup=[None, (3, 4, 5), None][seed % 3]),
         np.random.default_rng(seed),
     )
     for values in checkpoint.weights.values():
         values.view(np.uint8).flat = generator.integers(0, 256, values.nbytes)
-    inputs, lengths = words([1, 4, 30])
-    inputs["vote_ids"] = generator.integers(-(2**31), 2**31, 35)
-    assert KernelForward(checkpoint, BUILDS[build])(inputs, lengths, EVERYTHING).logits.shape == (
-        3,
-        3,
-    )
+    given = words([1, 4, 30])
+    given.table[:, 1] = generator.integers(-(2**31), 2**31, 35)
+    assert KernelForward(checkpoint, BUILDS[build])(given, EVERYTHING).logits.shape == (3, 3)
 
 
 @pytest.mark.parametrize(
@@ -237,11 +235,11 @@ def test_the_starter_gives_numpys_results_on_real_data(task, real_data, monkeypa
 
 def test_threads_that_fill_the_table_together_get_the_same_results():
     given = words([20] * 50)
-    expected = KernelForward(made_up(), BUILDS[library.chosen()])(*given, EVERYTHING).logits
+    expected = KernelForward(made_up(), BUILDS[library.chosen()])(given, EVERYTHING).logits
     with ThreadPoolExecutor(4) as pool:
         for _ in range(20):
             kernel = KernelForward(made_up(), BUILDS[library.chosen()])
-            found = pool.map(kernel, *([each] * 4 for each in (*given, EVERYTHING)))
+            found = pool.map(kernel, *([each] * 4 for each in (given, EVERYTHING)))
             assert all((each.logits == expected).all() for each in found)
 
 

@@ -1,11 +1,15 @@
 """What holds for every family's checkpoints, with and without the package."""
 
+import copy
 import json
 
 import datasets
 import pytest
 import torch
+from accelerate import Accelerator, load_checkpoint_in_model
+from safetensors.torch import load_file
 from transformers import (
+    AutoConfig,
     AutoModel,
     AutoModelForSequenceClassification,
     AutoTokenizer,
@@ -35,6 +39,30 @@ def test_auto_classes_load_the_same_weights_without_a_prompt(family, tmp_path):
     assert tokenizer(TEXTS) == original.tokenizer(TEXTS)
     assert not model.get_input_embeddings().weight.requires_grad
     assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 3
+
+
+def test_every_way_to_save_and_load_8_bit_vectors_gives_the_same_logits(trained, tmp_path):
+    auto, source = AutoModelForSequenceClassification, trained()
+    model, config = auto.from_pretrained(source), AutoConfig.from_pretrained(source)
+    assert config.embedding_step
+    model.save_pretrained(tmp_path / "plain")
+    model.save_pretrained(tmp_path / "sharded", max_shard_size="20KB")
+    Accelerator(cpu=True).save_model(model, tmp_path / "accelerate")
+    model.config.save_pretrained(tmp_path / "accelerate")
+    models = [auto.from_pretrained(tmp_path / name) for name in ("plain", "sharded", "accelerate")]
+    models += [auto.from_pretrained(f, config=config) for f in (source, tmp_path / "plain")]
+    for weights in (source / "model.safetensors", tmp_path / "plain/model.safetensors"):
+        models += [auto.from_config(config), auto.from_config(config)]
+        models[-1].load_state_dict(load_file(weights))
+        load_checkpoint_in_model(models[-2], str(weights))
+    inputs = AutoTokenizer.from_pretrained(source)(TEXTS, padding=True, return_tensors="pt")
+    for other in [*models, copy.deepcopy(model)]:
+        torch.testing.assert_close(other.eval()(**inputs).logits, model(**inputs).logits)
+    scores = [
+        hf_rnn.load(each).predict("good")[0].score
+        for each in (source, save(hf_rnn.load(source), tmp_path / "again"))
+    ]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
 
 
 def test_a_new_head_is_initialised_and_the_rest_is_kept(family, tmp_path):

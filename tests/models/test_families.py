@@ -55,6 +55,7 @@ def test_inputs_embeds_and_a_missing_mask_give_the_same_logits(family):
     [("regularized-rnn", {"variant": v}) for v in ("base", "concat", "residual", "tying", "mlm")]
     + [
         ("regularized-rnn", {"cell": "gru", "num_hidden_layers": 3, "attention": "dot"}),
+        ("lookup", {}),
         ("iram", {"freeze_embeddings": False}),
         ("iram", {"ngram_size": 0, "query_layers": 0}),
         ("iram", {"steps": 1, "context_layers": 2}),

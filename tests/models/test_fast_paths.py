@@ -8,6 +8,7 @@ from hf_rnn.models import recurrent
 from ..support import TEXTS, tiny_classifier
 
 CASES = [
+    ("lookup", {}),
     ("regularized-rnn", {}),
     ("regularized-rnn", {"variant": "concat", "num_hidden_layers": 2}),
     ("regularized-rnn", {"variant": "residual", "cell": "gru"}),
