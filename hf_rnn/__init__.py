@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .auditing.audit import audit
     from .classifier import Classifier
     from .core.results import Explanation, Prediction
+    from .corpus.engines import BatchPredictor
     from .data.benchmarks import load_benchmark
     from .estimator import SklearnClassifier, SklearnRegressor
     from .hub.exporting import export
@@ -37,10 +38,11 @@ if TYPE_CHECKING:
     from .training.run import train
     from .wrapping import wrap
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AuditReport",
+    "BatchPredictor",
     "Classifier",
     "Evaluation",
     "Explanation",
@@ -75,6 +77,7 @@ __all__ = [
 # Each name's module is imported on first use, since most bring in torch, datasets or Captum.
 _MODULES = {
     "AuditReport": ".results.audit",
+    "BatchPredictor": ".corpus.engines",
     "Classifier": ".classifier",
     "Evaluation": ".results.evaluation",
     "Explanation": ".core.results",

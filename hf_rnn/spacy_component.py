@@ -1,24 +1,25 @@
 """`nlp.add_pipe("hf_rnn", config={"model": ...})`. spaCy finds this through an entry point."""
 
+import io
 import shutil
+import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
-if TYPE_CHECKING:
-    from .classifier import Classifier
-    from .core.results import Explanation
+from .classifier import Classifier
+from .core.results import Explanation
+from .hub.credits import write_notice
+from .predictors.runtime import RuntimePredictor
 
-# The files of our models and of transformers. Their folder may hold a user's data too.
-_NEEDED = (
-    *("config.json", "*.safetensors", "*.safetensors.index.json", "splitting_rules.json"),
-    *("*token*.json", "vocab.*", "merges.txt", "*.model", "*.codes"),
-)
+if not Token.has_extension("score"):  # Here, since a component that is unpickled is not built.
+    Token.set_extension("score", default=None)
 
 
 @Language.factory(
@@ -27,6 +28,9 @@ _NEEDED = (
     assigns=["doc.cats", "token._.score"],
 )
 def make_component(nlp: Language, name: str, model: str, method: str | None) -> "Component":
+    # `spacy package` reads this list, and cannot work out which distribution this module is in.
+    if "hf-rnn" not in (requirements := nlp.meta.setdefault("requirements", [])):
+        requirements.append("hf-rnn")
     return Component(model, method)
 
 
@@ -38,13 +42,10 @@ class Component:
 
     def __init__(self, model: str, method: str | None) -> None:
         self.model, self.method = model, method
-        if not Token.has_extension("score"):
-            Token.set_extension("score", default=None)
 
     @cached_property
-    def classifier(self) -> "Classifier":
+    def classifier(self) -> Classifier:
         """Loaded on first use, since a saved pipeline is built before `from_disk` is called."""
-
         return Classifier.named(self.model)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -56,24 +57,35 @@ class Component:
             yield from map(_annotated, batch, results)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """The pipeline gets a copy of what the model needs to run, and of nothing else."""
-        from .predictors.locating import locate
-
-        source, folder = locate(self.model), Path(path)
-        if folder.exists() and folder.samefile(source):
-            return
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        for file in {file for pattern in _NEEDED for file in source.glob(pattern)}:
-            shutil.copyfile(file, folder / file.name)
+        """The pipeline gets the model that is in memory, and nothing else of its folder."""
+        classifier, folder = self.classifier, Path(path)
+        with tempfile.TemporaryDirectory() as scratch:
+            if isinstance(classifier.predictor, RuntimePredictor):
+                classifier.predictor.write(Path(scratch))
+            else:
+                classifier.model.save_pretrained(scratch)
+                classifier.tokenizer.save_pretrained(scratch)
+            write_notice(Path(scratch))
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(scratch, folder)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         self.model = str(Path(path).resolve())
-        vars(self).pop("classifier", None)
+        self.classifier = Classifier.named(self.model)
         return self
 
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with tempfile.TemporaryDirectory() as scratch:
+            self.to_disk(folder := Path(scratch, "model"))
+            return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
 
-def _annotated(doc: Doc, result: "Explanation") -> Doc:
+    def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            zipfile.ZipFile(io.BytesIO(content)).extractall(scratch)
+            return self.from_disk(scratch)
+
+
+def _annotated(doc: Doc, result: Explanation) -> Doc:
     """Where a word and a token differ, the word's score is shared by their common characters."""
     doc.cats.update(result.scores)
     scores = [0.0] * len(doc)

@@ -48,6 +48,7 @@ for command in (
     labelling.suggest,
     publishing.push,
     publishing.export,
+    publishing.serve,
 ):
     app.command(cls=_Command)(command)
 app.add_typer(senses.app, name="senses")

@@ -25,7 +25,7 @@ Inputs = Annotated[
     list[Path] | None,
     Option(
         "--input",
-        metavar="FILE",
+        metavar="FILE|FOLDER|GLOB",
         help="A table, a data set, or one text a line; - for standard input. Repeatable.",
     ),
 ]

@@ -1,43 +1,55 @@
 """`hf-rnn predict` and `hf-rnn explain`."""
 
 import logging
-from collections.abc import Callable, Iterator
+import os
+import sys
+from collections.abc import Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+from tqdm import tqdm
 from typer import Option
 
-from ..classifier import Classifier
+from ..core.errors import InputError
 from ..core.labels import RUNNER_UP
-from ..core.results import UNFAMILIAR, Explanation, Prediction
+from ..core.results import Explanation
+from ..corpus.files import Job, chunks_of, inputs_of, write_results
+from ..corpus.tally import Tally
 from ..explainers import METHODS
 from ..files.columns import Columns
-from ..files.grids import Row
 from ..files.text import DEFAULT_ENCODING
-from ..files.writing import WRITERS, check_destination, is_flat, write_bytes, write_table
+from ..files.writing import WRITERS, check_destination, write_bytes
 from ..reports import terminal
-from ..reports.columns import explanation_columns, prediction_columns, with_columns
-from ..reports.highlights import Card, by_label, is_unfamiliar, needs_runner_up
+from ..reports.highlights import Card, by_label, needs_runner_up
+from ..reports.safe_text import printable
 from . import options
-from .streams import in_chunks, input_rows, report
+from .streams import report
 
 logger = logging.getLogger(__name__)
 
-_PLOTTED_TEXTS, _STRANGE_SHARE = 12, 0.25
+_PLOTTED_TEXTS = 12
+
+Out = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|FOLDER/",
+        help="Write the input's rows with the results: .csv, .tsv, .jsonl (each may end in .gz or "
+        ".zst), .parquet or .xlsx. A folder gets a file for each input.",
+    ),
+]
+Resume = Annotated[
+    bool, Option("--resume", help="Skip the inputs that this model has finished in that folder.")
+]
 
 
 def predict(
     model: options.Model,
     texts: options.Texts = None,
     files: options.Inputs = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="Write the input's rows with predictions: .csv, .tsv, .jsonl or .xlsx.",
-        ),
-    ] = None,
+    out: Out = None,
+    resume: Resume = False,
     min_score: options.MinScore = None,
     min_familiarity: options.MinFamiliarity = None,
     as_json: options.Json = False,
@@ -48,22 +60,19 @@ def predict(
     device: options.Device = None,
 ) -> None:
     """Label texts."""
+    _check_resume(resume, out)
+    limits = {"min_score": min_score, "min_familiarity": min_familiarity}
+    job = Job(model, device, Columns(text_column, None, encoding, sheet, subset), False, limits)
     if out:
-        check_destination(out, WRITERS, sources=files)
-    classifier = Classifier.named(model, device)
-    rows = input_rows(
-        texts, files, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
-    )
-    run = partial(classifier.predict, min_score=min_score, min_familiarity=min_familiarity)
-    results = _counting_strangers(in_chunks(rows, run))
-    if out:
-        columns = partial(
-            prediction_columns, fields=classifier.predictor.labels.columns, is_flat=is_flat(out)
-        )
-        write_table(out, (with_columns(row, columns(result)) for result, row in results))
+        _write(job, texts, files, out, resume)
         return
-    for result, _ in results:
-        report(result, terminal.prediction, as_json)
+    fields, tally = job.classifier.predictor.labels.columns, Tally()
+    view = partial(terminal.prediction, has_labels="value" not in fields)
+    for some, _ in chunks_of(inputs_of(texts, files), job.columns):
+        tally.count_results(results := job.classifier.predict(some, **job.options), fields)
+        for result in results:
+            report(result, view, as_json)
+    tally.warn_of_guesses()
 
 
 def explain(
@@ -85,13 +94,8 @@ def explain(
             help="Explain why the target and not this label. By default, not any of the others.",
         ),
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="Write the input's rows with their top words: .csv, .tsv, .jsonl or .xlsx.",
-        ),
-    ] = None,
+    out: Out = None,
+    resume: Resume = False,
     min_score: options.MinScore = None,
     min_familiarity: options.MinFamiliarity = None,
     html: options.Html = None,
@@ -106,41 +110,39 @@ def explain(
     device: options.Device = None,
 ) -> None:
     """Label texts, and show which words decided."""
-    if out:
-        check_destination(out, WRITERS, sources=files)
+    _check_resume(resume, out)
+    if (html or plot) and _is_folder(out):
+        raise InputError("--html and --plot show one input's texts. Name a file with --out.")
     if html:
         check_destination(html, sources=files)
     if plot:
         check_destination(plot, (".png", ".svg", ".pdf"))
-    classifier = Classifier.named(model, device)
-    rows = input_rows(
-        texts, files, classifier.columns(Columns(text_column, None, encoding, sheet, subset))
+    asked = {"method": method, "target": target, "against": against}
+    limits = {"min_score": min_score, "min_familiarity": min_familiarity}
+    job = Job(
+        model, device, Columns(text_column, None, encoding, sheet, subset), True, asked | limits
     )
-    run = partial(
-        classifier.explain,
-        method=method,
-        target=target,
-        min_score=min_score,
-        min_familiarity=min_familiarity,
-    )
-    is_shown, kept = bool(html) or not (as_json or out), []
+    numbers, kept = count(1), list[Card]()
 
-    def cards() -> Iterator[tuple[Card, Row]]:
-        found = in_chunks(rows, partial(_explained, run, against, is_shown))
-        for number, ((result, runner_up), row) in enumerate(found, start=1):
+    def show(results: list[Explanation]) -> None:
+        """A text that people will see is explained against its runner-up too."""
+        others: Sequence[Explanation | None] = [None] * len(results)
+        if (html or not (as_json or out)) and needs_runner_up(results[0]):
+            again: dict[str, Any] = job.options | {"against": RUNNER_UP}
+            others = job.classifier.explain([result.text for result in results], **again)
+        for result, runner_up, number in zip(results, others, numbers, strict=False):
             card = Card(result, runner_up, number if files else None)
             if html or (plot and number <= _PLOTTED_TEXTS + 1):
                 kept.append(card)
-            yield card, row
+            if not out:
+                report(result if as_json else card, terminal.explanation, as_json)
 
     if out:
-        columns = partial(
-            explanation_columns, fields=classifier.predictor.labels.columns, is_flat=is_flat(out)
-        )
-        write_table(out, (with_columns(row, columns(card.explanation)) for card, row in cards()))
+        job.on_explained = show if html or plot else None
+        _write(job, texts, files, out, resume)
     else:
-        for card, _ in cards():
-            report(card.explanation if as_json else card, terminal.explanation, as_json)
+        for some, _ in chunks_of(inputs_of(texts, files), job.columns):
+            show(job.classifier.explain(some, **job.options))
     if html:
         from ..reports.html import explanations_page
 
@@ -154,29 +156,36 @@ def explain(
         write_bytes(plot, explanations(panels[:_PLOTTED_TEXTS], plot.suffix.lower()[1:]))
 
 
-def _counting_strangers(
-    results: Iterator[tuple[Prediction, Row]],
-) -> Iterator[tuple[Prediction, Row]]:
-    """A line of `predict` does not show the familiarity, so say if most answers were guesses."""
-    answered = strangers = 0
-    for result, row in results:
-        has_answer = bool(result.labels) or result.value is not None
-        answered, strangers = answered + has_answer, strangers + has_answer * is_unfamiliar(result)
-        yield result, row
-    if strangers > _STRANGE_SHARE * answered:
-        logger.warning(
-            "%s unlike the model's training texts, so its answers there mean little. To leave such "
-            "texts unanswered, add --min-familiarity %g.",
-            "The text is" if answered == 1 else f"{strangers:,} of {answered:,} texts are",
-            UNFAMILIAR,
+def _write(
+    job: Job, texts: list[str] | None, files: list[Path] | None, out: str, resume: bool
+) -> None:
+    inputs, faults = inputs_of(texts, files), list[str]()
+    if _is_folder(out):
+        from ..corpus.shards import write_shards
+
+        if not files:
+            raise InputError("A folder as --out gets a file for each --input. Name a file instead.")
+        tally, faults = write_shards(job, files, Path(out), resume)
+    else:
+        check_destination(Path(out), WRITERS, sources=[e for e in inputs if isinstance(e, Path)])
+        with tqdm(unit=" texts", unit_scale=True, leave=False, disable=None, delay=3) as bar:
+            tally = write_results(job, inputs, Path(out), bar.update)
+    for line in tally.summary().split("\n") if files else ():
+        logger.info(line)
+    tally.warn_of_guesses()
+    for fault in faults:
+        print(f"Error: {printable(fault)}", file=sys.stderr)
+    if faults:
+        which = "1 file was" if len(faults) == 1 else f"{len(faults):,} files were"
+        raise InputError(
+            f"{which} left out, and the rest are done. Mend what is named above, and add --resume."
         )
 
 
-def _explained(
-    run: Callable[..., list[Explanation]], against: str | None, is_shown: bool, texts: list[str]
-) -> list[tuple[Explanation, Explanation | None]]:
-    """Each text's explanation, and if it will be shown, the one against its runner-up too."""
-    results = run(texts, against=against)
-    if not (is_shown and needs_runner_up(results[0])):
-        return [(result, None) for result in results]
-    return list(zip(results, run(texts, against=RUNNER_UP), strict=True))
+def _is_folder(out: str | None) -> bool:
+    return out is not None and (out.endswith(("/", os.sep)) or os.path.isdir(out))
+
+
+def _check_resume(resume: bool, out: str | None) -> None:
+    if resume and not _is_folder(out):
+        raise InputError("--resume needs a folder as --out, such as --out scored/.")

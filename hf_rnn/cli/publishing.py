@@ -1,11 +1,14 @@
-"""`hf-rnn push` and `hf-rnn export`."""
+"""`hf-rnn push`, `hf-rnn export` and `hf-rnn serve`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from .. import __version__
+from ..classifier import Classifier
 from ..hub import exporting
+from ..predictors.locating import locate
 from . import options
 
 
@@ -40,3 +43,17 @@ def export(
 ) -> None:
     """Write a classifier in a form that runs without torch."""
     exporting.export(model, out=out, format=format)
+
+
+def serve(
+    model: options.Model,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen. By default, on this machine alone.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", help="With 0, it takes a free one.")] = 8000,
+    device: options.Device = None,
+) -> None:
+    """Answer requests over HTTP. If HF_RNN_API_KEY is set, each must bring that key."""
+    from ..serving import server
+
+    server.serve(Classifier.named(model, device), locate(model), __version__, host, port)

@@ -12,6 +12,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from ..core.labels import labels_in_config
 from ..core.word_reader import RULES_FILE
 from ..reports.safe_text import printable
+from .credits import WORDFREQ
 
 AUDIT_FILE = "audit.json"
 
@@ -92,6 +93,7 @@ def model_card(
         metadata=metadata,
         model_id=json.dumps(model_id, ensure_ascii=False),
         about=about,
+        wordfreq=WORDFREQ,
         config=config,
         tokenizer=tokenizer,
         run=run,

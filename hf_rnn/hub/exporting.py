@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import InputError, first_line, listing
 from ..predictors.locating import locate_own
+from .credits import write_notice
 
 # Each format's module, which has `write(model, folder)` and is imported only when it is used.
 FORMATS = {"onnx": ".onnx_export", "numpy": ".numpy_export"}
@@ -34,6 +35,7 @@ def export(
             draft = Path(scratch, folder.resolve().name)
             draft.mkdir()
             importlib.import_module(FORMATS[format], __package__).write(str(model), draft)
+            write_notice(draft)
             shutil.copytree(draft, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     except OSError as error:
         raise InputError(f"Could not write to {out}: {first_line(error)}") from error

@@ -3,10 +3,12 @@
 import json
 import keyword
 import logging
+import re
 import shutil
 from pathlib import Path
+from string import Template
 
-from .. import core
+from .. import __version__
 from ..classifier import Classifier
 from ..core.checkpoint import Checkpoint, NotServedError
 from ..core.checksums import CONFIG_FILE, TOKENIZER_FILE
@@ -16,22 +18,8 @@ from ..predictors.locating import locate
 
 logger = logging.getLogger(__name__)
 
-_INIT = '''"""A classifier exported by hf_rnn. It needs only NumPy and safetensors.
-
-    (result,) = load().explain("A text to classify.")
-"""
-
-from pathlib import Path
-
-from .core.classifier import Classifier, load_folder
-from .core.results import Explanation, Prediction
-
-__all__ = ["Classifier", "Explanation", "Prediction", "load"]
-
-
-def load() -> Classifier:
-    return load_folder(Path(__file__).parent)
-'''
+_PACKAGE = Path(__file__).parent.parent
+_TEMPLATES = Path(__file__).parent / "templates" / "export"
 
 
 def write(model: str, folder: Path) -> None:
@@ -47,12 +35,17 @@ def write(model: str, folder: Path) -> None:
     }
     saved["ignored_digests"] = checkpoint.reader.ignored_digests
     checkpoint.texts[TOKENIZER_FILE] = json.dumps(saved, indent=2) + "\n"
-    (folder / "core").mkdir()
-    for module in Path(core.__file__).parent.glob("*.py"):
-        shutil.copyfile(module, folder / "core" / module.name)
+    for part in ("core", "kernel", "serving"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(
+            _PACKAGE / part, folder / part, ignore=ignored, copy_function=shutil.copyfile
+        )
     checkpoint.write(folder)
-    (folder / "__init__.py").write_text(_INIT, "utf-8")
     name = folder.resolve().name
+    values = {"name": re.sub(r"\W", "_", name, flags=re.ASCII), "version": __version__}
+    for template in _TEMPLATES.glob("*.txt"):
+        content = Template(template.read_text("utf-8")).substitute(values)
+        (folder / template.stem).write_text(content, "utf-8")
     if not name.isidentifier() or keyword.iskeyword(name):
         logger.warning(
             'Python\'s import statement cannot name "%s". Rename the folder, with only letters, '

@@ -45,8 +45,9 @@ def _exportable(model: WordPreTrainedModel) -> WordPreTrainedModel:
         ngrams.table = _MeanOfRows(ngrams.table)
     if votes := getattr(model, "votes", None):
         votes.rows_of = partial(_binary_search, votes.keys)
-    if step := model.config.embedding_step:
-        model.set_input_embeddings(_Multiples(model.get_input_embeddings().weight, step))
+    table, step = model.get_input_embeddings().weight, model.config.embedding_step
+    if step and torch.allclose((table / step).round().clamp(-127, 127) * step, table, atol=1e-6):
+        model.set_input_embeddings(_Multiples(table, step))
     return model
 
 

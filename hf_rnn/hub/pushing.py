@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
@@ -33,23 +33,23 @@ def push(
     If the folder has an `audit.json` from `hf-rnn audit --json`, its figures go into the card.
 
     Args:
-        private: Refuse a repository that is already public. False is the same as `public`.
-        public: Make a new repository public. By default it is private.
+        private: The default: a new repository is private, and a public one is refused. False is
+            the same as `public`.
+        public: Make the repository public, whether it is new or not.
     """
     if private and public:
         raise InputError("Choose one of --private and --public.")
     check_upload(repo_id)
     with tempfile.TemporaryDirectory() as scratch:
         stage(model, Path(scratch), repo_id)
-        is_public = public or private is False
-        return upload(Path(scratch), repo_id, must_be_private=bool(private), private=not is_public)
+        return upload(Path(scratch), repo_id, private=not (public or private is False))
 
 
 def stage(model: str | os.PathLike[str], folder: Path, repo_id: str) -> None:
     """Fill `folder` with what is fit to publish. Nothing else in the model's folder is read."""
     source, loaded = locate_own(str(model), "pushed"), load(model)
     config = loaded.model.config
-    stored = {"architectures": config.architectures, "embedding_step": config.embedding_step}
+    stored = {"architectures": config.architectures}
     config.vector_source = without_path(config.vector_source or "") or None
     loaded.model.save_pretrained(folder)
     loaded.tokenizer.save_pretrained(folder)
@@ -83,28 +83,29 @@ def check_upload(repo_id: str) -> None:
 
 
 def upload(
-    folder: Path,
-    repo_id: str,
-    repo_type: str = "model",
-    must_be_private: bool = False,
-    **creation: Any,
+    folder: Path, repo_id: str, repo_type: str = "model", *, private: bool, **creation: Any
 ) -> str:
     api = HfApi()
     try:
-        address = api.create_repo(repo_id, repo_type=repo_type, exist_ok=True, **creation)
-        if must_be_private and not api.repo_info(address.repo_id, repo_type=repo_type).private:
+        address = api.create_repo(
+            repo_id, exist_ok=True, private=private, repo_type=repo_type, **creation
+        )
+        info: Any = api.repo_info(address.repo_id, repo_type=repo_type)
+        if private and not info.private:
             raise InputError(
-                f"{repo_id} exists and is public. Make it private on the Hub, or choose "
+                f"{repo_id} exists and is public. Add --public to publish there, or choose "
                 "another name."
             )
-        api.upload_folder(
-            folder_path=folder,
-            repo_id=address.repo_id,
-            repo_type=repo_type,
-            # What an earlier upload had and this one lacks must not stay beside it.
-            delete_patterns=["*.whl"] if repo_type == "space" else list(DATA_FILES),
-            commit_message="Upload with hf_rnn",
-        )
+        files = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
+        # What an earlier upload had and this one lacks must not stay beside it.
+        old = {each.rfilename for each in info.siblings or ()} - files.keys()
+        stale = [name for name in old if name in DATA_FILES or name.endswith(".whl")]
+        operations: list[Any] = [CommitOperationAdd(name, files[name]) for name in sorted(files)]
+        operations += map(CommitOperationDelete, sorted(stale))
+        message = "Upload with hf_rnn"
+        api.create_commit(address.repo_id, operations, commit_message=message, repo_type=repo_type)
+        if info.private and not private:
+            api.update_repo_settings(address.repo_id, private=False, repo_type=repo_type)
     except InputError:
         raise
     except HfHubHTTPError as error:

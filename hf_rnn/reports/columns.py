@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 
-from ..core.results import Explanation, Prediction
+from ..core.results import Explanation
 from ..files.grids import Row
 from ..results.labelling import ScoredText
 from .highlights import Highlight, by_label, sides, signed
@@ -12,23 +12,15 @@ from .highlights import Highlight, by_label, sides, signed
 
 def with_columns(row: Row, added: Row) -> Row:
     """Where names would clash, the added ones start with `predicted_`."""
-    return row | dict(zip(_free_names(tuple(row), tuple(added)), added.values(), strict=True))
+    return row | dict(zip(free_names(tuple(row), tuple(added)), added.values(), strict=True))
 
 
 @lru_cache(16)
-def _free_names(columns: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
+def free_names(columns: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
     taken = {str(column).casefold() for column in columns}
     while any(name.casefold() in taken for name in added):
         added = tuple(f"predicted_{name}" for name in added)
     return added
-
-
-def prediction_columns(result: Prediction, fields: Sequence[str], is_flat: bool) -> Row:
-    """`is_flat` is for a format whose cells cannot hold lists and objects."""
-    columns = {field: getattr(result, field) for field in fields}
-    if is_flat:
-        columns |= {f"score_{label}": score for label, score in columns.pop("scores", {}).items()}
-    return columns | {"truncated": result.truncated, "familiarity": result.familiarity}
 
 
 def words_cell(parts: Sequence[Highlight | ScoredText], is_flat: bool) -> str | list[Row]:

@@ -36,11 +36,11 @@ _GRID_WORDS, _MATRIX_LABELS = 30, 10
 _FAINT = 0.08
 
 
-def prediction(result: Prediction) -> str:
+def prediction(result: Prediction, has_labels: bool = True) -> str:
     """One line: the labels and the top probability, or the value; then the text. Tabs part them."""
     text = abridged(result.text) if result.truncated else result.text
-    if result.value is not None:
-        return f"{result.value:.6g}\t{one_line(text)}"
+    if not has_labels:
+        return f"{'' if result.value is None else format(result.value, '.6g')}\t{one_line(text)}"
     return f"{one_line(', '.join(result.labels))}\t{result.score:.3f}\t{one_line(text)}"
 
 

@@ -7,8 +7,8 @@ from importlib.metadata import version
 import openpyxl
 import pytest
 
-from hf_rnn.cli import streams
 from hf_rnn.cli.options import parse_settings
+from hf_rnn.corpus import files
 from tests.support import QUICK_FLAGS, reviews, save, tiny_classifier, write_csv
 
 PREDICT_KEYS = ["text", "label", "score", "scores", "truncated", "labels", "value", "familiarity"]
@@ -105,7 +105,7 @@ def test_lines_keep_their_order_across_chunks_and_empty_ones_get_a_result(
     cli, trained, monkeypatch
 ):
     lines = ["the good film", "", "bad", "a b c d e", "great"]
-    monkeypatch.setattr(streams, "_CHUNK_TEXTS", 2)
+    monkeypatch.setattr(files, "_CHUNK_TEXTS", 2)
     monkeypatch.setattr(
         sys, "stdin", io.TextIOWrapper(io.BytesIO("\r\n".join(lines).encode("utf-8-sig")))
     )
@@ -177,7 +177,7 @@ def test_a_failed_prediction_leaves_the_old_output(cli, trained, tmp_path):
         ("predict senses hello", "tags senses"),
         ("senses tag MODEL hello", "is a classifier"),
         ("predict MODEL", "Give either texts"),
-        ("predict MODEL --input missing.txt", "Cannot read missing.txt"),
+        ("predict MODEL --input missing.txt", "missing.txt"),
         ("predict MODEL --input data.csv --out data.csv", "also the input"),
         ("predict MODEL hello --out a.doc", "End its name with"),
         ("explain MODEL hello --method magic", 'no method "magic"'),

@@ -124,6 +124,12 @@ def hub(serve, monkeypatch):
             status, content = state.post(urlsplit(self.path).path, body)
             return status and self.answer(status, content)
 
+        def do_PUT(self):
+            settings = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if settings.get("private") is False or settings.get("visibility") == "public":
+                state.private.discard(re.fullmatch(r"/api/\w+/(.+)/settings", self.path)[1])
+            self.answer(200, {})
+
         def do_GET(self):
             self.answer(*state.get(unquote(urlsplit(self.path).path)))
 

@@ -21,6 +21,7 @@ from tests.support import ROOT, TEXTS, WORDS, leaves, run_python, save, tiny_cla
             {"cell": "gru", "num_hidden_layers": 2, "variant": "concat", "attention": "dot"},
         ),
         ("regularized-rnn", {"cell": "rnn", "num_labels": 1}),
+        ("lookup", {}),
         ("iram", {}),
         ("iram", {"ngram_size": 0, "query_layers": 0, "steps": 1}),
     ],

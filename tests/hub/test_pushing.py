@@ -75,6 +75,9 @@ def test_pushed_models_give_the_same_scores_without_the_package(
             assert plain == {"label": ours.target, "score": pytest.approx(ours.score, abs=1e-5)}
             words = theirs.pop("words")
             assert theirs.pop("labels") == ours.labels
+            assert theirs.pop("scores") == pytest.approx(ours.scores, abs=1e-4)
+            assert len(theirs.pop("steps") or ()) == len(ours.steps or ())
+            assert theirs.pop("familiarity") == pytest.approx(ours.familiarity, abs=0.01)
             assert theirs.pop("phrases") == [pytest.approx(vars(p), abs=1e-3) for p in ours.phrases]
             assert theirs == pytest.approx({key: getattr(ours, key) for key in theirs}, abs=1e-4)
             for word, own in zip(words, ours.words, strict=True):
@@ -102,7 +105,10 @@ def test_a_new_repository_is_private_unless_asked_and_a_second_push_leaves_no_st
     cli("push", trained(), "user/open", "--public")
     assert hub.private == {"user/closed"}
     hub.repos["user/open"] |= {"training.png": b"an earlier run's", "handler.py": b"the owner's"}
-    assert cli("push", trained(), "user/open").status == 0
+    assert "Add --public" in cli("push", trained(), "user/open").err
+    assert cli("push", trained(), "user/open", "--public").status == 0
+    cli("push", trained(), "user/closed", "--public")
+    assert not hub.private
     assert {"training.png", "handler.py"} & hub.repos["user/open"].keys() == {"handler.py"}
 
 
@@ -258,7 +264,9 @@ def test_the_space_goes_last_and_its_old_wheel_goes(hub, tmp_path, monkeypatch, 
     assert "paid plan" in capsys.readouterr().err
     assert len(hub.commits) == 3 + 8
     hub.is_free, hub.repos["user/hf-rnn"] = False, {"hf_rnn-0.0.1-py3-none-any.whl": b"old"}
-    upload(tmp_path / "dist/release/hf-rnn", "user/hf-rnn", "space", space_sdk="gradio")
+    upload(
+        tmp_path / "dist/release/hf-rnn", "user/hf-rnn", "space", space_sdk="gradio", private=False
+    )
     (wheel,) = (name for name in hub.repos["user/hf-rnn"] if name.endswith(".whl"))
     assert hf_rnn.__version__ in wheel
 

@@ -288,7 +288,9 @@ def test_comparing_and_senses(visit):
 def test_the_space_lists_the_packages_requirements_and_methods():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = project["dependencies"] + project["optional-dependencies"]["space"]
-    assert (ROOT / "space/requirements.txt").read_text().split() == wanted
+    *listed, index, torch = (ROOT / "space/requirements.txt").read_text().split()
+    assert (listed, index.endswith("/cpu")) == (wanted, True)
+    assert torch in (ROOT / "constraints.txt").read_text().split()
     assert all(f'"{name}"' in (ROOT / "space/app.py").read_text("utf-8") for name in METHODS)
 
 

@@ -1,0 +1,1 @@
+"""A classifier behind HTTP. It needs only the core, so an export carries it too."""
