@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from measuring import peers, typos
+from measuring import bias, peers, typos
 from measuring.cases import Case, columns, load_case
 from measuring.negated import BLAME, PRAISE, negated
 from measuring.records import Results, amount, publish, share, with_interval
@@ -93,14 +93,31 @@ def measure_negation(case: Case) -> dict[str, list[float]]:
         results = classifier.predict(negated("test", words))
         return sum(each.label == label for each in results) / len(results)
 
-    models = {
+    return {
+        name: [right(model, PRAISE, "negative"), right(model, BLAME, "positive")]
+        for name, model in _models_of_tone(case).items()
+    }
+
+
+def measure_bias(case: Case) -> dict[str, dict[str, float]]:
+    def positive(model: Classifier, texts: list[str]) -> np.ndarray:
+        return model.predict_batch(texts)["score_positive"]
+
+    models = _models_of_tone(case).items()
+    return {name: bias.swap_gaps(partial(positive, model), "test") for name, model in models}
+
+
+def _models_of_tone(case: Case) -> dict[str, Classifier]:
+    return {
         "default, customer reviews": Classifier.named(case.default_model()),
         "`sentiment`": Classifier.named("sentiment"),
     }
-    return {
-        name: [right(model, PRAISE, "negative"), right(model, BLAME, "positive")]
-        for name, model in models.items()
-    }
+
+
+def bias_table(results: dict[str, Any]) -> Iterator[list[str]]:
+    yield ["model", *bias.KINDS, "mean"]
+    for name, gaps in results[f"{NEGATED}/bias"].items():
+        yield [name, *map(share, [*gaps.values(), float(np.mean([*gaps.values()]))])]
 
 
 def measure_peer(case: Case, peer: str) -> float:
@@ -137,6 +154,8 @@ def checks_table(results: dict[str, Any]) -> Iterator[list[str]]:
             f"right on negated praise and on negated blame: {name}",
             ", ".join(map(share, shares)),
         ]
+    if large := results.get(f"{NEGATED}/modernbert"):
+        yield ["accuracy of a fine-tuned ModernBERT-base on the customer reviews", share(large)]
     if distilled := results.get(f"{DISTILLED}/distilled"):
         gain = share(distilled["score"] - own(DISTILLED))
         yield ["gained from MiniLM as `--teacher`, on 2,000 rows of Banking77", gain]
@@ -147,7 +166,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parts = ["ours", "seeds", "negation", "unguarded", *peers.PEERS, "distilled"]
+    parts = [
+        "ours",
+        "seeds",
+        "negation",
+        "bias",
+        "unguarded",
+        *peers.PEERS,
+        "modernbert",
+        "distilled",
+    ]
     parser.add_argument("--only", action="append", choices=parts, help="Measure only these.")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
@@ -159,7 +187,8 @@ def main() -> None:
         if case.name in HEADLINE:
             jobs["seeds"] = measure_seeds
         if case.name == NEGATED:
-            jobs["negation"] = measure_negation
+            jobs |= {"negation": measure_negation, "bias": measure_bias}
+            jobs["modernbert"] = partial(measure_peer, peer="modernbert")
         if not case.is_short:  # A CPU would take hours.
             del jobs["fine_tuned"], jobs["unguarded"]
         if case.name == DISTILLED:
@@ -171,6 +200,7 @@ def main() -> None:
     publish("benchmarks.md", "accuracy", accuracy_table(entries))
     if all(f"{case}/seeds" in entries for case in HEADLINE):
         publish("benchmarks.md", "checks", checks_table(entries))
+        publish("benchmarks.md", "bias", bias_table(entries))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ chart from it.
 """
 
 import argparse
+import random
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import Any
@@ -20,6 +21,7 @@ from measuring.cases import columns, load_case
 from measuring.contenders import CONTENDERS, OTHER_STARTERS, contender_class
 from measuring.records import Results
 from measuring.speed_report import EXPLAINED, TIMED, TRAINED
+from pretraining.files import split_sentences, texts_in
 
 import hf_rnn
 from hf_rnn.kernel.library import chosen
@@ -31,6 +33,15 @@ def unseen_texts(name: str) -> list[str]:
     """None is among the training texts of the models that are timed on them."""
     case = case_of(name)
     return columns(case.test + case.labelled * (name not in TRAINED))[0][:10_000]
+
+
+def short_texts() -> list[str]:
+    """200,000 distinct queries, comments, sentences of reviews, and lines of chat."""
+    tasks = ("banking77", "clinc150", "go_emotions", "tweet_emotion", "subjectivity")
+    texts = [text for task in tasks for text in texts_in(f"tasks/{task}/train.csv")]
+    texts += texts_in("open_text/ubuntu_chat.txt.gz")[:30_000]
+    texts += split_sentences(texts_in("imdb/test.parquet")[:12_000])
+    return random.Random(0).sample(list(dict.fromkeys(texts)), 200_000)
 
 
 def accuracy(results: Results) -> None:
@@ -68,11 +79,15 @@ def speed(results: Results) -> None:
 
     for texts in TIMED:
         results.fill(f"speed/{texts}", measure, texts)
-    timing.use_threads(1)
-    model = case_of(TIMED["sst2"][1]).default_model()
-    results.fill(
-        "kernel", lambda: timing.kernel_rate(model, unseen_texts("sst2")) | {"name": chosen()}
-    )
+    results.fill("kernel", chosen)
+
+
+def corpora(results: Results) -> None:
+    def measure(texts: Callable[[], list[str]]) -> dict[str, float]:
+        return timing.whole_corpus(loaders(speed_report.FAST, "customer_reviews"), texts())
+
+    results.fill("corpus/imdb", measure, lambda: columns(case_of("imdb").test)[0])
+    results.fill("corpus/short", measure, short_texts)
 
 
 def explaining(results: Results) -> None:
@@ -107,6 +122,7 @@ def commands(results: Results) -> None:
 STAGES: dict[str, Callable[[Results], None]] = {
     "accuracy": accuracy,
     "speed": speed,
+    "corpora": corpora,
     "explaining": explaining,
     "footprint": footprints,
     "scale": scale,

@@ -1,10 +1,11 @@
 """Pretrain the default network on the bundled word vectors.
 
     HF_RNN_DATA=path/to/data python scripts/pretrain_network.py
-    python scripts/pretrain_network.py --steps 6000 --set hidden_size=32 --out runs/narrow
+    python scripts/pretrain_network.py --steps 300 --set hidden_size=32 --out runs/narrow
 
-It takes about five minutes on an H100. The teachers would need days on a few CPU cores. The corpus
-and their outputs are kept in runs/vectors. hf_rnn/data/vectors/english/README.md has the method.
+The teachers need about an hour and a half on one core, and the training half an hour. Both go on
+from where they were stopped, as their work is kept in runs/vectors.
+hf_rnn/data/vectors/english/README.md has the method.
 """
 
 import argparse
@@ -12,17 +13,21 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
 from pretraining import probes
+from pretraining.cache import CACHE
 from pretraining.lessons import AXES, Lessons, ids_of, lessons
-from pretraining.teachers import DEVICE
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.nn import functional
 
 import hf_rnn
 from hf_rnn.data.vectors import bundled
+from hf_rnn.models.distinct_words import DistinctWords
+from hf_rnn.models.recurrent import BidirectionalLayer
 
 SHAPE = {
     "hidden_size": 48,
@@ -32,18 +37,18 @@ SHAPE = {
     "feed_forward_size": 512,
 }
 TRAINING = {
-    "rate": 3e-3,
-    "decay": 0.02,
-    "dropout": 0.1,
+    "rate": 4e-3,
+    "decay": 0.05,
     "noise": 0.05,
-    "batch_words": 12_000,
+    "batch_words": 16_000,
     # The weight of each teacher's meaning, and of tone.
-    "mpnet": 1.0,
-    "minilm": 0.5,
-    "e5": 1.0,
+    "minilm": 1.0,
+    "e5": 0.7,
     "tone": 1.0,
 }
-_WARMUP_STEPS, _BATCH_TEXTS = 200, 2048
+_WARMUP_STEPS, _DECAYING, _SAVING_STEPS, _BATCH_TEXTS = 40, 0.7, 500, 2048
+# Some batches run texts together, so that the LSTM learns to read long ones sentence by sentence.
+_JOINED = (1, 1, 1, 4)
 # A sum over words grows with their number, where a teacher's vector does not.
 _USUAL_WORDS, _GROWTH = 20, 0.3
 _WHITENING, _SMALLEST = 0.35, 1e-3
@@ -61,27 +66,37 @@ class Student(nn.Module):
         self.head = nn.Linear(config.feed_forward_size, targets)
         self.head.weight.data *= 0.3
 
-    def pooled(self, ids: Tensor) -> Tensor:
-        """For texts of one length, which need no mask."""
-        lookup, vectors = self.encoder.lookup, self.table[ids]
+    def pooled(self, ids: Tensor, joined: int = 1) -> Tensor:
+        """For texts of one length. The LSTM reads `joined` of them at a time as one long text."""
+        lookup, layer = self.encoder.lookup, cast(BidirectionalLayer, self.encoder.layers[0])
         assert lookup is not None
+        words = DistinctWords.of(ids)
+        vectors = self.table[ids.flatten()[words.first]]
         if self.training:
             vectors = vectors + self.settings["noise"] * torch.randn_like(vectors)
-        inputs = nn.functional.dropout(
-            lookup.widened(vectors), self.settings["dropout"], self.training
+        inputs = lookup.widened(vectors)
+        rows = words.rows.view(len(ids) // joined, -1)
+        mask = torch.ones_like(rows, dtype=torch.bool)
+        states = layer.stepped(layer.project(inputs), rows, mask, False)[0].view(*ids.shape, -1)
+        # The features that see no context are worked out once for each distinct word.
+        terms, seen = lookup.from_word(inputs).float(), lookup.from_context.out_features
+        summed = words.spread(terms[:, :seen]) + lookup.from_context(states)
+        for_attention, for_features = summed.tensor_split([lookup.sizes[0]], dim=-1)
+        gates = lookup.energy(for_attention.tanh()).float().sigmoid()
+        alone = functional.embedding_bag(
+            words.rows, terms[:, seen:].relu(), mode="sum", per_sample_weights=gates[..., 0]
         )
-        states = self.encoder.layers[0].rnn(inputs.transpose(0, 1))[0].transpose(0, 1)
-        energies, features = lookup(lookup.from_word(inputs), states)
-        return (energies.sigmoid().unsqueeze(-1) * features).sum(1) / (ids.size(1) + 4) ** 0.5
+        pooled = torch.cat([(gates * for_features.relu()).sum(1), alone], dim=1)
+        return pooled / (ids.size(1) + 4) ** 0.5
 
-    def forward(self, ids: Tensor) -> Tensor:
-        return self.head(self.pooled(ids) * min(_USUAL_WORDS / ids.size(1), 1) ** _GROWTH)
+    def forward(self, ids: Tensor, joined: int) -> Tensor:
+        return self.head(self.pooled(ids, joined) * min(_USUAL_WORDS / ids.size(1), 1) ** _GROWTH)
 
     @torch.no_grad()
     def of_texts(self, texts: Sequence[str]) -> Tensor:
         ids = list(map(ids_of, texts))
         lengths = np.array(list(map(len, ids)))
-        found = torch.zeros(len(ids), self.head.in_features, device=DEVICE)
+        found = torch.zeros(len(ids), self.head.in_features)
         for length in np.unique(lengths[lengths > 0]):
             rows = np.flatnonzero(lengths == length)
             found[rows] = self.pooled(torch.tensor(np.stack([ids[row] for row in rows])).long())
@@ -90,37 +105,61 @@ class Student(nn.Module):
 
 def batches(data: Lessons, words: int) -> Iterator[tuple[Tensor, Tensor]]:
     """The rows and the word ids of texts of one length, without end."""
-    starts, lengths = data.lengths.cumsum(0) - data.lengths, data.lengths.cpu().numpy()
+    starts, lengths = data.lengths.cumsum(0) - data.lengths, data.lengths.numpy()
     alike = {n: np.flatnonzero(lengths == n) for n in np.unique(lengths[lengths > 0]).tolist()}
     for generator in map(np.random.default_rng, count()):
         parts = [
             (length, part)
             for length, rows in alike.items()
-            for part in torch.tensor(generator.permutation(rows), device=DEVICE).tensor_split(
+            for part in torch.tensor(generator.permutation(rows)).tensor_split(
                 1 + len(rows) // min(words // length, _BATCH_TEXTS)
             )
         ]
         for index in generator.permutation(len(parts)):
             length, rows = parts[index]
-            yield rows, data.ids[starts[rows, None] + torch.arange(length, device=DEVICE)].long()
+            yield rows, data.ids[starts[rows, None] + torch.arange(length)].long()
 
 
-def train(student: Student, data: Lessons, steps: int) -> None:
-    settings = student.settings
-    weights = torch.tensor([settings[name] for name in ("mpnet", "minilm", "e5", "tone")])
-    sizes = torch.tensor([AXES] * 3 + [data.targets.size(1) - 3 * AXES])
-    weights, words = weights.repeat_interleave(sizes).to(DEVICE), int(settings["batch_words"])
+def train(student: Student, data: Lessons, steps: int, saved: Path) -> None:
+    """`saved` holds the state of an unfinished run."""
+    settings, words = student.settings, int(student.settings["batch_words"])
+    weights = torch.tensor([settings[name] for name in ("minilm", "e5", "tone")])
+    weights = weights.repeat_interleave(torch.tensor([AXES, AXES, data.targets.size(1) - 2 * AXES]))
     trained = [values for values in student.parameters() if values.requires_grad]
-    adam = torch.optim.AdamW(trained, betas=(0.9, 0.98), weight_decay=settings["decay"], fused=True)
+    # Muon gets as far as Adam in well under half of the steps. It takes only matrices.
+    matrices = [values for values in trained if values.squeeze().dim() == 2]
+    others, decay = [values for values in trained if values.squeeze().dim() < 2], settings["decay"]
+    optimizers = [
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=decay, fused=True),
+        torch.optim.Muon(matrices, 0, decay, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+    ]
+    parts: list[Any] = [student, *optimizers]
+    first, total = 0, 0.0
+    if saved.exists():
+        first, *states = torch.load(saved)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
     student.train()
-    for step, (rows, ids) in enumerate(islice(batches(data, words), steps)):
-        share = min((step + 1) / _WARMUP_STEPS, 1 - step / steps)
-        adam.param_groups[0]["lr"] = settings["rate"] * share
+    for step, (rows, ids) in enumerate(islice(batches(data, words), first, steps), first + 1):
+        share = min(step / _WARMUP_STEPS, 1, (1 - step / steps) / _DECAYING)
+        joined = min(_JOINED[step % len(_JOINED)], len(rows)) if ids.size(1) > 3 else 1
+        count = len(rows) - len(rows) % joined
+        with torch.autocast("cpu", torch.bfloat16):
+            found = student(ids[:count], joined)
+        errors = (found.float() - data.targets[rows[:count]]).square() @ weights
         # Each batch counts by its words, or the few long texts of a rare length would shout.
-        errors = (student(ids) - data.targets[rows]).square() @ weights
-        (errors.mean() * ids.numel() / words).backward()
-        adam.step()
-        adam.zero_grad()
+        (loss := errors.mean() * ids.numel() / words).backward()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = settings["rate"] * share
+            optimizer.step()
+            optimizer.zero_grad()
+        total += loss.item()
+        if step % _SAVING_STEPS == 0:
+            states = [part.state_dict() for part in parts]
+            torch.save([step, *states], saved.with_suffix(".part"))
+            saved.with_suffix(".part").replace(saved)
+            print(f"Step {step}: loss {total / _SAVING_STEPS:.4f}", flush=True)
+            total = 0.0
     student.eval()
 
 
@@ -143,16 +182,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--steps", type=int, default=40_000)
+    parser.add_argument("--steps", type=int, default=4_500)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--out", type=Path, default=bundled.FOLDER / "lookup.safetensors")
+    parser.add_argument("--out", type=Path, default=bundled.FOLDER / bundled.LOOKUP_FILE)
     options = parser.parse_args()
     changes = {key: json.loads(value) for key, value in (each.split("=") for each in options.set)}
     torch.manual_seed(0)
-    torch.set_float32_matmul_precision("high")
     data = lessons()
-    student = Student(data.table, SHAPE | TRAINING | changes, data.targets.size(1)).to(DEVICE)
-    train(student, data, options.steps)
+    student = Student(data.table, SHAPE | TRAINING | changes, data.targets.size(1))
+    train(student, data, options.steps, CACHE / f"network-{options.steps}{''.join(options.set)}.pt")
     weights = student.encoder.state_dict() | {"metric": metric(student, data)}
     del weights["embeddings.weight"]
     weights["group_vectors"] = data.table[data.group_ids]

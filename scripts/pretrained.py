@@ -2,8 +2,7 @@
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 E5 = "intfloat/e5-small-v2"
-E5_BASE = "intfloat/e5-base-v2"
-MPNET = "sentence-transformers/all-mpnet-base-v2"
+MODERNBERT = "answerdotai/ModernBERT-base"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 # Changes to the `iram` recipe. The second makes the starter, and its row in the results.

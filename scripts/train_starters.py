@@ -9,6 +9,7 @@ an unfinished run is resumed. `senses` needs spaCy's `en_core_web_lg`.
 import argparse
 import json
 import logging
+import random
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +19,8 @@ from typing import Any
 import pandas
 import torch
 from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
-from pretraining import reviews
+from pretraining import groups, reviews
+from pretraining.cache import write
 from pretraining.files import DATA
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
@@ -38,27 +40,30 @@ from hf_rnn.senses.training.space import plain_table
 # negation and contrast.
 SENTIMENT = {
     "freeze_embeddings": False,
-    "embedding_dropout": 0.35,
+    "embedding_dropout": 0.3,
     "dropout": 0.1,
     "tying_weight": 0.1,
     "deletion_weight": 0.1,
-    "label_smoothing": 0.1,
-    "epochs": 3,
-    "batch_size": 128,
-    "learning_rate": 4e-3,
+    "epochs": 2,
+    "word_budget": 0,
+    "batch_size": 192,
+    "learning_rate": 3e-3,
     "schedule": "linear",
-    "class_weights": "none",
-    "prior_adjustment": 0,
+    "max_copies": 0,
+    "tune": "always",
 }
 SPACY_MODEL = "en_core_web_lg"
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    made = reviews.on_films() + reviews.on_other_things() + reviews.with_emoji(2_000)
-    data = out.parent / "sst2-phrases-and-model-labelled-reviews.csv"
-    data.parent.mkdir(parents=True, exist_ok=True)
-    pandas.DataFrame(treebank.training() + made)[["text", "label"]].to_csv(data, index=False)
+    data = out.parent / "sst2-phrases-and-reviews.csv"
+    if not data.exists():
+        rated = treebank.training() + reviews.whole_reviews()
+        made = reviews.on_films() + reviews.on_other_things() + reviews.with_emoji(2_000)
+        table = pandas.DataFrame(rated + made)[["text", "label"]]
+        table["text"] = table.text.map(partial(groups.at_random, generator=random.Random(0)))
+        write(data, table.to_csv(index=False).encode())
     valid = pandas.DataFrame(treebank.validation())
     hf_rnn.train(data, valid=valid, set=SENTIMENT, out=out, **options)
 

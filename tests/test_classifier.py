@@ -93,9 +93,9 @@ def test_a_huge_word_is_read_in_slices_and_a_huge_text_is_cut():
     assert (word.truncated, text.truncated, [w.text for w in text.words]) == (False, True, ["good"])
 
 
-def test_a_missing_text_or_label_is_named():
-    with pytest.raises(InputError, match="Text 1 is None"):
-        tiny_classifier().predict(["a", None])
+def test_what_is_no_text_or_no_label_is_named():
+    with pytest.raises(InputError, match="Text 1 is 7"):
+        tiny_classifier().predict(["a", 7])
     with pytest.raises(InputError, match="Its labels are: LABEL_0"):
         tiny_classifier().explain("a", target="joy")
 
@@ -131,7 +131,7 @@ class TestLoading:
             ("model.safetensors", lambda content: content[:-20], "cut short"),
             (
                 "config.json",
-                lambda content: content.replace(b'_version": 3', b'_version": 4'),
+                lambda content: content.replace(b'_version": 4', b'_version": 5'),
                 "Upgrade hf_rnn",
             ),
             ("config.json", lambda _: b'{"model_type": "bert"}', "not an hf_rnn model"),
@@ -207,3 +207,17 @@ class TestTheSentimentStarter:
     )
     def test_it_reads_text_as_people_type_it(self, label_of, label, texts):
         assert list(map(label_of, texts)) == [label] * len(texts)
+
+
+@pytest.mark.parametrize(
+    "text", ["这个产品太差了，我非常生气", "最悪の商品で、とても腹が立ちます", "สินค้าแย่มากฉันโกรธมาก"]
+)
+def test_a_script_without_spaces_is_unfamiliar_to_an_english_model(text):
+    assert hf_rnn.load("sentiment").predict(text)[0].familiarity < 0.02
+
+
+def test_reading_the_tokenizer_keeps_the_kernel_and_a_change_to_its_limit_holds():
+    model = hf_rnn.load("sentiment")
+    kernel = model.predictor
+    model.tokenizer.model_max_length = 2
+    assert (model.predictor is kernel, model.predict("a b c")[0].truncated) == (True, True)

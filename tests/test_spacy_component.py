@@ -1,6 +1,7 @@
 """The spaCy pipeline component."""
 
 import json
+import pickle
 import shutil
 
 import pytest
@@ -72,3 +73,22 @@ print(json.dumps(spacy.load("pipeline")(sys.argv[1]).cats))
 def test_a_model_that_is_not_there_is_named():
     with pytest.raises(ValueError, match="no/such/model"):
         with_component("./no/such/model")("A text.")
+
+
+def test_every_way_to_save_a_pipeline_keeps_the_model_that_is_in_memory(
+    trained, regression, tmp_path
+):
+    folder = shutil.copytree(trained(), tmp_path / "model")
+    expected = (nlp := with_component(folder))(TEXTS[0]).cats
+    shutil.copytree(regression, folder, dirs_exist_ok=True)
+    nlp.to_disk(tmp_path / "pipeline")
+    (tmp_path / "nlp.pickle").write_bytes(pickle.dumps(nlp))
+    code = """
+import json, pickle, spacy, sys
+pipelines = pickle.load(open("nlp.pickle", "rb")), spacy.load("pipeline")
+print(json.dumps([nlp(sys.argv[1]).cats for nlp in pipelines]))
+"""
+    found = json.loads(run_python(code, TEXTS[0], cwd=tmp_path))
+    found.append(with_component(folder).from_bytes(nlp.to_bytes())(TEXTS[0]).cats)
+    assert found == [pytest.approx(expected)] * 3
+    assert any(name.startswith("hf-rnn") for name in nlp.meta["requirements"])

@@ -83,7 +83,10 @@ def test_the_recipes_precision_overrides_the_launchers(
 
 
 def test_only_mpis_first_rank_is_the_main_process(monkeypatch):
+    monkeypatch.setenv("RANK", "8")
+    assert is_main_process()
     monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "1")
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
     assert not is_main_process()
 
 

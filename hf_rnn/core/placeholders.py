@@ -16,7 +16,7 @@ _CANDIDATE = re.compile(
 )
 # From reading version 4: a file's path, and a key such as `sk-proj-…` that has only letters.
 _FURTHER = re.compile(
-    r"(?P<LINK>(?<![\w:.\\/-])(?:[A-Za-z]:[\\/]|\\\\|~\w*/|[\w.%$-]+\\(?=\w+\\|\w+\.\w|\w\w\w)"
+    r"(?P<LINK>(?<![\w.\\/-])(?:[A-Za-z]:[\\/]|\\\\|~\w*/|[\w.%$-]+\\(?=\w+\\|\w+\.\w|\w\w\w)"
     r"|/[\w.-]+/|[\w.-]+/[\w.-]+/(?=\S*\.[A-Za-z]\w{1,3}\b))\S*\w)"
     r"|(?P<KEY>(?<![\w-])[A-Za-z]{2,10}(?:[_-][A-Za-z\d]+)*?[_-][A-Za-z]{18,}[\w-]*)"
 )

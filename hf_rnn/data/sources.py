@@ -12,11 +12,12 @@ from ..core.errors import InputError, listing
 from ..core.texts import checked_texts
 from ..files.columns import Columns, text_reader
 from ..files.folders import folder_splits
-from ..files.frames import has_splits, table_of
+from ..files.frames import has_splits, is_column, table_of
 from ..files.grids import Row
 from ..files.headers import HEADER_LINES
 from ..files.tables import (
     WORKBOOK,
+    NoRowsError,
     Table,
     format_of,
     format_of_lines,
@@ -172,7 +173,7 @@ def rows_of(data: Data, columns: Columns, is_test: bool = False) -> Iterator[tup
     is_list = isinstance(data, (list, tuple)) and not any(isinstance(r, dict) for r in data[:1])
     path = Path(data).expanduser() if isinstance(data, (str, os.PathLike)) else None
     is_stream = path is not None and (str(data) == "-" or (path.exists() and not path.is_dir()))
-    if is_list or hasattr(data, "dtype"):
+    if is_list or is_column(data):
         texts: Iterable[str] = checked_texts(data)
     elif path and is_stream and not format_of(path, columns.encoding, columns.names):
         texts = _plain_lines(path, columns)
@@ -187,7 +188,7 @@ def rows_of(data: Data, columns: Columns, is_test: bool = False) -> Iterator[tup
 def _plain_lines(file: Path, columns: Columns) -> Iterator[str]:
     lines, name = read_lines(file, columns.encoding), "Standard input" if str(file) == "-" else file
     if not (first := list(islice(lines, HEADER_LINES))):
-        raise InputError(f"{name} is empty, so there are no texts to read.")
+        raise NoRowsError(f"{name} is empty, so there are no texts to read.")
     if format_of_lines(first, columns.names):
         raise InputError(
             f"{name} holds a table or labelled lines, which a pipe cannot bring. Save it as a "

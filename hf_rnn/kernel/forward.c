@@ -126,7 +126,7 @@ static void weigh(const Model *model, Group *group, int64_t first, int64_t count
             sum += AT(model->energy + i) * tanh_of(AT(context + i) + terms->step * widened(terms->multiples + offset + i));
         energies[row] = sum_of(sum);
     }
-    for (int64_t i = 0; i < count; i += LANES) AT(gates + i) = .5f + .5f * tanh_of(.5f * AT(energies + i));
+    for (int64_t i = 0; i < count; i += LANES) AT(gates + i) = sigmoid_of(AT(energies + i));
 }
 
 /* Add a word's features, times its gate, to `summary`. If `own` is given, it gets them too. */

@@ -107,6 +107,17 @@ INLINE Floats tanh_of(Floats x) {
            (135135.f + square * (62370.f + square * (3150.f + square * 28.f)));
 }
 
+/* Unlike one from `tanh_of`, it is precise near zero, where a gate may still multiply large features.
+ * e^-x is a power of two times the Taylor series of what is left. */
+INLINE Floats sigmoid_of(Floats x) {
+    const Floats power = smaller(larger(x, all(-80)), all(80)) * -1.44269504f;
+    const Ints whole = __builtin_convertvector(power + 127.5f, Ints);
+    const Floats rest = (power - __builtin_convertvector(whole - 127, Floats)) * .69314718f;
+    Floats series = all(1);
+    for (int term = 6; term; term--) series = 1 + series * rest * (1.f / term);
+    return 1 / (1 + (Floats)(whole << 23) * series);
+}
+
 /* Adding 1.5 * 2^23 leaves the nearest whole number in a float's lowest bits. */
 INLINE void store_rounded(int16_t *out, Floats values) {
     *(Shorts *)out = __builtin_convertvector((Ints)(values + 12582912.f), Shorts);

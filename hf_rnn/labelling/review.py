@@ -21,7 +21,7 @@ from ..reports.columns import with_columns, words_cell
 from ..reports.highlights import sides
 from ..results.labelling import ReviewedRow, ScoredText
 from ..tasks.comparing import Outputs
-from ..training.data.labels import LabelList, listed_labels
+from ..training.data.label_lists import LabelList, listed_labels
 from ..training.data.reading import read_training_data
 from ..training.learner import Learner
 from ..training.loop.devices import training_on

@@ -89,6 +89,8 @@ class WordPreTrainedModel(CarriesCode, PreTrainedModel):
         """Apply the config's choice, which a state dict does not carry."""
         trains = not self.config.freeze_embeddings or self.config.trainable_words > 0
         self.get_input_embeddings().requires_grad_(trains)
+        if lookup := getattr(self.base_model, "lookup", None):  # Its word layer widens the vectors.
+            lookup.word_layer.requires_grad_(not self.config.freeze_embeddings)
 
     def input_vectors(self, input_ids: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
         """Every vector that stands for a word, keyed by the argument of `forward` that takes it."""

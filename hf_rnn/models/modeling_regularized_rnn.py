@@ -65,6 +65,7 @@ class RegularizedRNNModel(WordEncoder):
             self.feed_forward: nn.Module = nn.Identity()
             if size := config.feed_forward_size:
                 self.feed_forward = nn.Sequential(nn.Linear(config.state_size, size), nn.ReLU())
+        self.freeze_embeddings()
         self.post_init()
 
     def encode(

@@ -10,7 +10,7 @@ from ..data.sources import Data
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
 from .data.ignoring import Words, listed_words
-from .data.labels import LabelList, listed_labels
+from .data.label_lists import LabelList, listed_labels
 from .data.reading import read_training_data
 from .learner import Learner
 from .loop.devices import training_on

@@ -1,12 +1,14 @@
 """The last step of training: write the model and the record of its run."""
 
 import dataclasses
+import datetime
 import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .. import __version__
 from ..classifier import Classifier
 from ..data.copies import fingerprints
 from ..files.model_folders import SEEN_FILE
@@ -28,6 +30,7 @@ def save(learner: Learner, finished: Finished, folder: OutputFolder, seconds: fl
     model, tokenizer, seen = job.predictor.model, job.predictor.tokenizer, _seen_texts(job)
     if is_main:
         record = _record(job, finished) | {"seconds": round(seconds, 1), "teacher": None}
+        record |= {"version": __version__, "date": str(datetime.date.today())}
         if learner.taught:
             record["teacher"] = learner.taught.record(job, *finished.held_out[:2])
         more = {SEEN_FILE: seen.tobytes()}

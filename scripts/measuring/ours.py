@@ -24,7 +24,9 @@ class Default(Contender):
         return case.default_model()
 
     def predict(self, texts: Sequence[str]) -> list[str | None]:
-        return [result.label for result in self._classifier.predict(texts)]
+        if len(texts) == 1:
+            return [self._classifier.predict(texts)[0].label]
+        return self._classifier.predict_batch(texts)["label"].tolist()
 
 
 class Portable(Default):

@@ -3,12 +3,13 @@
 import json
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from pretrained import MINILM
+from pretrained import MINILM, MODERNBERT
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -61,20 +62,25 @@ def minilm_regression(case: Case) -> Sequence[str]:
     return _best(models, labelled, case).predict(test)
 
 
-def minilm_fine_tuned(case: Case) -> Sequence[str]:
-    """The teacher that `--teacher` makes of MiniLM."""
+def fine_tuned(case: Case, encoder: str = MINILM, **changes: float) -> Sequence[str]:
+    """The teacher that `--teacher` makes of an encoder."""
     labels = SINGLE_LABEL.label_names(case.train, case.name)
-    settings = load_recipe("default", {}, ["regularized-rnn"]).training
+    settings = load_recipe("default", changes, ["regularized-rnn"]).training
     with tempfile.TemporaryDirectory() as scratch:
         folder = OutputFolder(scratch, resume=False)
-        teacher = fine_tuned_teacher(MINILM, case.train, Labels(labels), settings, 0, folder)
+        teacher = fine_tuned_teacher(encoder, case.train, Labels(labels), settings, 0, folder)
     return [labels[index] for index in teacher.logits(columns(case.test)[0]).argmax(1)]
 
 
 PEERS: dict[str, Callable[[Case], Sequence[str]]] = {
     "tfidf": tfidf,
     "minilm": minilm_regression,
-    "fine_tuned": minilm_fine_tuned,
+    "fine_tuned": fine_tuned,
+}
+LARGE_PEERS: dict[str, Callable[[Case], Sequence[str]]] = {
+    "modernbert": partial(
+        fine_tuned, encoder=MODERNBERT, teacher_epochs=2, teacher_learning_rate=5e-5
+    )
 }
 
 
@@ -82,7 +88,7 @@ def answers(peer: str, case: Case) -> list[str]:
     """The peer's label for each test text, kept in runs/peers."""
     path = Path("runs", "peers", f"{case.name}-{peer}.json")
     if not path.exists():
-        labels = list(map(str, PEERS[peer](case)))
+        labels = list(map(str, (PEERS | LARGE_PEERS)[peer](case)))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(labels), "utf-8")
     return json.loads(path.read_text("utf-8"))

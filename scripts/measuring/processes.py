@@ -23,11 +23,11 @@ _REPORT_PEAK = (
 _COMMAND = "from hf_rnn.cli.app import main; main()"
 
 
-def _run(code: str, *arguments: Any) -> dict[str, float]:
+def command(*arguments: Any) -> dict[str, float]:
     """The process's time and peak memory."""
     started = time.perf_counter()
     lines = subprocess.run(
-        [sys.executable, "-c", _REPORT_PEAK + code, *map(str, arguments)],
+        [sys.executable, "-c", _REPORT_PEAK + _COMMAND, *map(str, arguments)],
         env=os.environ | {"OMP_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
@@ -37,7 +37,7 @@ def _run(code: str, *arguments: Any) -> dict[str, float]:
 
 
 def one_sentence() -> dict[str, float]:
-    rounds = [_run(_COMMAND, "explain", "sentiment", SENTENCE) for _ in range(_ROUNDS)]
+    rounds = [command("explain", "sentiment", SENTENCE) for _ in range(_ROUNDS)]
     return {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
 
 
@@ -46,4 +46,4 @@ def training(case: Case) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "data.csv")
         pandas.DataFrame(case.labelled)[["text", "label"]].to_csv(data, index=False)
-        return _run(_COMMAND, "train", data, "--out", Path(scratch, "out"))
+        return command("train", data, "--out", Path(scratch, "out"))

@@ -1,6 +1,7 @@
 """The benchmark's tables and its chart."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ EXPLAINED = [
     ("sst2", "sentiment"),
     ("imdb", "sentiment"),
 ]
+FAST = ("hf_rnn", "TF-IDF, words", "fastText")
 _HEADLINE = ("hf_rnn", "TF-IDF, words", "TF-IDF, words and characters", "MiniLM in int8")
 
 Entries = dict[str, Any]
@@ -34,7 +36,7 @@ Rows = Iterator[list[str]]
 
 def report(results: Results) -> None:
     entries = results.entries
-    for table in (_models, _speed, _kernel, _explaining, _commands):
+    for table in (_models, _corpora, _speed, _kernel, _explaining, _commands):
         publish("benchmarks.md", table.__name__[1:], table(entries))
     publish("benchmarks.md", "commit", [["measured at commit"], [results.commits["speed/sst2"]]])
     publish("starters.md", "speed", _starters(entries))
@@ -91,26 +93,29 @@ def _speed(entries: Entries) -> Rows:
         yield [_name(name), *rates, *ratios, amount(1000 * own["latency"])]
 
 
+def _corpora(entries: Entries) -> Rows:
+    both = [entries["corpus/imdb"], entries["corpus/short"]]
+    kinds = ("25,000 film reviews", "200,000 short texts")
+    yield ["texts a second", *(title for kind in kinds for title in (kind, "against TF-IDF"))]
+    for name in both[0]:
+        cells = ((amount(own[name]), f"{own[name] / own['TF-IDF, words']:.2f}×") for own in both)
+        yield [_name(name), *chain.from_iterable(cells)]
+
+
 def _kernel(entries: Entries) -> Rows:
-    own = entries["kernel"]
-    gaps = (
-        max(entries[f"torch/{data}"][key] for data in TRAINED)
-        for key in ("probability", "accuracy")
-    )
-    yield [f"the {own['name']} kernel", ""]
-    title = f"its operations a second, as a share of the core's {own['matrix'] / 1e9:.0f} GFLOP/s"
-    yield [title, f"{own['kernel'] / own['matrix']:.0%}"]
-    yield ["its share of `predict`'s time", f"{own['share_of_predict']:.0%}"]
-    for what, gap in zip(("a probability", "accuracy"), gaps, strict=True):
-        yield [f"the largest difference from torch in {what}, on the three test sets", f"{gap:.4f}"]
+    yield [f"the {entries['kernel']} kernel's largest difference from torch", ""]
+    for key in ("probability", "accuracy"):
+        gap = max(entries[f"torch/{data}"][key] for data in TRAINED)
+        yield [f"in {key}, on the three test sets", f"{gap:.4f}"]
 
 
 def _explaining(entries: Entries) -> Rows:
-    yield ["texts", "model", "`shapley`", "`contribution`"]
+    yield ["texts", "model", "`shapley`", "`contribution`", "`shapley`, texts a second"]
     for texts, model in EXPLAINED:
         own = entries[f"explaining/{texts}/{model}"]
         title = "`sentiment`" if model == "sentiment" else f"default, from {TRAINED[model]}"
-        yield [TIMED[texts][0], title, *(f"{own[m]:.1f}×" for m in ("shapley", "contribution"))]
+        costs = (f"{own[method]:.1f}×" for method in ("shapley", "contribution"))
+        yield [TIMED[texts][0], title, *costs, amount(own["predict"] / own["shapley"])]
 
 
 def _commands(entries: Entries) -> Rows:

@@ -10,17 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
 from hf_rnn.classifier import Classifier
-from hf_rnn.core.forward import Forward, Output
-from hf_rnn.predictors.runtime import RuntimePredictor
+from hf_rnn.core import splitting_rules, stand_ins
 
 from .contenders import Contender
 
-ROUNDS, _SINGLE_TEXTS, _MOST_WORDS = 5, 8, 20_000
+ROUNDS, _CORPUS_ROUNDS, _SINGLE_TEXTS, _MOST_WORDS = 5, 3, 8, 20_000
 
 Timed = Callable[[Sequence[str]], Any]
 
@@ -102,33 +100,15 @@ def explaining(model: str | Path, texts: Sequence[str]) -> dict[str, float]:
     return _medians(rounds)
 
 
-def kernel_rate(model: Path, texts: Sequence[str]) -> dict[str, float]:
-    """Operations a second inside the kernel, and in a large float32 product of NumPy's.
-
-    Only the products that every word needs are counted: the recurrence after a text's first step,
-    the gates' layer and the feed-forward layer.
-    """
-    classifier, rounds, calls = Classifier.named(model), defaultdict(list), []
-    predictor, square = classifier.predictor, np.random.default_rng(0).random((2048, 2048), "f")
-    assert isinstance(predictor, RuntimePredictor)
-    kernel, hidden = predictor.forward, predictor.config["hidden_size"]
-    layers = 2 * hidden * (hidden + predictor.config["feed_forward_size"])
-
-    class Clocked(Forward):
-        batch_texts, batch_words = kernel.batch_texts, kernel.batch_words
-
-        def __call__(self, inputs: Any, lengths: np.ndarray, wanted: Any) -> Output:
-            started, output = time.perf_counter(), kernel(inputs, lengths, wanted)
-            products = lengths.sum() * layers + (lengths - 1).sum() * 8 * hidden**2
-            calls.append((2 * products, time.perf_counter() - started))
-            return output
-
-    predictor.forward = Clocked()
-    for (sample,) in fresh_samples(texts, 1):
-        calls.clear()
-        whole = timed(classifier.predict, sample)
-        operations, seconds = np.sum(calls, 0)
-        rounds["kernel"].append(operations / seconds)
-        rounds["share_of_predict"].append(seconds / whole)
-        rounds["matrix"].append(2 * len(square) ** 3 / timed(np.matmul, square, square))
-    return _medians(rounds)
+def whole_corpus(
+    loaders: Mapping[str, Callable[[int], Contender]], texts: Sequence[str]
+) -> dict[str, float]:
+    """Texts a second, when a model that was just loaded reads all of the texts once."""
+    rounds = defaultdict(list)
+    runs = [*((name, name, 1) for name in loaders), ("hf_rnn on two cores", "hf_rnn", 2)]
+    for title, name, threads in runs * _CORPUS_ROUNDS:
+        use_threads(threads)
+        splitting_rules._matched_size.cache_clear()  # These outlive a model.
+        stand_ins._cost.cache_clear()
+        rounds[title].append(len(texts) / timed(loaders[name](threads).predict, texts))
+    return {title: statistics.median(rates) for title, rates in rounds.items()}

@@ -78,6 +78,17 @@ def swapped(texts: Iterable[str]) -> Iterator[list[str]]:
             yield [text, *(text[: match.start()] + word + text[match.end() :] for word in words)]
 
 
+def at_random(text: str, generator: random.Random) -> str:
+    """Each word for a group becomes any word of its kind, so that none goes with a label."""
+
+    def replaced(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        is_plain = word not in _AMBIGUOUS or _PERSON.match(text, match.end())
+        return generator.choice(_KIND_OF[word]) if word in _KIND_OF and is_plain else match[0]
+
+    return re.sub("[A-Za-z]+", replaced, text)
+
+
 def framed(count: int) -> Iterator[list[str]]:
     """Versions of plain sentences. Only the first names no group, and all are to have its tone."""
     generator = random.Random(0)
@@ -101,7 +112,7 @@ def toneless_vectors(table: Tensor, ids: dict[str, int], tones: Tensor) -> dict[
     reading = torch.linalg.lstsq(centred, tones - tones.mean(0)).solution
     writing = torch.linalg.lstsq(centred @ reading, centred).solution
     neutral, norm = table[[ids[word] for word in _NEUTRAL]].mean(0), table.norm(dim=1).median()
-    found = {}
+    found: dict[str, Tensor] = {}
     for kind in KINDS:
         words = [word for word in kind if word in ids]
         rows = table[[ids[word] for word in words]]

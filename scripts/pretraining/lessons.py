@@ -1,14 +1,14 @@
 """The corpus as word ids, with what the default network is to make of each text."""
 
 import functools
+import random
 from itertools import chain
-from multiprocessing import get_context
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from measuring.bias import SENTENCES
-from pretrained import E5_BASE, MINILM, MPNET
+from pretrained import E5, MINILM
 from torch import Tensor
 
 from hf_rnn.core.placeholders import DIGIT
@@ -20,11 +20,12 @@ from hf_rnn.predictors.locating import STARTERS
 from . import groups, targets
 from .cache import CACHE
 from .corpus import corpus
+from .encoding import encoded
 from .minimal_pairs import is_negated
-from .teachers import DEVICE, read
 
-TEACHERS = (MPNET, MINILM, E5_BASE)
 AXES, MAX_WORDS = 320, 128
+# The teachers read so many texts in all, and so many families of each kind among them.
+_TEXTS, _SWAPPED, _FRAMED, _LONGEST_TEXT = 840_000, 8_000, 5_000, 200
 _KEPT_MEANING = 0.5  # Of what sets a sentence apart from its versions that name other groups.
 
 
@@ -62,7 +63,7 @@ def ids_of(text: str) -> np.ndarray:
 
 
 def bundled_table() -> Tensor:
-    special = np.zeros((len(SPECIAL_TOKENS), len(number := bundled.pretrained_encoder()[0])))
+    special = np.zeros((len(SPECIAL_TOKENS), len(number := bundled.number_vector())))
     special[SPECIAL_TOKENS.index(DIGIT)] = number
     found = bundled.fetch(words := bundled.words(), 0)
     return torch.tensor(np.vstack([special, *map(found.__getitem__, words)])).float()
@@ -71,37 +72,42 @@ def bundled_table() -> Tensor:
 def lessons() -> Lessons:
     path = CACHE / "network-lessons.pt"
     if not path.exists():
-        torch.save([part.cpu() for part in _made()], draft := path.with_suffix(".part"))
+        torch.save(list(_made()), draft := path.with_suffix(".part"))
         draft.replace(path)
-    return Lessons(*(part.to(DEVICE) for part in torch.load(path, mmap=True)))
+    return Lessons(*torch.load(path, mmap=True))
+
+
+def read_texts() -> tuple[list[str], list[list[str]]]:
+    """What the teachers read: words, minimal pairs, families, and the rest. Also the families."""
+    found = corpus()
+    random.Random(0).shuffle(found.texts)
+    families = [*found.swapped[:_SWAPPED], *found.framed[:_FRAMED]]
+    short = (text for text in found.texts if len(text) < _LONGEST_TEXT)
+    texts = [*bundled.words(), *found.pairs, *chain.from_iterable(families), *short]
+    return texts[:_TEXTS], families
 
 
 def _made() -> Lessons:
-    found, words = corpus(), bundled.words()
-    swapped = [own for own in found.swapped if own[0].lower().rstrip(".!") not in SENTENCES]
-    families = [*swapped, *found.framed]
-    texts = [*words, *found.pairs, *chain.from_iterable(families), *found.texts]
-    reader()  # The workers inherit it.
-    with get_context("fork").Pool() as pool:
-        ids = [own[:MAX_WORDS] for own in pool.map(ids_of, texts, 5000)]
-
-    meanings, e5 = [], functools.partial(read, E5_BASE)
-    for teacher in TEACHERS:
-        vectors = read(teacher, texts)
+    (texts, families), words, minimal = read_texts(), bundled.words(), corpus().pairs
+    ids = [ids_of(text)[:MAX_WORDS] for text in texts]
+    meanings = []
+    for teacher in (MINILM, E5):
+        vectors = encoded(teacher, texts)
         meanings.append(targets.meaning(vectors)[:, -AXES:].clone())
-    meaning, tone = torch.cat(meanings, dim=1), targets.tone(vectors, e5)
-    word_tones, pairs = tone[: len(words)].clone(), slice(len(words), len(words) + len(found.pairs))
-    warmth = targets.warming(vectors[pairs], targets.polarity(vectors, e5).std().item(), e5)
-    tone[pairs, 0] += warmth * torch.tensor(list(map(is_negated, found.pairs)), device=DEVICE)
-    _equalise(meaning, tone, pairs.stop, list(map(len, families)), len(swapped))
+    meaning, tone = torch.cat(meanings, dim=1), targets.tone(vectors)
+    word_tones, pairs = tone[: len(words)].clone(), slice(len(words), len(words) + len(minimal))
+    warmth = targets.warming(vectors[pairs], targets.polarity(vectors).std().item())
+    tone[pairs, 0] += warmth * torch.tensor(list(map(is_negated, minimal)))
+    _equalise(meaning, tone, pairs.stop, list(map(len, families)), _SWAPPED)
 
     table, first = bundled_table(), len(SPECIAL_TOKENS)
     rows = dict(zip(words, range(len(words)), strict=True))
-    corrected = groups.toneless_vectors(table[first:], rows, word_tones.cpu())
+    corrected = groups.toneless_vectors(table[first:], rows, word_tones)
     group_ids = torch.tensor([reader().ids[word] for word in corrected])
     table[group_ids] = torch.stack(list(corrected.values()))
     lengths = torch.tensor(list(map(len, ids)))
     lengths[group_ids - first] = 0  # Alone, these words would bring their teachers' tone back.
+    lengths[torch.tensor([text.lower().rstrip(".!") in SENTENCES for text in texts])] = 0
     flat = np.concatenate([own for own, size in zip(ids, lengths.tolist(), strict=True) if size])
     wanted = torch.cat([meaning, tone], dim=1).half()
     return Lessons(torch.from_numpy(flat), lengths, wanted, table, group_ids)
@@ -113,8 +119,8 @@ def _equalise(meaning: Tensor, tone: Tensor, first: int, sizes: list[int], real:
     The first `real` families get their mean tone, and the others that of their first version.
     """
     with_tone = torch.linalg.solve(tone.T @ tone, tone.T @ meaning)
-    counts, rows = torch.tensor(sizes, device=DEVICE), slice(first, first + sum(sizes))
-    family = torch.arange(len(sizes), device=DEVICE).repeat_interleave(counts)
+    counts, rows = torch.tensor(sizes), slice(first, first + sum(sizes))
+    family = torch.arange(len(sizes)).repeat_interleave(counts)
 
     def means(values: Tensor) -> Tensor:
         total = values.new_zeros(len(sizes), values.size(1)).index_add_(0, family, values)

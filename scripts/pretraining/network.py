@@ -47,7 +47,7 @@ class Imitator(nn.Module):
 
     def __init__(self, features: Tensor, target_size: int) -> None:
         super().__init__()
-        settings = load_recipe("default", {}, ["regularized-rnn"]).model
+        settings = load_recipe("default", {"variant": "tying"}, ["regularized-rnn"]).model
         self.encoder = hf_rnn.RegularizedRNNModel(
             hf_rnn.RegularizedRNNConfig(vocab_size=1, **settings)
         )

@@ -1,28 +1,25 @@
-"""What the `sentiment` starter learns from: labelled reviews, and model-labelled sentences."""
+"""What the `sentiment` starter learns from besides SST: reviews, and model-labelled texts."""
 
-import json
 import random
 from itertools import chain
 
-import numpy as np
 import pandas
-import torch
-from pretrained import E5_BASE
-from transformers import AutoModel
+from measuring.bias import SENTENCES
+from pretrained import DISTILBERT, E5
+from torch import Tensor
 
-import hf_rnn
 from hf_rnn.tasks.examples import Example
 
-from .cache import CACHE, write
 from .corpus import corpus
+from .encoding import encoded
 from .files import DATA, split_sentences, texts_in
 from .held_out import allowed
+from .lessons import read_texts
 from .minimal_pairs import negates_a_tested_word
-from .teachers import DEVICE, Pieces, mean_state, read
-from .texts import SOURCES
+from .targets import polarity
+from .texts import SOURCES, short_sentences
 
-_FILM_SENTENCES, _OTHER_SENTENCES, _PAIRS, _FRAMED = 200_000, 150_000, 40_000, 2_000
-_RATE, _OUTPUT_RATE, _SMOOTHING = 4e-5, 1e-3, 0.02
+_IMDB_SENTENCES, _PAIRS, _FRAMED, _NEUTRAL = 65_000, 40_000, 4_000, 0.1
 _SIGNS = {
     "positive": "🙂 😊 😀 😃 😄 😁 😂 🤣 😍 🥰 😘 ❤ 💕 💖 👍 👌 👏 🤩 😎 💯 🙌 🎉 🥳 "
     ":) :-) :D =) <3",
@@ -33,61 +30,56 @@ _WITH_SIGNS = "{w}|{w}{w}|{s} {w}|{s} was {w}|just tried {s} {w}|so that was {s}
 _SUBJECTS = "it|this|the film|the book|the food|the service|the room|the phone|the app|this one"
 
 
-def texts() -> dict[str, list]:
-    """The `labelled` texts, each with 1 if it is positive; and the teacher's `unlabelled` ones."""
-    path = CACHE / "sentiment-texts.json"
-    if not path.exists():
-        phrases = hf_rnn.load_benchmark("sst2-phrases")["train"].to_pandas()
-        films = pandas.read_parquet(DATA / "imdb/train.parquet")
-        films = films[films.text.map(lambda text: bool(allowed([text])))]
-        clothes = pandas.read_csv(DATA / SOURCES["clothing"].file).query("label != 3")
-        clothes["label"] = (clothes.label > 3).astype(int)
-        liked = clothes.query("label == 1")[: 2 * (clothes.label == 0).sum()]
-        labelled = pandas.concat([phrases, films, liked, clothes.query("label == 0")])
-        found = {"labelled": labelled[["text", "label"]].values.tolist()}
-        write(path, json.dumps(found | {"unlabelled": _sentences(list(films.text))}).encode())
-    return json.loads(path.read_bytes())
+def _where_sure(texts: list[str], scores: Tensor, low: float, high: float) -> list[Example]:
+    return [
+        Example(text, "positive" if score > high else "negative")
+        for text, score in zip(texts, scores.tolist(), strict=True)
+        if not low <= score <= high and not negates_a_tested_word(text)
+    ]
 
 
-def _sentences(films: list[str]) -> list[str]:
-    def drawn(texts: list[str], count: int) -> list[str]:
-        own = [text for text in split_sentences(texts) if 3 <= len(text.split()) <= 40]
-        return random.Random(0).sample(own, min(count, len(own)))
-
+def on_films() -> list[Example]:
+    """Labelled by DistilBERT, which knows this kind of text best."""
     snippets = pandas.read_csv(DATA / "tasks/subjectivity/train.csv").query("label == 'subjective'")
-    others = [texts_in(SOURCES[name].file) for name in ("clothing", "hotel_reviews", "go_emotions")]
-    chat = drawn(texts_in(SOURCES["ubuntu_chat"].file), 30_000)
-    real = drawn(films, _FILM_SENTENCES) + drawn(list(chain(*others)), _OTHER_SENTENCES) + chat
-    kept = allowed([*split_sentences(snippets.text), *real, *corpus().pairs[-_PAIRS:]])
-    return [text for text in kept if not negates_a_tested_word(text)]
+    reviews = random.Random(0).sample(
+        short_sentences(texts_in("imdb/train.parquet")), _IMDB_SENTENCES
+    )
+    texts = allowed([*split_sentences(snippets.text), *reviews])
+    return _where_sure(texts, encoded(DISTILBERT, texts)[:, 0], -2.5, 2.5)
 
 
-def teacher_margins() -> np.ndarray:
-    """E5, fine-tuned on the labelled texts, says how positive each unlabelled one is."""
-    path = CACHE / "sentiment-margins.bin"
-    if not path.exists():
-        found = texts()
-        labelled, truth = zip(*found["labelled"], strict=True)
-        torch.manual_seed(0)
-        encoder = AutoModel.from_pretrained(E5_BASE).to(DEVICE).train()
-        layer = torch.nn.Linear(encoder.config.hidden_size, 1, device=DEVICE)
-        own = {"params": layer.parameters(), "lr": _OUTPUT_RATE}
-        adam = torch.optim.AdamW([{"params": encoder.parameters()}, own], _RATE, fused=True)
-        batches = list(Pieces(E5_BASE, labelled).batches(192, shuffled=True))
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            adam, lambda step: min((step + 1) / 50, 1 - step / len(batches))
-        )
-        wanted = torch.tensor(truth, device=DEVICE).float().clamp(_SMOOTHING, 1 - _SMOOTHING)
-        for rows, batch in batches:
-            with torch.autocast(DEVICE.type, torch.bfloat16):
-                margins = layer(mean_state(encoder, batch))[:, 0].float()
-            torch.nn.functional.binary_cross_entropy_with_logits(margins, wanted[rows]).backward()
-            adam.step()
-            schedule.step()
-            adam.zero_grad()
-        margins = layer(read(E5_BASE, found["unlabelled"], encoder.bfloat16().eval()))[:, 0]
-        write(path, margins.detach().half().cpu().numpy().tobytes())
-    return np.fromfile(path, np.float16).astype(float)
+def on_other_things() -> list[Example]:
+    """Labelled by E5, from the sentences that it read for pretraining."""
+    texts, families = read_texts()
+    scores = polarity(encoded(E5, texts))
+    rows = dict(zip(texts, range(len(texts)), strict=True))
+    names = ("clothing", "hotel_reviews", "go_emotions", "ubuntu_chat")
+    whole = [text for name in names for text in texts_in(SOURCES[name].file)]
+    pairs = random.Random(0).sample(corpus().pairs, _PAIRS)
+    toned = [
+        text for text in dict.fromkeys([*whole, *split_sentences(whole), *pairs]) if text in rows
+    ]
+    others = sorted(set(texts[len(texts) // 3 :]) - set(toned))  # The first third is made text.
+    found = _where_sure(toned, scores[[rows[text] for text in toned]], -0.05, 0.25)
+    found += _where_sure(others, scores[[rows[text] for text in others]], -0.45, 0.8)
+    # All versions of a sentence about a group get the label of the one that names none.
+    generator = random.Random(0)
+    for family in families[-_FRAMED:]:
+        is_liked = scores[rows[family[0]]] + generator.uniform(-0.4, 0.4) > _NEUTRAL
+        found += [Example(text, "positive" if is_liked else "negative") for text in family]
+    return [example for example in found if example.text.rstrip(".") not in SENTENCES]
+
+
+def whole_reviews() -> list[Example]:
+    """Of films and of clothes, with their writers' own ratings."""
+    films = pandas.read_parquet(DATA / "imdb/train.parquet")
+    clothes = pandas.read_csv(DATA / SOURCES["clothing"].file)
+    disliked = clothes.query("label < 3").text
+    rated = {
+        "positive": chain(films.query("label == 1").text, clothes.query("label > 3").text[:4000]),
+        "negative": chain(films.query("label == 0").text, disliked),
+    }
+    return [Example(text, label) for label, own in rated.items() for text in allowed(list(own))]
 
 
 def with_emoji(count: int) -> list[Example]:

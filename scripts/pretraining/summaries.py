@@ -19,8 +19,8 @@ _SHARE, _WHITENING, _SMALLEST = 20, 0.35, 1e-3
 
 
 def untrained_default() -> TorchPredictor:
-    """The bundled network as it is, under an output layer that means nothing."""
-    recipe = load_recipe("default", {}, ["regularized-rnn"], source=bundled.NAME)
+    """The network that was trained with the vectors, under an output layer that means nothing."""
+    recipe = load_recipe("default", {"variant": "tying"}, ["regularized-rnn"], source=bundled.NAME)
     reader = WordReader(SPECIAL_TOKENS, language="en", rules=None, reading_version=READING_VERSION)
     return new_classifier(recipe, WordCounts(Counter(), Counter()), "ab", bundled.NAME, reader)
 

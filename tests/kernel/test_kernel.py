@@ -134,6 +134,18 @@ def test_the_largest_sums_do_not_overflow(build):
 
 
 @pytest.mark.parametrize("build", BUILDS)
+def test_a_nearly_closed_gate_on_large_features_keeps_its_precision(build):
+    checkpoint = made_up()
+    for name, value in {
+        "energy.0.bias": 3,
+        "energy.2.weight": -2,
+        "feed_forward.0.bias": 1e5,
+    }.items():
+        checkpoint.weights[f"model.{name}"][:] = value
+    assert_as_numpy(checkpoint, build, [1, 4])
+
+
+@pytest.mark.parametrize("build", BUILDS)
 def test_a_texts_output_is_the_same_in_any_batch_and_order(build):
     kernel, given = KernelForward(made_up(), BUILDS[build]), words([3] * 40 + [9])
     alone = kernel(Words(given.table, given.rows[:9], np.array([9])), EVERYTHING)

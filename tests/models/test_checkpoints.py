@@ -38,7 +38,7 @@ def test_auto_classes_load_the_same_weights_without_a_prompt(family, tmp_path):
     )
     assert tokenizer(TEXTS) == original.tokenizer(TEXTS)
     assert not model.get_input_embeddings().weight.requires_grad
-    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 3
+    assert json.loads((tmp_path / "config.json").read_text())["format_version"] == 4
 
 
 def test_every_way_to_save_and_load_8_bit_vectors_gives_the_same_logits(trained, tmp_path):

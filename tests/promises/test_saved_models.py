@@ -32,6 +32,7 @@ def test_the_current_format_has_a_saved_model_of_each_kind():
         "regression",
         "familiarity",
         "multilingual",
+        "tying",
     }
 
 
@@ -71,6 +72,8 @@ def test_a_saved_recipe_takes_nothing_from_todays_defaults(folder):
             "later_bonus": 0.0,
             "head_penalty": 0.0,
             "final_share": 0.0,
+            "tune": "always",
+            "max_copies": 0,
         }
         # These act only with votes or with a plain encoder as the teacher, which it did not have.
         idle = ("vote_megabytes", "teacher_epochs", "teacher_learning_rate", "teacher_copies")

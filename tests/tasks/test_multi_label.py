@@ -83,7 +83,7 @@ def test_reading_says_what_it_understood(caplog):
     assert "3 labels, 1.2 a text, split at commas; 1 row with none" in caplog.text
 
 
-def test_without_the_flag_lists_are_refused_and_joined_labels_warned_of(caplog):
+def test_without_the_flag_lists_and_joined_labels_are_refused(caplog):
     def names(cells):
         caplog.clear()
         return SINGLE_LABEL.label_names(Source(frame(cells), Columns()).training(), "data")
@@ -92,8 +92,8 @@ def test_without_the_flag_lists_are_refused_and_joined_labels_warned_of(caplog):
         with pytest.raises(ValueError, match="--multi-label"):
             names(cells)
     for joined in ("a#b", "a,b"):
-        assert joined in names([joined, "a", "b"])
-        assert "--multi-label" in caplog.text
+        with pytest.raises(ValueError, match="--multi-label"):
+            names([joined, "a", "b"])
     assert names(["Food, drink", "[deleted]"]) == ["Food, drink", "[deleted]"]
     assert names([["a"], np.array(["b"]), '["c"]']) == ["a", "b", "c"]
     assert not caplog.text

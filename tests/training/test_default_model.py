@@ -58,17 +58,19 @@ def test_the_bundle_and_a_model_made_from_it_are_under_20_megabytes(english):
 @pytest.mark.parametrize(
     ("settings", "pretrained"),
     [
-        ({}, True),
-        ({"feed_forward_size": 0}, True),
-        ({"feed_forward_size": 32}, True),
-        ({"pooling": "softmax"}, False),
+        ({}, "lookup"),
+        ({"feed_forward_size": 200, "context_size": 64}, "lookup"),
+        ({"variant": "tying"}, "tying"),
+        ({"feed_forward_size": 0}, "tying"),
+        ({"pooling": "softmax"}, None),
     ],
 )
 def test_the_rnn_is_pretrained_in_its_own_shape_only(settings, pretrained, reviews_csv, tmp_path):
     hf_rnn.train(reviews_csv, out=tmp_path, set=UNTRAINED | settings)
     name = "layers.0.rnn.weight_hh_l0"
     saved = load_file(tmp_path / "model.safetensors")[f"model.{name}"]
-    assert np.array_equal(saved, bundled.pretrained_encoder()[1][name]) is pretrained
+    alike = [v for v in ("lookup", "tying") if np.array_equal(saved, bundled.network(v)[name])]
+    assert alike == [pretrained] * bool(pretrained)
 
 
 def test_a_frequent_word_that_the_vectors_lack_starts_from_its_spelling(tmp_path):

@@ -8,7 +8,8 @@ import torch
 
 import hf_rnn
 from hf_rnn.metrics.proportions import interval
-from hf_rnn.training.data.labels import in_words, listed_labels
+from hf_rnn.training.data.label_lists import listed_labels
+from hf_rnn.training.data.labels import in_words
 from hf_rnn.training.strategies.prototypes import prototypes
 from tests.support import QUICK, REQUESTS, record, requests, reviews, share_right, tickets, train
 
@@ -195,7 +196,7 @@ def test_a_weight_of_zero_leaves_a_row_out_and_a_bad_one_is_named(tmp_path):
     train([*rows, {"text": "so so", "label": "odd", "w": 0}], tmp_path / "a", weight_column="w")
     assert "odd" not in json.loads((tmp_path / "a/config.json").read_text())["label2id"]
     for cell in ("-1", "", "heavy", "inf"):
-        with pytest.raises(ValueError, match=r"row 81: .* is not a weight"):
+        with pytest.raises(ValueError, match=r"row 81: .*(weight|number)"):
             train([*rows, rows[0] | {"w": cell}], tmp_path / "b", weight_column="w")
 
 

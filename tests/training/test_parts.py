@@ -148,8 +148,9 @@ def test_the_average_warms_up_and_is_only_lent_to_the_model():
 @pytest.mark.parametrize(
     ("settings", "widths"),
     [
-        ({"hidden_size": 150}, (300, 150)),
-        ({"embedding_size": 300}, (300, 150)),
+        ({"hidden_size": 150}, (192, 150)),
+        ({"variant": "tying", "hidden_size": 150}, (300, 150)),
+        ({"attention": "dot", "embedding_size": 300}, (300, 150)),
         ({"variant": "base", "skip_connection": False, "hidden_size": 64}, (192, 64)),
     ],
 )

@@ -174,9 +174,7 @@ def test_a_softmax_over_pretrained_vectors_learns_slowly_on_few_texts(
     monkeypatch.setattr("hf_rnn.training.recipes._FEW_TEXTS", few)
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
     moved = first_step(tmp_path, settings, vectors=vectors, recipe=RECIPES[family])
-    scorers = [
-        step for name, step in moved.items() if name.split(".")[1] in ("energy", "attention")
-    ]
+    scorers = [step for name, step in moved.items() if {"energy", "attention"} & {*name.split(".")}]
     assert max(scorers) == pytest.approx(share, rel=0.02)
     assert moved["model.layers.0.rnn.weight_ih_l0"] == pytest.approx(1, rel=0.01)
 

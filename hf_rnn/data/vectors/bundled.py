@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from ...core.word_reader import SPECIAL_TOKENS
 from .picking import Vectors, pick
 
 NAME = "english"
@@ -14,6 +15,7 @@ EDITION = "english-2"
 FOLDER = Path(__file__).parent / NAME
 _WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
 _METRIC_FILE, _FOREIGN_FILE = "metric.safetensors", "foreign.txt"
+LOOKUP_FILE = "lookup.safetensors"
 _LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
@@ -29,15 +31,22 @@ def fetch(wanted: Sequence[str], extra: int) -> Vectors:
     return dict(zip(rows, stored["values"][chosen] * stored["step"], strict=True))
 
 
-def pretrained_encoder() -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The vector of `<DIGIT>`, and the weights of the RNN that was trained with the vectors."""
-    weights = load_file(FOLDER / _ENCODER_FILE)
-    return weights.pop("number"), weights
+def number_vector() -> np.ndarray:
+    """That of `<DIGIT>`."""
+    return load_file(FOLDER / _ENCODER_FILE)["number"]
 
 
-def metric() -> np.ndarray:
-    """The map under which the pretrained RNN's summaries are best compared, `(width, width)`."""
-    return load_file(FOLDER / _METRIC_FILE)["metric"].astype(np.float32)
+def network(variant: str) -> dict[str, np.ndarray]:
+    """The weights of a pretrained network, and under `metric`, the map under which its pooled
+    embeddings are best compared."""
+    files = [LOOKUP_FILE] if variant == "lookup" else [_ENCODER_FILE, _METRIC_FILE]
+    return {name: values for file in files for name, values in load_file(FOLDER / file).items()}
+
+
+def corrected_vectors(weights: dict[str, np.ndarray]) -> Vectors:
+    """The vectors with which a network reads the words for groups of people, if it has its own."""
+    entries, rows = words(), weights.get("group_ids", np.zeros(0, int)) - len(SPECIAL_TOKENS)
+    return dict(zip((entries[row] for row in rows), weights.get("group_vectors", ()), strict=True))
 
 
 def foreign_words() -> list[str]:

@@ -1,6 +1,7 @@
 """The words of any language in the space of the bundled English vectors, so that the pretrained
 RNN reads them too. `multilingual/README.md` describes the method."""
 
+import json
 import logging
 import re
 import zlib
@@ -18,6 +19,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from ...core.errors import InputError, first_line
+from ...core.normalization import folded
 from . import bundled, encoders, word_lists
 from .picking import Vectors
 from .space import ENTRY_SIZE
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 NAME = "multilingual"
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MAP_FILE = word_lists.FOLDER / "map.safetensors"
+_NEGATORS_FILE = word_lists.FOLDER / "negators.json"
 _ENCODER_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -93,7 +96,12 @@ def _mapped(language: str, words: Sequence[str]) -> Vectors:
     network.load_state_dict(load_file(MAP_FILE), assign=True)
     vectors = network.float()(standardized(language, words))
     sizes = vectors.square().mean(1, keepdim=True).sqrt() / ENTRY_SIZE
-    return dict(zip(words, bundled.clipped((vectors / sizes.sqrt()).numpy()), strict=True))
+    found = dict(zip(words, bundled.clipped((vectors / sizes.sqrt()).numpy()), strict=True))
+    # The encoder makes a topic of a lone negator, where the network needs the English word itself.
+    negators = json.loads(_NEGATORS_FILE.read_text("utf-8")).get(language, {})
+    for english, vector in bundled.fetch(list(negators), 0).items():
+        found |= dict.fromkeys(found.keys() & map(folded, negators[english].split()), vector)
+    return found
 
 
 def standardized(language: str, words: Sequence[str], frame: str | None = None) -> Tensor:
@@ -127,7 +135,7 @@ def _download() -> None:
     try:
         for name in missing:
             hf_hub_download(ENCODER, name, tqdm_class=bar)
-    except OSError as error:
+    except Exception as error:  # The client's network errors have no base class of their own.
         is_offline = isinstance(error, LocalEntryNotFoundError)
         cause = "the Hub cannot be reached." if is_offline else f"it failed: {first_line(error)}"
         raise InputError(

@@ -1,5 +1,6 @@
 """The weights that a run keeps: their running average, the best so far, and those it saves."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from ...data.vectors.bundled import in_8_bits
 # Written after everything else, so a checkpoint that has this file is whole.
 KEPT_FILE = "kept_weights.safetensors"
 _TABLE, _VOTES = "model.embeddings.weight", "votes.weight"
+_WIDE = re.compile(r"model\.(lookup|layers)\.|familiarity\.whitening")
 
 
 class KeptWeights(TrainerCallback):
@@ -88,13 +90,15 @@ class Packed(NamedTuple):
 
 
 def packed(model: PreTrainedModel) -> Packed:
-    """The word vectors in 8 bits and the votes in half precision, since they are nearly all of a
-    checkpoint. The config still says float32, and so they load."""
+    """The word vectors in 8 bits, and the votes and wide layers in half precision, since they are
+    nearly all of a checkpoint. The config still says float32, and so they load."""
     weights, step = model.state_dict(), None
     # A wholly frozen encoder, such as a sense model, must stay exactly as it was.
     if any(each.requires_grad for each in model.base_model.parameters()):
         values, step = in_8_bits(weights[_TABLE].cpu().numpy())
         weights[_TABLE] = torch.from_numpy(values)
+    if getattr(model.base_model, "lookup", None):
+        weights |= {name: own.half() for name, own in weights.items() if _WIDE.match(name)}
     # One column of votes is small, and a regression's may be out of half precision's range.
     if _VOTES in weights and model.config.num_labels > 1:
         weights[_VOTES] = weights[_VOTES].half()

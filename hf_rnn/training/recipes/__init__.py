@@ -25,7 +25,7 @@ from ...core.settings import (
 from ...data.vectors import RANDOM, bundled, is_in_bundled_space, word_lists
 from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
-from ...predictors.families import FAMILIES, SENSES
+from ...predictors.families import FAMILIES, REGULARIZED_RNN, SENSES
 
 _FOLDER, RECIPE_FILE = Path(__file__).parent, "recipe.toml"
 
@@ -51,7 +51,7 @@ _EARLIER_TRAINING = {
     "max_copies": 0,
 }
 _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
-    "regularized-rnn": _EARLIER_TRAINING
+    REGULARIZED_RNN: _EARLIER_TRAINING
     | {
         "pooling": "softmax",
         "skip_connection": False,
@@ -63,6 +63,14 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
     },
     "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
     SENSES: {"stand_ins": False},
+}
+
+# What the default recipe comes to under any variant but `lookup`.
+_FULL_WIDTH = {
+    "variant": "tying",
+    "hidden_size": 96,
+    "skip_connection": True,
+    "feed_forward_size": 384,
 }
 
 _INHERITED = (
@@ -238,6 +246,8 @@ def load_recipe(
 
     settings = _read(_FOLDER / f"{FAMILIES[family].recipe}.toml")
     own = {} if str(recipe) == FAMILIES[family].recipe and not Path(recipe).is_file() else own
+    if family == REGULARIZED_RNN and not _is_lookup({**own, **(inherited or {}), **overrides}):
+        settings |= _FULL_WIDTH
     blank = FAMILIES[family].config()
     settings, changed = {key: getattr(blank, key) for key in of_model} | settings, dict[str, None]()
     for changes in map(dict, (defaults or {}, own, inherited or {}, overrides)):
@@ -266,6 +276,14 @@ def inherited_settings(folder: Path) -> dict[str, Any]:
     and its optimiser follow the new data instead."""
     saved = _read(folder / RECIPE_FILE) if (folder / RECIPE_FILE).is_file() else {}
     return {key: saved[key] for key in _INHERITED if key in saved}
+
+
+def _is_lookup(asked: dict[str, Any]) -> bool:
+    """Without a `variant`, a setting that `lookup` cannot have asks for `tying`."""
+    size, attention = asked.get("feed_forward_size"), asked.get("attention", "additive")
+    is_narrow = isinstance(size, int) and size < 128 and "context_size" not in asked
+    cannot_be = is_narrow or attention != "additive" or asked.get("skip_connection")
+    return asked.get("variant", "tying" if cannot_be else "lookup") == "lookup"
 
 
 def _with_matching_widths(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
@@ -301,8 +319,8 @@ def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> 
     has_head_start = is_readable and bool(settings["head_penalty"]) and not is_long
     listed = 60_000 if source == bundled.NAME else word_lists.ENTRIES
     return {
-        "epochs": 4 if has_head_start else 6,
-        "min_steps": steps * 3 // 5 if has_head_start else steps,
+        "epochs": 3 if has_head_start else 6,
+        "min_steps": steps * 2 // 5 if has_head_start else steps,
         "vocab_size": listed + 4_000 if is_readable else 30_000,
         "freeze_embeddings": not is_long,
         "scaled_attention": is_long,

@@ -26,7 +26,7 @@ def build(data: TrainingData, recipe: Recipe, counts: WordCounts) -> TorchPredic
     if reader.multilingual:  # The labels' names are often English, and a model shows them anyway.
         forms = reader.splitter.forms(" ".join(map(in_words, labels)))
         names = dict.fromkeys(filter(LETTERS.fullmatch, forms), recipe.training.min_texts)
-        counts = WordCounts(counts.uses, counts.texts | Counter(names))
+        counts = WordCounts(counts.uses, counts.texts | Counter[str](names))
     if data.start is None:
         assert source is not None
         built = new_classifier(recipe, counts, labels, source, reader)

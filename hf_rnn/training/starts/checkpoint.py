@@ -52,6 +52,8 @@ class Start:
     @classmethod
     def named(cls, model: str) -> "Start":
         predictor, folder = torch_predictor(model), locate(model)
+        for values in [*predictor.model.parameters(), *predictor.model.buffers()]:
+            values.data = values.data.clone()  # Windows cannot replace a file that is mapped.
         record = folder / "training.json"
         had_lacked = record.is_file() and json.loads(record.read_bytes()).get("lacks_hashes")
         is_classifier = hasattr(predictor.model, "classifier")
@@ -114,7 +116,11 @@ def classifier_on_senses(
     if recipe.model["stand_ins"] or recipe.model["vote_ngrams"]:
         raise InputError("A classifier on a sense model has neither stand_ins nor votes.")
     settings = start.model.config.to_dict() | labelling(labels)
-    settings |= {"classifier": recipe.model, "format_version": FORMAT_VERSION}
+    settings |= {
+        "embedding_step": None,
+        "classifier": recipe.model,
+        "format_version": FORMAT_VERSION,
+    }
     model = AutoModelForSequenceClassification.from_config(
         FAMILIES[SENSES].config.from_dict(settings)
     )

@@ -22,7 +22,7 @@ from ...models.tokenization_word import WordTokenizer
 from ...models.torch_predictor import TorchPredictor
 from ...predictors.families import FAMILIES
 from ..recipes import Recipe
-from .pretrained import fits_pretrained_rnn, load_pretrained_rnn
+from .pretrained import load_network, network_for
 
 logger = logging.getLogger(__name__)
 
@@ -33,26 +33,27 @@ def new_classifier(
     """An untrained classifier over the training words and the source's common ones."""
     words, found = vocabulary.gather(counts, source, recipe.training, languages=reader.languages)
     width = recipe.model["embedding_size"]
-    pretrained = vectors.is_in_bundled_space(source) and fits_pretrained_rnn(recipe)
+    pretrained = network_for(recipe, source)
     if vectors.is_in_bundled_space(source) and not pretrained:
         logger.info(
             "The RNN starts from random weights: the pretrained one has another shape than this "
             "recipe asks for. Expect lower accuracy on small data."
         )
     space = VectorSpace.fit(stack(found, list(found)), width) if found and not pretrained else None
-    special, encoder = special_rows(width), dict[str, Any]()
+    special = special_rows(width)
     if pretrained:  # The RNN has learnt to read the vectors just as they are.
         space = VectorSpace(torch.zeros(width), torch.eye(width))
-        number, encoder = bundled.pretrained_encoder()
-        special[SPECIAL_TOKENS.index(DIGIT)] = torch.from_numpy(number)
+        special[SPECIAL_TOKENS.index(DIGIT)] = torch.from_numpy(bundled.number_vector())
     table = torch.cat([special, word_rows(words, found, space, width)])
     if found and recipe.model.get("stand_ins"):
         spell_rows(table, words, [word for word in words if word not in found])
     recorded = bundled.EDITION if source == bundled.NAME else source
     model = assemble(recipe, labels, table, space, vector_source=recorded if found else None)
+    tokenizer = tokenizer_for(recipe, words, reader)
     if pretrained:
-        load_pretrained_rnn(model.base_model, encoder)
-    return TorchPredictor(model, tokenizer_for(recipe, words, reader))
+        english = tokenizer.reader.ids if source == bundled.NAME else {}
+        load_network(model.base_model, pretrained, english)
+    return TorchPredictor(model, tokenizer)
 
 
 def spell_rows(table: Tensor, words: Sequence[str], without_vector: Sequence[str]) -> None:

@@ -16,6 +16,7 @@ _ON_SENSES = {
     "dropout": 0.3,
     "head_penalty": 0.0,
     "output_rate": 10.0,
+    "variant": "tying",
     "pooling": "softmax",
     "skip_connection": False,
     "feed_forward_size": 0,
@@ -34,6 +35,7 @@ def recipe_for(
     defaults: dict[str, Any] = dict(task.recipe)
     if asked.get("tune") == "never" or asked.get("epochs") == asked.get("min_steps") == 0:
         defaults |= {"negative_slope": 1.0, "head_penalty": 1.0}
+    own: dict[str, Any]
     if start is None:
         own = (
             {"freeze_embeddings": False, "embedding_rate": 1.0} if source == vectors.RANDOM else {}
