@@ -24,12 +24,15 @@ _DASHES = "\u00ad\u00b7\u058a\u05be\u1400\u1806\u2010-\u2015\u2043\u2053\u207b\u
 _DASHES += "\u2e1a\u2e3a\u2e3b\u2e40\u2e5d\u301c\u3030\u30a0"
 _DASHES += "\u30fb\u30fc\ufe31\ufe32\ufe58\ufe63\uff0d\U00010ead"
 _DASH = re.compile(f"(?<=[\\d)])[{_DASHES}](?=[\\d(])")
+_SIGNS = re.compile(r"[\d@/\\=]|(?i:www)")  # Nothing short is private without one.
 _LETTER_AND_DIGIT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
 _CHANGE_OF_CASE = re.compile(r"[a-z][A-Z]")
 
 
 def private_spans(run: str, version: int) -> Iterator[tuple[int, int, str]]:
     """The start, the end and the placeholder of each private part of a run without spaces."""
+    if len(run) < SHORTEST_LETTER_KEY and run.isascii() and not _SIGNS.search(run):
+        return
     if version >= 4 and not run.isascii():
         run = _DASH.sub("-", "".join("0" if each.isdigit() else each for each in run))
     position = 0

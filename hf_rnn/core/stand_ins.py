@@ -14,8 +14,8 @@ MAX_STAND_INS = 4
 
 _REMEMBERED_WORDS, _WORDS_AT_ONCE = 50_000, 64
 # A reading costs its negative log probability. By Zipf's law, an entry's is about log(10 · rank).
-_ZIPF, _TYPO_COST, _SKIPPED_CHARACTER_COST = 10, 6.0, 14.0
-_CHEAPEST = math.log(_ZIPF)
+ZIPF, TYPO_COST, SKIPPED_CHARACTER_COST = 10, 6.0, 14.0
+_CHEAPEST = math.log(ZIPF)
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _NAME_FILLER = frozenset(["a", "and", "face", "for", "in", "of", "on", "sign", "symbol", "with"])
 
@@ -69,7 +69,7 @@ class StandIns:
             return [ids[each] for each in name if each in ids and each not in _NAME_FILLER]
         listed = [ids[each] for each in plain_spellings(word) if each in ids]
         best = min([*listed, correction] if correction >= 0 else listed, default=None)
-        pieces = self._segmentation(word, math.inf if best is None else _cost(best) + _TYPO_COST)
+        pieces = self._segmentation(word, math.inf if best is None else _cost(best) + TYPO_COST)
         if pieces is None:
             return [] if best is None else [best]
         # Short leftovers, such as the "ly" of "sturdily", would only blur the mean.
@@ -84,9 +84,9 @@ class StandIns:
         for start in range(size):
             if (earlier := costs[start]) + _CHEAPEST >= bound:
                 continue
-            if earlier + _SKIPPED_CHARACTER_COST <= costs[start + 1]:
+            if earlier + SKIPPED_CHARACTER_COST <= costs[start + 1]:
                 costs[start + 1], pieces[start + 1] = (
-                    earlier + _SKIPPED_CHARACTER_COST,
+                    earlier + SKIPPED_CHARACTER_COST,
                     pieces[start],
                 )
             for end in range(start + 1, size + 1):
@@ -102,7 +102,7 @@ class StandIns:
 
 @functools.lru_cache(20_000)
 def _cost(index: int) -> float:
-    return math.log(_ZIPF * (index + 1))
+    return math.log(ZIPF * (index + 1))
 
 
 def plain_spellings(word: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ hashes of all of a word's respellings follow from a few running sums, and no str
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -22,9 +22,7 @@ class Typos:
     """A typo drops, adds or replaces a letter, or swaps two neighbours."""
 
     def __init__(self, ids: Mapping[str, int]) -> None:
-        common = Counter("".join(islice(ids, _ALPHABET_ENTRIES))).most_common(_ALPHABET_SIZE)
-        letters = [ord(each) for each, _ in common if each.isalpha() and not each.isupper()]
-        self._letters = np.array(letters, np.uint64)
+        self._letters = np.array(list(map(ord, alphabet(ids))), np.uint64)
         hashes = np.einsum("ep,p->e", _code_points(list(ids), _WIDTH), _FACTORS[:_WIDTH])
         order = hashes.argsort()
         self._hashes, self._ids = hashes[order], np.fromiter(ids.values(), int, len(ids))[order]
@@ -68,6 +66,12 @@ class Typos:
             lowest, owners[passed[is_entry] // hashes.shape[1]], self._ids[rows[is_entry]]
         )
         return np.where(lowest < none, lowest, -1).tolist()
+
+
+def alphabet(entries: Iterable[str]) -> list[str]:
+    """The letters that a typo may have dropped or replaced."""
+    common = Counter("".join(islice(entries, _ALPHABET_ENTRIES))).most_common(_ALPHABET_SIZE)
+    return [each for each, _ in common if each.isalpha() and not each.isupper()]
 
 
 def _code_points(words: Sequence[str], width: int) -> np.ndarray:

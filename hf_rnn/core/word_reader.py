@@ -75,6 +75,7 @@ class WordReader:
         self._ignored = set(self.ignored_digests)
         self._ignored_sizes = {int(digest.partition(":")[0]) for digest in self._ignored}
         self.keeps_all = keep_punctuation and not self._ignored
+        self.has_stand_ins = stand_ins
         kind = Stems if multilingual else StandIns
         self._stand_ins = kind(self.ids) if stand_ins else None
 

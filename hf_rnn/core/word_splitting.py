@@ -4,29 +4,28 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from operator import add
 from typing import Any
 
 from .normalization import Normalizer, is_plain
 from .placeholders import SHORTEST_LETTER_KEY, placeholder_of, private_spans
-from .run_shapes import RunShapes
 from .splitting_rules import SplittingRules, rules_of, spacy_tokenizer
 from .unspaced import UNSPACED, Segmenter
 
 Span = tuple[int, int]
 
 # A longer run without spaces is read in slices, since the time is quadratic in a run's length.
-MAX_WORD_CHARACTERS, _LONGEST_SHAPED = 500, 60
+MAX_WORD_CHARACTERS = 500
 _REMEMBERED_CHARACTERS, _REMEMBERED_WORDS = 1_000_000, 10_000
 
 # HTML line breaks, whitespace, control characters, lone surrogates and zero-width spaces. Each
 # becomes as many spaces as it has characters, so offsets still point into the original.
 _BLANK = re.compile(r"<br\s{0,3}/?>|[^\S ]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]", re.I)
 _LETTERS = re.compile(r"[A-Za-z]+(?:['’][A-Za-z]+)*")
-# An opening mark, a word, more words after hyphens, and closing marks.
+# An opening mark, a word or short number, more words after hyphens, and closing marks.
 _PLAIN = re.compile(
-    r"""(?:[("#](?=[A-Za-z]{2}))?[A-Za-z]+(?:-[A-Za-z]{2,})*(?:'s)?"""
+    r"""(?:[("#](?=[A-Za-z]{2}))?(?:[A-Za-z]+|[0-9]{1,4})(?:-[A-Za-z]{2,})*(?:'s)?"""
     r"""(?:(?<![A-Z])\.|[)"]?[,!?:;]?)"""
 )
 # In other languages: an opening mark, letters or Devanagari's vowel signs, and a closing mark.
@@ -107,10 +106,6 @@ class WordSplitter(dict[str, list[Span] | None]):
         runs = blanked(text).split(" ")
         return list(itertools.chain.from_iterable(map(self._forms.__getitem__, runs)))
 
-    def of_runs(self, runs: Iterable[str]) -> list[Sequence[str]]:
-        """`forms` of each, for a caller that remembers them itself."""
-        return [self.plain_words(run) or self.forms(run) for run in runs]
-
     def __missing__(self, run: str) -> list[Span] | None:
         self.make_room(len(run))
         pieces = self[run] = self._pieces(run)
@@ -125,25 +120,20 @@ class WordSplitter(dict[str, list[Span] | None]):
             spacy_tokenizer.cache_clear()  # It keeps every string that it has seen.
 
     def plain_words(self, run: str) -> list[str] | None:
-        """The forms of an English run, if they can be had without matching it to the patterns."""
-        if self.language != "en" or not self.rules or len(run) > _LONGEST_SHAPED:
+        """The forms of a run that English splits plainly, which spares most uses of the patterns.
+
+        For one that may hold a special case or a key, or any other, this is None.
+        """
+        if self.language != "en" or not self.rules or _may_be_key(run):
             return None
-        if run.isalpha() and run.isascii() and not _may_be_key(run):
-            return None if (lower := run.lower()) in self._special_cases else [lower]
-        return self._shapes.forms(run)
-
-    @functools.cached_property
-    def _shapes(self) -> RunShapes:
-        assert self.rules
-        return RunShapes(self.rules, self._forms_of_shape)
-
-    def _forms_of_shape(self, run: str) -> list[str]:
-        """The commonest shapes need no patterns, which take a while to compile."""
-        special, words = self._special_cases, _PIECE.findall(lower := run.lower())
-        pairs = map(add, words, words[1:])
-        if _PLAIN.fullmatch(run) and special.isdisjoint([lower, *words, *pairs]):
-            return words
-        return [self.form(run[start:end]) for start, end in self._spans_in_normalized(run)]
+        special = self._special_cases
+        if (lower := run.lower()).isalpha():
+            return [lower] if run.isascii() and lower not in special else None
+        if lower in special or not _PLAIN.fullmatch(run):
+            return None
+        words = _PIECE.findall(lower)
+        is_plain = special.isdisjoint(words) and special.isdisjoint(map(add, words, words[1:]))
+        return words if is_plain else None
 
     def plain_parts(self, run: str) -> list[str] | None:
         """The same for other languages, with the words as they were typed."""

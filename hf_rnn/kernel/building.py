@@ -18,7 +18,7 @@ FOLDER = Path(__file__).parent
 
 # Each processor's instruction sets, from the narrowest, with the features that they need.
 INSTRUCTION_SETS = {
-    "x86_64": {"SSE2": "", "AVX2": "+avx2+fma", "AVX-512": "+avx2+fma+avx512f+avx512bw"},
+    "x86_64": {"SSE2": "", "AVX2": "+avx2+fma", "AVX-512": "+avx2+fma+avx512f+avx512bw+avx512vnni"},
     "aarch64": {"NEON": ""},
 }
 _PROCESSORS = {"amd64": "x86_64", "arm64": "aarch64"}

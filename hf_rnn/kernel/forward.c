@@ -7,6 +7,7 @@
 
 #include "familiarity.h"
 #include "runs.h"
+#include "shapes.h"
 #include "votes.h"
 
 /* Texts step together until they have this many words, so that their terms stay in the cache. */
@@ -42,7 +43,7 @@ typedef struct {
     const Terms **terms;
     Ngram *ngrams;
     int16_t *states;
-    int32_t *counters;
+    int32_t *alike, *counters;
     float *gates, *cells, *context, *features, *summaries, *logits;
     float *inputs, *outputs, *dots; /* Of the layers on words alone, and of those of familiarity. */
     char *spare;
@@ -228,7 +229,7 @@ static void read_group(const Model *model, const Batch *batch, Group *group, int
         group->starts[texts] = words, words += length;
     }
     group->starts[group->texts = texts] = words;
-    look_up(&model->table, group->words, words, group->terms, group->spare, &group->rows, group->inputs, group->outputs);
+    look_up(&model->table, group->words, words, group->terms, group->alike, group->spare, &group->rows, group->inputs, group->outputs);
     for (int64_t row = 0; row < BLOCK; row++) group->rows.scales[row] = 1.f / LARGEST;
     recur(model, group, 0);
     recur(model, group, 1);
@@ -252,6 +253,7 @@ static uintptr_t lay_out(const Model *model, const Batch *batch, Group *group, u
     group->batch_starts = take(&next, 8 * batch->texts);
     group->words = take(&next, words * sizeof(Word));
     group->terms = take(&next, words * sizeof(Terms *));
+    group->alike = take(&next, 4 * words);
     group->ngrams = take(&next, words * LONGEST_NGRAM * sizeof(Ngram));
     group->states = take(&next, 2 * words * 2 * model->hidden);
     group->counters = take(&next, 8 * SLOTS_EACH * longest * LONGEST_NGRAM);
@@ -312,7 +314,7 @@ EXPORT int64_t widest_vectors(void) {
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
     CPUID(7);
     if (!HAS(saved, 0x6u) || !HAS(b, 1u << 5)) return 0;
-    return HAS(saved, 0xE0u) && HAS(b, 1u << 16 | 1u << 30) ? 2 : 1; /* AVX512F and AVX512BW */
+    return HAS(saved, 0xE0u) && HAS(b, 1u << 16 | 1u << 30) && HAS(c, 1u << 11) ? 2 : 1; /* F, BW and VNNI */
 #else
     return 0;
 #endif

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import logging
 import os
-from ctypes import POINTER, Structure, c_float, c_int64, c_void_p
+from ctypes import POINTER, Structure, c_double, c_float, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class Table(Structure):
     _fields_ = (
         _fields(Layer, "word_layer terms")
         + _fields(c_void_p, "vectors kept slots")
-        + _fields(c_int64, "entries width kept_words first_feature first_alone")
+        + _fields(c_int64, "entries width kept_words zero_entry first_feature first_alone")
         + _fields(c_float, "step floor")
     )
 
@@ -62,9 +62,18 @@ class Batch(Structure):
     )
 
 
-class Memo(Structure):
-    _fields_ = _fields(c_void_p, "slots runs bytes") + _fields(
-        c_int64, "slot_bits run_count byte_count seed"
+class Strings(Structure):
+    _fields_ = _fields(c_void_p, "slots strings bytes") + _fields(
+        c_int64, "slot_bits count byte_count seed"
+    )
+
+
+class Lexicon(Structure):
+    _fields_ = (
+        ("words", Strings),
+        *_fields(c_void_p, "named letters costs"),
+        *_fields(c_int64, "entries letter_count unknown_id"),
+        *_fields(c_double, "cheapest typo_cost skip_cost"),
     )
 
 
@@ -75,8 +84,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "index_votes": (None, POINTER(Votes)),
     "scratch_bytes": (c_int64, POINTER(Model), POINTER(Batch)),
     "forward": (None, POINTER(Model), POINTER(Batch), c_void_p),
-    "find_runs": (None, POINTER(Memo), c_void_p, c_void_p, c_int64, c_void_p),
-    "list_words": (c_int64, POINTER(Memo), *[c_void_p] * 2, *[c_int64] * 2, *[c_void_p] * 2),
+    "add_strings": (None, POINTER(Strings), c_void_p, c_int64),
+    "read_by_shape": (
+        c_int64,
+        *(POINTER(Strings), c_int64, POINTER(Strings), POINTER(Lexicon), c_void_p, c_int64),
+    ),
+    "find_runs": (None, POINTER(Strings), c_void_p, c_void_p, c_int64, c_void_p),
+    "list_words": (c_int64, POINTER(Strings), *[c_void_p] * 2, *[c_int64] * 2, *[c_void_p] * 2),
 }
 
 

@@ -9,14 +9,14 @@ from ..core.checkpoint import Checkpoint
 from ..core.familiarity import weights_of
 from ..core.forward import Forward, Output, Wanted, WordFinder, Words
 from ..core.layers import VECTORS, Layers, layers_of
-from ..core.word_reader import TABLE_WIDTH, WordReader
+from ..core.word_reader import SPECIAL_TOKENS, TABLE_WIDTH, UNK, WordReader
 from . import library
 from .library import NUMPY, Batch, Layer, address, available, chosen, opened
 from .reading import RunMemo
 
 # The terms of the first words that are met are kept, in this much memory.
 _KEPT_BYTES, _TERMS_HEADER = 72_000_000, 32
-_WIDEST = 1024
+_WIDEST, _UNKNOWN = 1024, SPECIAL_TOKENS.index(UNK)
 _LARGEST_INPUT, _LARGEST_SUM = 8191, 2**31 - 2**26
 
 
@@ -127,6 +127,7 @@ class KernelForward(Forward):
             entries=len(vectors),
             width=vectors.shape[1],
             kept_words=kept,
+            zero_entry=-1 if vectors[_UNKNOWN : _UNKNOWN + 1].any() else _UNKNOWN,
             first_feature=terms.outputs - len(_padded(np.zeros(self._width), self._panel)),
             first_alone=len(gates) + seen,
             step=step * is_whole,

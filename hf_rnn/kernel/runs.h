@@ -1,22 +1,8 @@
 /* Cutting UTF-8 texts into runs of characters between blanks, and remembering each run's words.
- * Python says what the words of a new run are; see `reading.py`. */
+ * `reading.py` finds out what the words of a new run are. */
 
 #pragma once
-#include "vectors.h"
-
-typedef struct {
-    uint32_t start, size; /* In `Memo.bytes`. */
-    int32_t first, count; /* Its rows in the table of words. Python writes these. */
-} Run;
-
-/* Between calls, the caller makes sure that there is room for whatever the next may add. */
-typedef struct {
-    uint32_t *slots; /* A hash table: some bits of a run's hash, above its index from 1. */
-    Run *runs;
-    uint8_t *bytes; /* Each run, and then a zero. */
-    int64_t slot_bits, run_count, byte_count;
-    uint64_t seed;
-} Memo;
+#include "strings.h"
 
 INLINE int is_blank(uint8_t byte) { return byte <= ' ' || byte == 0x7F; }
 
@@ -36,27 +22,8 @@ static int64_t line_break(const uint8_t *start, const uint8_t *end) {
     return !is_ascii ? start - next : spaces <= 3 ? next + 1 - start : 0;
 }
 
-static int32_t index_of(Memo *memo, const uint8_t *start, uint32_t size, uint64_t hash) {
-    const uint32_t mask = (1u << memo->slot_bits) - 1;
-    hash = (hash ^ hash >> 29) * 0x9E3779B97F4A7C15u;
-    const uint32_t tag = (uint32_t)(hash >> 32) & ~mask;
-    uint32_t slot = (uint32_t)(hash >> 32) & mask;
-    for (uint32_t held; (held = memo->slots[slot]); slot = (slot + 1) & mask) {
-        if ((held & ~mask) != tag) continue;
-        const Run *run = memo->runs + (held & mask) - 1;
-        uint32_t same = 0;
-        while (run->size == size && same < size && memo->bytes[run->start + same] == start[same]) same++;
-        if (same == size) return (held & mask) - 1;
-    }
-    memo->runs[memo->run_count] = (Run){(uint32_t)memo->byte_count, size, 0, 0};
-    /* A zero is a blank, so no run holds one. */
-    for (uint32_t i = 0; i <= size; i++) memo->bytes[memo->byte_count++] = i < size ? start[i] : 0;
-    memo->slots[slot] = tag | (uint32_t)++memo->run_count;
-    return (int32_t)memo->run_count - 1;
-}
-
 /* The index of each run of each text. `counts` comes with each text's bytes, and leaves with its runs. */
-EXPORT void find_runs(Memo *memo, const uint8_t *next, int64_t *counts, int64_t texts, int32_t *found) {
+EXPORT void find_runs(Strings *memo, const uint8_t *next, int64_t *counts, int64_t texts, int32_t *found) {
     for (int64_t text = 0; text < texts; text++) {
         const uint8_t *end = next + counts[text];
         for (counts[text] = 0; next < end;) {
@@ -67,9 +34,9 @@ EXPORT void find_runs(Memo *memo, const uint8_t *next, int64_t *counts, int64_t 
                 if (next >= joined && is_blank(*next)) break;
                 if (*next == '<' && (tag = line_break(next, end)) > 0) break;
                 if (tag < 0) joined = next - tag, tag = 0;
-                hash = ((hash << 5 | hash >> 59) ^ *next) * 0x517CC1B727220A95u;
+                hash = hash_with(hash, *next);
             }
-            if (next > start) *found++ = index_of(memo, start, (uint32_t)(next - start), hash), counts[text]++;
+            if (next > start) *found++ = index_of(memo, start, next - start, hash, 1), counts[text]++;
             next += tag > 0 ? tag : next < end;
         }
     }
@@ -77,13 +44,13 @@ EXPORT void find_runs(Memo *memo, const uint8_t *next, int64_t *counts, int64_t 
 
 /* The rows of each text's first `most` words. `counts` comes with each text's runs, and leaves with
  * its words. It returns how many there are in all, which is no more than there were characters. */
-EXPORT int64_t list_words(const Memo *memo, const int32_t *runs, int64_t *counts, int64_t texts,
+EXPORT int64_t list_words(const Strings *memo, const int32_t *runs, int64_t *counts, int64_t texts,
                           int64_t most, uint8_t *truncated, int32_t *words) {
     int64_t total = 0;
     for (int64_t text = 0; text < texts; text++) {
         int64_t length = 0;
         for (const int32_t *end = runs + counts[text]; runs < end; runs++) {
-            const Run run = memo->runs[*runs];
+            const String run = memo->strings[*runs];
             for (int32_t i = 0; i < run.count; i++, length++)
                 if (length < most) words[total + length] = run.first + i;
         }

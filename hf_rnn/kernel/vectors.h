@@ -9,11 +9,11 @@
 #define EXPORT __attribute__((visibility("default")))
 #endif
 
-#if defined(__AVX512BW__)
+#if defined(__AVX512BW__) && defined(__AVX512VNNI__)
 #define LANES 16
 #elif defined(__AVX2__)
 #define LANES 8
-#elif !defined(LANES)
+#else
 #define LANES 4
 #endif
 
@@ -44,16 +44,13 @@ typedef Ints Sums;
 INLINE Ints totals(Sums sums) { return sums; }
 INLINE Sums add_products(Sums sums, Pairs weights, int32_t pair) {
     Pairs pairs = (Pairs)((Ints){0} + pair);
-#if defined(__AVX512BW__)
-    return sums + (Ints)__builtin_ia32_pmaddwd512(weights, pairs);
+#if LANES == 16
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(weights), "v"(pairs));
+    return sums;
 #elif defined(__AVX2__)
     return sums + (Ints)__builtin_ia32_pmaddwd256(weights, pairs);
-#elif defined(__SSE2__) && LANES == 4
-    return sums + (Ints)__builtin_ia32_pmaddwd128(weights, pairs);
 #else
-    for (int i = 0; i < LANES; i++)
-        sums[i] += weights[2 * i] * pairs[2 * i] + weights[2 * i + 1] * pairs[2 * i + 1];
-    return sums;
+    return sums + (Ints)__builtin_ia32_pmaddwd128(weights, pairs);
 #endif
 }
 #endif

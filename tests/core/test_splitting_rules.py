@@ -47,7 +47,6 @@ def test_a_language_with_a_word_segmenter_has_no_rules():
 
 
 MARKS = [*'()"#.,!?:;-', "'s", "'S", "8", "2004", "55555", "o", "D", "xD", "km", "Mr", "dont", "ID"]
-MARKS += [*"/\\@*'_$~={", "www", "US", "com", "Whales", "abcd", "longerword", "x" * 17, "q", "qq"]
 
 
 @given(

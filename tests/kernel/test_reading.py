@@ -2,8 +2,11 @@
 
 import ctypes
 import logging
+import random
 import shutil
+import string
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 
 import numpy as np
 import pandas
@@ -49,7 +52,9 @@ def assert_as_the_reader(memo, own, texts):
     forms, cut = zip(*map(own.forms_within_limits, texts), strict=True)
     assert found.lengths.tolist() == list(map(len, forms))
     assert truncated.tolist() == list(cut)
-    assert (found.table[found.rows] == own.word_table([w for each in forms for w in each])).all()
+    flat = [word for each in forms for word in each]
+    differs = (found.table[found.rows] != own.word_table(flat)).any(1)
+    assert list(compress(flat, differs)) == []
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -58,6 +63,26 @@ def test_any_unicode_is_read_as_the_reader_reads_it(build, own, texts):
     memo = RunMemo(library.opened(BUILDS[build]), own)
     for _ in range(2):
         assert_as_the_reader(memo, own, texts)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_so_are_english_runs_of_any_shape_and_words_of_any_spelling(build):
+    own, generator = hf_rnn.load("sentiment").predictor.reader, random.Random(0)
+    words = ["well", "UK", "Whales", "aBcDeFgH", "ab", "x" * 17, "y" * 18, "qq", "Q", "goooodd"]
+    words += ["www", "com", "http", "US", "km", "Mr", "dont", "n't", "'s", "o", "D", "I", "7", "20"]
+    parts = [*words, *words, *string.punctuation, *"./-'(),.:?\""]
+    runs = ["".join(generator.choices(parts, k=generator.randint(1, 7))) for _ in range(5000)]
+    for word in generator.sample(own.entries, 1000):
+        cut, other = generator.randrange(len(word) + 1), generator.choice(own.entries[:999])
+        runs += [word[:cut] + other[:1] + word[cut + 1 :], word + other, word[:cut] + other[::-1]]
+    assert_as_the_reader(RunMemo(library.opened(BUILDS[build]), own), own, runs)
+
+
+def test_so_are_real_texts(real_data):
+    own = hf_rnn.load("sentiment").predictor.reader
+    memo = RunMemo(library.opened(BUILDS[library.chosen()]), own)
+    for file in ("imdb/test.parquet", "20ng/test.parquet"):
+        assert_as_the_reader(memo, own, pandas.read_parquet(real_data / file).text[:300].tolist())
 
 
 @pytest.mark.parametrize("build", BUILDS)

@@ -41,7 +41,15 @@ def _short_runs(monkeypatch, _stand_in):
     monkeypatch.setattr(recipes, "_automatic", lambda *given: usual(*given) | short)
 
 
-@pytest.mark.parametrize(list(AXES), list(product(*AXES.values())))
+# Half of the table, in which any five of the six axes still meet in every way.
+CASES = [
+    case
+    for case in product(*AXES.values())
+    if sum(values.index(value) for values, value in zip(AXES.values(), case, strict=True)) % 2
+]
+
+
+@pytest.mark.parametrize(list(AXES), CASES)
 def test_it_trains_and_reloads_or_is_refused(
     start, size, kind, teacher, weights, language, tmp_path
 ):
