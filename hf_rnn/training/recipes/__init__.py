@@ -312,11 +312,11 @@ def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> 
         if settings["encoder_type"] == "context":
             return {"learning_rate": 2e-2, "start": "states"}
         return {"learning_rate": 2e-3, "start": "ksvd"}
-    steps = min(max(size.texts // 2, 200), most_steps)
     # The pretrained network under a fitted output layer is already most of the way there, but
     # only on texts like the sentences that it has read.
     is_readable = is_in_bundled_space(source)
     has_head_start = is_readable and bool(settings["head_penalty"]) and not is_long
+    steps = min(max(size.texts // 2, 75 if has_head_start else 200), most_steps)
     listed = 60_000 if source == bundled.NAME else word_lists.ENTRIES
     return {
         "epochs": 3 if has_head_start else 6,
