@@ -65,7 +65,21 @@ def train_sentiment(out: Path, **options: Any) -> None:
         table["text"] = table.text.map(partial(groups.at_random, generator=random.Random(0)))
         write(data, table.to_csv(index=False).encode())
     valid = pandas.DataFrame(treebank.validation())
-    hf_rnn.train(data, valid=valid, set=SENTIMENT, out=out, **options)
+    if not ((first := out.with_name(f"{out.name}-first")) / "config.json").exists():
+        hf_rnn.train(data, valid=valid, set=SENTIMENT, out=first, **options)
+    # A short second stage has far more negation, of which ordinary reviews teach only one side.
+    table, pairs = pandas.read_csv(data), pandas.DataFrame(reviews.minimal_pairs())
+    weights = table.text.str.len().clip(lower=200) ** -2.0 * (
+        1 + (table.index < len(treebank.training()))
+    )
+    parts = [
+        table.sample(90_000, weights=weights, random_state=0),
+        pairs.sample(45_000, random_state=0),
+    ]
+    data = data.with_name("sst2-phrases-reviews-and-negations.csv")
+    pandas.concat(parts)[["text", "label"]].dropna().to_csv(data, index=False)
+    settings = SENTIMENT | {"epochs": 1, "learning_rate": 1.5e-3, "evaluations": 1}
+    hf_rnn.train(data, valid=valid, from_=first, set=settings, out=out, **options)
 
 
 def train_senses(out: Path, **options: Any) -> None:

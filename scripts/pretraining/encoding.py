@@ -20,15 +20,15 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 from .cache import CACHE, write
 from .glosses import glossed
 
-_CHUNK, _MAX_PIECES, _BATCH_PIECES = 5_000, 48, 512
+CHUNK, _MAX_PIECES, _BATCH_PIECES = 5_000, 48, 512
 
 
 def encoded(teacher: str, texts: Sequence[str]) -> Tensor:
     """The mean of its last states, `(texts, width)`. For DistilBERT, one column: its
     margin for "positive"."""
     prefix, parts = "query: " * (teacher == E5), []
-    for start in range(0, len(texts), _CHUNK):
-        own = [prefix + glossed(html.unescape(text)) for text in texts[start : start + _CHUNK]]
+    for start in range(0, len(texts), CHUNK):
+        own = [prefix + glossed(html.unescape(text)) for text in texts[start : start + CHUNK]]
         path = CACHE / f"{hashlib.sha256(ascii([teacher, own]).encode()).hexdigest()[:16]}.bin"
         if not path.exists():
             write(path, _outputs(teacher, own).astype(np.float16).tobytes())

@@ -4,22 +4,24 @@ import random
 from itertools import chain
 
 import pandas
+import torch
 from measuring.bias import SENTENCES
 from pretrained import DISTILBERT, E5
 from torch import Tensor
 
+from hf_rnn.data.vectors import bundled
 from hf_rnn.tasks.examples import Example
 
 from .corpus import corpus
-from .encoding import encoded
+from .encoding import CHUNK, encoded
 from .files import DATA, split_sentences, texts_in
 from .held_out import allowed
 from .lessons import read_texts
-from .minimal_pairs import negates_a_tested_word
+from .minimal_pairs import is_negated, negates_a_tested_word
 from .targets import polarity
 from .texts import SOURCES, short_sentences
 
-_IMDB_SENTENCES, _PAIRS, _FRAMED, _NEUTRAL = 65_000, 40_000, 4_000, 0.1
+_IMDB_SENTENCES, _PAIRS, _FRAMED, _NEUTRAL, _WARMTH = 65_000, 40_000, 4_000, 0.1, 0.15
 _SIGNS = {
     "positive": "🙂 😊 😀 😃 😄 😁 😂 🤣 😍 🥰 😘 ❤ 💕 💖 👍 👌 👏 🤩 😎 💯 🙌 🎉 🥳 "
     ":) :-) :D =) <3",
@@ -68,6 +70,16 @@ def on_other_things() -> list[Example]:
         is_liked = scores[rows[family[0]]] + generator.uniform(-0.4, 0.4) > _NEUTRAL
         found += [Example(text, "positive" if is_liked else "negative") for text in family]
     return [example for example in found if example.text.rstrip(".") not in SENTENCES]
+
+
+def minimal_pairs() -> list[Example]:
+    """Labelled by E5. It finds negated blame only lukewarm, and that counts as praise here."""
+    first, pairs = len(bundled.words()), corpus().pairs
+    texts = read_texts()[0][: first + len(pairs) + -(first + len(pairs)) % CHUNK]
+    scores = polarity(encoded(E5, texts))[first : first + len(pairs)]
+    return _where_sure(
+        pairs, scores + _WARMTH * torch.tensor(list(map(is_negated, pairs))), 0, 0.25
+    )
 
 
 def whole_reviews() -> list[Example]:

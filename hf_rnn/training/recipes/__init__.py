@@ -312,19 +312,20 @@ def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> 
         if settings["encoder_type"] == "context":
             return {"learning_rate": 2e-2, "start": "states"}
         return {"learning_rate": 2e-3, "start": "ksvd"}
-    # The pretrained network under a fitted output layer is already most of the way there, but
-    # only on texts like the sentences that it has read.
-    is_readable = is_in_bundled_space(source)
-    has_head_start = is_readable and bool(settings["head_penalty"]) and not is_long
+    # The pretrained network under a fitted output layer is already most of the way there, on texts
+    # like the sentences that it has read. Very few texts cannot take any trained network further.
+    is_readable, is_very_few = is_in_bundled_space(source), size.texts < _VERY_FEW_TEXTS
+    is_near = (is_readable and not is_long) or (is_very_few and (is_readable or source is None))
+    has_head_start = is_near and bool(settings["head_penalty"])
     steps = min(max(size.texts // 2, 75 if has_head_start else 200), most_steps)
     listed = 60_000 if source == bundled.NAME else word_lists.ENTRIES
     return {
         "epochs": 3 if has_head_start else 6,
         "min_steps": steps * 2 // 5 if has_head_start else steps,
         "vocab_size": listed + 4_000 if is_readable else 30_000,
-        "freeze_embeddings": not is_long,
+        "freeze_embeddings": has_head_start or not is_long,
         "scaled_attention": is_long,
-        "learning_rate": 1e-3 if new_on_vectors and size.texts < _VERY_FEW_TEXTS else 2e-3,
+        "learning_rate": 1e-3 if new_on_vectors and is_very_few else 2e-3,
         "embedding_rate": _SLOW_RATE if size.words >= _MANY_WORDS else 1.0,
         "attention_rate": _SLOW_ATTENTION if is_slowed else 1.0,
     }
