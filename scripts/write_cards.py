@@ -23,7 +23,8 @@ ABOUT = {
     "sentences. DistilBERT (Apache-2.0) labelled some of IMDb's sentences (Maas et al. "
     "2011) and of the subjectivity data (Pang and Lee 2004), which state no licence either. E5 "
     "(MIT) labelled reviews of clothes and hotels, chat and negations, out of the bundled vectors' "
-    "own sources. Words for groups of people were swapped at random. It never saw the customer reviews.",
+    "own sources. Words for groups of people were swapped at random. It never "
+    "saw the customer reviews.",
     "sentiment-iram": f"{_SENTIMENT} Its teacher (Apache-2.0) labelled the same phrases for it.",
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
     "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "

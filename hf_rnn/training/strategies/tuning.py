@@ -39,6 +39,10 @@ _MORE_READINGS = 2
 def tune(job: Job, folder: OutputFolder) -> Trained:
     tuner, is_crossed = _Tuner(job), job.plan.scoring == Scoring.FOLDS
     shares = _SHARES if job.plan.strategy == Strategy.COMPARE and job.splits else (1.0,)
+    judges = sum(len(split.scored) for split in job.splits)
+    if len(shares) > 1 and not job.recipe.model["freeze_embeddings"] and judges < _ENOUGH_TEXTS:
+        # Tuned word vectors soon overfit, and the best of several noisy passes flatters them.
+        shares = shares[:-1]
     folds, share = {each: list[Fold]() for each in shares}, 1.0
     for split in job.splits:
         first, last = tuner.from_start(split.learnt, None if is_crossed else (folder, split.scored))
