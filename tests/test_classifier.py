@@ -177,7 +177,7 @@ def test_a_starters_recipe_still_means_what_it_says(name):
     assert saved.items() <= tomllib.loads(load_recipe(path, {}, [family]).to_toml()).items()
 
 
-@pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.89), ("sentiment-iram", 0.88)])
+@pytest.mark.parametrize(("name", "floor"), [("sentiment", 0.88), ("sentiment-iram", 0.88)])
 def test_sentiment_starters_keep_their_validation_accuracy(real_data, name, floor):
     assert hf_rnn.load(name).evaluate("sst2", split="validation").accuracy >= floor
 

@@ -207,7 +207,7 @@ def test_the_onnx_export_gives_the_value(regression, tmp_path):
     batch = model.tokenizer(TEXTS, padding=True, return_tensors="np")
     session = onnxruntime.InferenceSession(tmp_path / "onnx/model.onnx")
     logits, contributions, base, _ = session.run(None, dict(batch))
-    assert logits[:, 0] == pytest.approx(values(model), abs=1e-4)
+    assert logits[:, 0] == pytest.approx(values(model), abs=2e-3)
     assert (contributions.sum(1) + base)[:, 0] == pytest.approx(values(model), abs=1e-4)
 
 

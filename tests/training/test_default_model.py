@@ -113,7 +113,7 @@ def test_it_reads_negations_that_the_data_lacks(tmp_path):
     data = pandas.read_csv(ROOT / "examples/reviews.csv")
     plain = data[~data.text.str.contains(r"\b(?:not|never|no)\b", case=False)]
     texts = ["It is not clumsy.", "It is elegant.", "It is clumsy.", "It is not elegant."]
-    labels = [each.label for each in hf_rnn.train(plain, out=tmp_path, set=SHORT).predict(texts)]
+    labels = [each.label for each in hf_rnn.train(plain, out=tmp_path).predict(texts)]
     assert labels == ["positive", "positive", "negative", "negative"]
 
 

@@ -101,7 +101,9 @@ def test_offline_the_message_names_the_download_and_english_needs_none(tmp_path,
     assert english.predict("A wonderful day.")[0].label == "positive"
 
 
-def test_through_the_real_encoder_english_names_sort_german_texts(tmp_path, monkeypatch):
+def test_through_the_real_encoder_english_names_sort_german_texts_and_nicht_negates(
+    tmp_path, monkeypatch
+):
     if not isinstance(
         huggingface_hub.try_to_load_from_cache(mapped.ENCODER, "model.safetensors"), str
     ):
@@ -117,3 +119,7 @@ def test_through_the_real_encoder_english_names_sort_german_texts(tmp_path, monk
     }
     model = hf_rnn.train(labels=list(texts), language="de", out=tmp_path / "model")
     assert [result.label for result in model.predict(list(texts.values()))] == list(texts)
+    model = hf_rnn.train(labels=["negative", "positive"], language="de", out=tmp_path / "tone")
+    texts = ["Das ist schlecht.", "Das ist nicht schlecht.", "Das ist gut.", "Das ist nicht gut."]
+    labels = [result.label for result in model.predict(texts)]
+    assert labels == ["negative", "positive", "positive", "negative"]

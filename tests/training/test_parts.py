@@ -114,7 +114,7 @@ def test_small_data_gets_a_floor_of_steps_and_large_data_a_budget(batches, words
 
 @pytest.mark.parametrize(
     ("words_a_text", "source", "length"),
-    [(20, "english", (4, 450)), (200, "english", (6, 400)), (20, "random", (6, 750))],
+    [(20, "english", (3, 300)), (200, "english", (6, 400)), (20, "random", (6, 750))],
 )
 def test_only_short_texts_on_the_bundled_vectors_get_a_shorter_run(words_a_text, source, length):
     size = DataSize(2000, 2000 * words_a_text)

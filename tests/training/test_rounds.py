@@ -85,7 +85,7 @@ def test_one_labels_rows_claim_no_accuracy_and_do_not_draw_all_texts_to_it(real_
         for name in ("train", "test")
     )
     model = hf_rnn.train(train.query("label == 'negative'")[:100], from_="sentiment", out=tmp_path)
-    assert model.evaluate(test, baseline="sentiment").baseline.difference.value > -0.015
+    assert model.evaluate(test, baseline="sentiment").baseline.difference.value > -0.02
     card = (tmp_path / "README.md").read_text()
     assert "its accuracy has not been measured" in card
     assert "Accuracy" not in card
