@@ -115,11 +115,12 @@ def report(entries: dict[str, Any]) -> None:
     one, served = entries["one core"], entries["serving"]
     minilm = Results("benchmark").entries["speed/sst2"]["MiniLM in int8"]["1"]
     memory = f"`hf-rnn predict`, in {amount(one['peak_bytes'] / 1e6)} MB"
+    measured = [name for name in engines.ENGINES if name in entries]
     rows = [
         ["", "cores", "texts a second", "core hours for a billion"],
         row("`predict_batch`, from memory", 1, ROWS / one["in_memory"]),
         row(memory, 1, ROWS / one["seconds"]),
-        *(row(name, engines.WORKERS, ROWS / entries[name]) for name in engines.ENGINES),
+        *(row(name, engines.WORKERS, ROWS / entries[name]) for name in measured),
         row("MiniLM in int8, on the sentences above", 1, minilm),
     ]
     publish("benchmarks.md", "engines", rows)
