@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 Weights = dict[str, Tensor]
 
-_SHARES = (0.0, 0.5, 1.0)
+_SHARES: tuple[float, ...] = (0.0, 0.5, 1.0)
 # Folds are tuned until so many texts are scored, or until tuning is behind on the first number.
 _TEXTS_TO_GIVE_UP, _ENOUGH_TEXTS = 150, 400
 _MORE_READINGS = 2
