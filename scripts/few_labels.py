@@ -32,7 +32,7 @@ from sklearn.svm import LinearSVC
 
 import hf_rnn
 from hf_rnn.tasks.examples import Example
-from hf_rnn.training.data.labels import in_words
+from hf_rnn.training.data.names import in_words
 
 _UNLABELLED, _SUGGESTED, _NEW_ROWS, _OLD_ROWS, _NEW_LABELS = 2000, 300, 10, 50, 8
 case_of = cache(load_case)

@@ -39,7 +39,7 @@ def with_new_labels(model: Any, names: list[str]) -> Any:
     """The same network, without all that belonged to its old labels."""
     settings = model.config.to_dict() | {"thresholds": None, "value_spread": None}
     settings |= {"mean_count": 0, "has_familiarity": False, "embedding_step": None}
-    settings |= {"vote_rows": 0} if "vote_rows" in settings else {}
+    settings |= {"vote_rows": 0, "linear_labels": 0} if "vote_rows" in settings else {}
     settings["id2label"] = dict(enumerate(names))
     settings["label2id"] = {name: index for index, name in enumerate(names)}
     settings["problem_type"] = "single_label_classification"

@@ -30,7 +30,7 @@ import hf_rnn
 from hf_rnn.classifier import Classifier
 from hf_rnn.data.vectors.mapped import ENCODER
 from hf_rnn.metrics.bootstrap import mean_estimate
-from hf_rnn.training.data.labels import in_words
+from hf_rnn.training.data.names import in_words
 
 _FOLDS = KFold(5, shuffle=True, random_state=0)
 

@@ -100,7 +100,7 @@ def refitting() -> dict[str, float]:
         learner = Learner(data, options)
         learner.fit(OutputFolder(scratch, resume=False))
         started = time.perf_counter()
-        learner.refit(rows[290:300])
+        learner.refit(rows[:300])
         return {"train": whole, "refit": time.perf_counter() - started}
 
 

@@ -60,8 +60,20 @@ def train(
         str | None,
         Option(
             metavar="MODEL",
-            help="A Hugging Face classifier to learn from, or a plain encoder to fine-tune first.",
+            help="A chat model at --teacher-url, a Hugging Face classifier, or a plain encoder to "
+            "fine-tune first.",
         ),
+    ] = None,
+    teacher_url: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            help="An OpenAI-compatible chat endpoint. Its key is read from HF_RNN_TEACHER_KEY.",
+        ),
+    ] = None,
+    teacher_calls: Annotated[
+        int | None,
+        Option(metavar="N", help="The most texts to ask the teacher about. For a chat model, 600."),
     ] = None,
     unlabelled: Annotated[
         str | None,
@@ -107,6 +119,8 @@ def train(
         resume=resume,
         overwrite=overwrite,
         teacher=teacher,
+        teacher_url=teacher_url,
+        teacher_calls=teacher_calls,
         unlabelled=unlabelled,
         teacher_label=dict(
             options.sides(pair, "--teacher-label takes THEIRS=OURS, such as LABEL_1=positive")

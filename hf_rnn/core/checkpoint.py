@@ -31,13 +31,17 @@ _SERVED: dict[str, Container[object]] = {
     "pooling": get_args(Pooling),
     "vote_ngrams": range(4),
 }
-_COUNTS = ("vocab_size", "embedding_size", "hidden_size", "feed_forward_size", "vote_ngrams")
+_COUNTS = (
+    *("vocab_size", "embedding_size", "hidden_size", "feed_forward_size"),
+    *("vote_ngrams", "linear_labels"),
+)
 _IF_NOT_SAVED = {
     "pooling": "softmax",
     "skip_connection": False,
     "vote_ngrams": 0,
     "vote_rows": 0,
     "negative_slope": 1.0,
+    "linear_labels": 0,
     "feed_forward_size": 0,
     "embedding_step": None,
     "mean_count": 0,

@@ -110,7 +110,9 @@ class NumPyForward(Forward):
         else:
             weights = shares(energies, lengths)
         parts = _applied(features, layers.classifier.weight)
-        parts = np.maximum(parts, self._config["negative_slope"] * parts) * weights[:, None]
+        leaky = parts[:, : parts.shape[1] - self._config["linear_labels"]]
+        np.maximum(leaky, self._config["negative_slope"] * leaky, out=leaky)
+        parts *= weights[:, None]
         if self._votes:
             parts += self._votes.per_word(table[:, VOTE_ID], owners) * scale[:, None]
         logits = np.add.reduceat(parts, starts, dtype=float) + layers.classifier.bias

@@ -82,8 +82,8 @@ def unrolled_margin(
     weights, bias = direction @ model.classifier.weight, direction @ model.classifier.bias[:, None]
     if config.negative_slope != 1:  # Then the words' own logits are pooled, and not their states.
         logits, weights = states @ model.classifier.weight.T, direction
-        rectified = rules.activate(torch.relu, logits)
-        states = config.negative_slope * logits + (1 - config.negative_slope) * rectified
+        slopes = logits.new_tensor(config.slopes)
+        states = slopes * logits + (1 - slopes) * rules.activate(torch.relu, logits)
     summary = rules.total(rules.gate(attention.unsqueeze(-1), states).sum(-2))
     return rules.total((summary * weights).sum(-1, keepdim=True) + bias, bias).squeeze(-1)
 

@@ -133,14 +133,22 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _write_delimited(separator: str, file: BinaryIO, rows: Iterator[Row]) -> None:
-    def as_text(cell: Any) -> Any:
-        is_formula = isinstance(cell, str) and FORMULA.match(cell)
-        return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+def _as_text(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and FORMULA.match(cell)
+    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
 
+
+def _write_delimited(separator: str, file: BinaryIO, rows: Iterator[Row]) -> None:
     # Without a byte-order mark, Excel on Windows shows "café" as "cafÃ©".
     with io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
-        csv.writer(text, delimiter=separator).writerows(_grid(rows, as_text))
+        csv.writer(text, delimiter=separator).writerows(_grid(rows, _as_text))
+
+
+def append_to_csv(path: Path, cells: Iterable[Any]) -> None:
+    """Add a row to a file that `write_table` wrote. It is one write, so is whole or absent."""
+    csv.writer(line := io.StringIO(newline="")).writerow(map(_as_text, cells))
+    with path.open("ab") as file:
+        file.write(line.getvalue().encode(errors="replace"))
 
 
 def _write_json_lines(file: BinaryIO, rows: Iterator[Row]) -> None:

@@ -20,7 +20,7 @@ typedef struct {
     Familiarity familiarity;
     Layer recurrence[2], from_context;
     const float *energy, *classifier, *bias;
-    int64_t hidden, attention, features, labels;
+    int64_t hidden, attention, features, labels, linear_labels;
     float negative_slope;
 } Model;
 
@@ -155,7 +155,8 @@ static void finish_word(const Model *model, const Batch *batch, const Group *gro
                         int64_t word, float *logits) {
     const int64_t labels = model->labels, index = group->indices[text], start = group->starts[text];
     const float slope = model->negative_slope, scale = length_scale(group->lengths[text]);
-    for (int64_t i = 0; i < labels; i++) logits[i] = logits[i] > slope * logits[i] ? logits[i] : slope * logits[i];
+    for (int64_t i = 0; i < least(labels, labels - model->linear_labels); i++)
+        logits[i] = logits[i] > slope * logits[i] ? logits[i] : slope * logits[i];
     for (int64_t i = 0; slope != 1 && i < labels; i++) batch->logits[index * labels + i] += logits[i];
     if (!batch->word_logits) return;
     add_votes_of_word(&model->votes, group->ngrams + start * model->votes.ngrams, word - start, labels, logits);

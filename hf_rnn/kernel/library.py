@@ -51,7 +51,7 @@ class Model(Structure):
         ("familiarity", Familiarity),
         *_fields(Layer, "forwards backwards from_context"),
         *_fields(c_void_p, "energy classifier bias"),
-        *_fields(c_int64, "hidden attention features labels"),
+        *_fields(c_int64, "hidden attention features labels linear_labels"),
         ("negative_slope", c_float),
     )
 

@@ -65,6 +65,7 @@ class KernelForward(Forward):
             attention=len(energy),
             features=classifier.shape[1],
             labels=self._labels,
+            linear_labels=config["linear_labels"],
             negative_slope=config["negative_slope"],
         )
         if config["vote_rows"]:

@@ -21,7 +21,7 @@ from ..files.text import DEFAULT_ENCODING
 from ..reports.columns import with_columns
 from ..results.labelling import Suggestion
 from ..tasks.comparing import Outputs
-from .picking import picks
+from ..training.picking import picks
 from .tables import destination, numbered, write
 
 logger = logging.getLogger(__name__)

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
+from ..results.evaluation import Estimate
+
 _TAIL = 0.025
 
 
@@ -15,3 +17,7 @@ def lower_bound(right: ArrayLike, total: ArrayLike) -> np.ndarray:
 
 def interval(right: float, total: float) -> tuple[float, float]:
     return float(lower_bound(right, total)), float(1 - lower_bound(total - right, total))
+
+
+def share_estimate(flags: np.ndarray) -> Estimate:
+    return Estimate(float(flags.mean()), *interval(flags.sum(), len(flags)), len(flags))

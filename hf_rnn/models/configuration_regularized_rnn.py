@@ -53,6 +53,8 @@ class RegularizedRNNConfig(WordModelConfig):
         vote_rows: The size of the votes' table, which is known once they are fitted.
         negative_slope: How much a word's evidence against a label counts, where evidence for it
             counts 1. Below 1, the words of one label do not cancel those of another.
+        linear_labels: So many of the last labels have a slope of 1 all the same. They were added
+            later, by fitting only their outputs.
     """
 
     model_type = "regularized-rnn"
@@ -82,6 +84,13 @@ class RegularizedRNNConfig(WordModelConfig):
     vote_ngrams: Annotated[int, "a whole number from 0 to 3", 0, 4] = 0
     vote_rows: Count = 0
     negative_slope: Probability = 1.0
+    linear_labels: Count = 0
+
+    @property
+    def slopes(self) -> list[float]:
+        """Each label's negative slope."""
+        leaky = self.num_labels - self.linear_labels
+        return [self.negative_slope if label < leaky else 1.0 for label in range(self.num_labels)]
 
     @property
     def state_size(self) -> int:

@@ -209,7 +209,9 @@ class RegularizedRNNForSequenceClassification(WordPreTrainedModel):
     def word_logits(self, features: Tensor) -> Tensor:
         """What each word says of each label, before its weight, `(..., labels)`."""
         logits = features @ self.classifier.weight.T
-        return nn.functional.leaky_relu(logits, self.config.negative_slope)
+        if self.config.negative_slope == 1:
+            return logits
+        return torch.where(logits > 0, logits, logits * logits.new_tensor(self.config.slopes))
 
     def _pooled_logits(self, weights: Tensor, features: Tensor, drops: bool = False) -> Tensor:
         dropout = self.dropout if drops else nn.Identity()

@@ -22,6 +22,15 @@ logger = logging.getLogger(__name__)
 MAX_LABELS = 2_000  # An evaluation's confusion matrix grows with the square of this.
 
 Label = str | tuple[str, ...] | float
+Probabilities = dict[str, float]
+
+
+@dataclass(frozen=True)
+class SoftLabel:
+    """A row's probabilities, and the `label` that they come to."""
+
+    label: Label
+    probabilities: Probabilities
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Example:
         rationale: The stretches that people marked, as `[start, end)` into `text.split()`.
         row: Its place in the data, counted from 1 and without the header.
         weight: How much it counts in training, beside the other rows.
+        probabilities: Those that it was given, if any is between 0 and 1. They are what is learnt,
+            and `label` is what they come to.
     """
 
     text: str
@@ -39,6 +50,22 @@ class Example:
     rationale: Sequence[Sequence[int]] | None = None
     row: int = field(default=0, compare=False, repr=False)
     weight: float = 1.0
+    probabilities: Probabilities | None = field(default=None, hash=False)
+
+    @classmethod
+    def of(cls, text: str, label: Label | SoftLabel, **more: Any) -> "Example":
+        if not isinstance(label, SoftLabel):
+            return cls(text, label, **more)
+        is_soft = any(0 < each < 1 for each in label.probabilities.values())
+        return cls(
+            text, label.label, probabilities=label.probabilities if is_soft else None, **more
+        )
+
+    @property
+    def possible_labels(self) -> tuple[str, ...]:
+        """Its labels, and any others that it gives some probability."""
+        given = self.probabilities
+        return tuple(label for label in given if given[label]) if given else self.labels
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -58,7 +85,7 @@ class Example:
 
 
 def examples_in(
-    table: Table, columns: Columns, label_of: Callable[[Row], Label | None]
+    table: Table, columns: Columns, label_of: Callable[[Row], Label | SoftLabel | None]
 ) -> list[Example]:
     """The rows that have a text, and a label other than None. A warning counts the others."""
     text_of, skipped = text_reader(table, columns.text), Counter[str]()
@@ -71,7 +98,8 @@ def examples_in(
         elif not text.strip() or label is None:
             skipped["a label" if text.strip() else "a text"] += 1
         else:
-            examples.append(Example(text, label, _rationale(row, table.name, number), number))
+            spans = _rationale(row, table.name, number)
+            examples.append(Example.of(text, label, rationale=spans, row=number))
             cells += [number_cell(table, row[column], column)] if column else []
     if column:
         weights = numbers_in(cells, [each.row for each in examples], table.name, column)
@@ -94,7 +122,7 @@ def number_cell(table: Table, value: Any, column: str) -> Any:
     return value if is_number else cell_text(table, value, column)
 
 
-def _is_refused(row: Row, label: Label | None) -> bool:
+def _is_refused(row: Row, label: Label | SoftLabel | None) -> bool:
     """Prodigy keeps the rows whose label a person rejected or passed over."""
     answer = row.get("answer")
     return isinstance(answer, str) and answer in ("reject", "ignore") and answer != label
@@ -152,7 +180,7 @@ def respelt(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]
     loose = {loose_label(label): label for label in labels}
     spelt = {
         label: loose.get(loose_label(label), label) if len(loose) == len(labels) else label
-        for label in {label for example in examples for label in example.labels}
+        for label in {name for each in examples for name in each.probabilities or each.labels}
     }
     return [
         replace(
@@ -160,9 +188,16 @@ def respelt(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]
             label=spelt[each.label]
             if isinstance(each.label, str)
             else tuple(map(spelt.__getitem__, each.labels)),
+            probabilities=each.probabilities
+            and {spelt[label]: value for label, value in each.probabilities.items()},
         )
         for each in examples
     ]
+
+
+def text_key(text: str) -> str:
+    """What two rows share if they are the same text, even after a spreadsheet has saved one."""
+    return " ".join(text.encode(errors="replace").decode().split()).casefold()
 
 
 def loose_label(label: str) -> str:

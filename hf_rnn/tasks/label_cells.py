@@ -3,14 +3,22 @@
 import ast
 import json
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from ..core.errors import InputError, listing
 from ..core.normalization import clean_label
 from ..files.columns import cell_text
+from ..files.grids import Row
 from ..files.nested import Disputed
 from ..files.tables import Table
+from .examples import Probabilities
+from .numbers import number_in
+
+FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x"], True) | dict.fromkeys(
+    ["0", "false", "no", "n", ""], False
+)
 
 # How databases and spreadsheets write an empty cell. "NA" and "None" can be real labels.
 _MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>", "\\n"])
@@ -29,9 +37,9 @@ _OBJECT = re.compile(rf"\[?\s*\{{\s*{_QUOTED}\s*:")
 
 def label_cell(
     table: Table, value: Any, column: str, known: Container[str]
-) -> str | tuple[str, ...]:
-    """The labels of a list or an object, also where one is written out; or else the cell's text,
-    which is "" if it has none.
+) -> str | tuple[str, ...] | Probabilities:
+    """The labels of a list, or the probabilities of an object, also where one is written out; or
+    else the cell's text, which is "" if it has none.
 
     Args:
         known: The model's labels, which are taken as they stand.
@@ -42,7 +50,10 @@ def label_cell(
     if isinstance(value, str) and value not in known:
         value = _parsed(value.strip())
     if isinstance(value, Mapping):
-        value = _chosen(value, table, column)
+        values = list(value.values())
+        if len(values) != 1 or not isinstance(values[0], list):
+            return _probabilities(value, table, column)
+        value = values[0]  # Label Studio's `{"choices": [...]}`.
     if isinstance(value, (list, tuple, set, frozenset)):
         return tuple(clean_label(cell_text(table, item, column)) for item in value)
     return cell_text(table, value, column).strip()
@@ -79,14 +90,34 @@ def _unquoted(item: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16")
 
 
-def _chosen(cell: Mapping[Any, Any], table: Table, column: str) -> Any:
-    """Of Label Studio's `{"choices": [...]}`, or of spaCy's score for each label."""
-    values = list(cell.values())
-    if len(values) == 1 and isinstance(values[0], list):
-        return values[0]
-    if all(value is None or isinstance(value, (int, float)) for value in values):
-        return [label for label, value in cell.items() if (value or 0) >= 0.5]
-    raise InputError(
-        f'Column "{column}" of {table.name} holds objects, such as {listing([cell])}, whose labels '
-        "cannot be told. Write a label, or a list of labels, in each cell."
-    )
+def _probabilities(cell: Mapping[Any, Any], table: Table, column: str) -> Probabilities:
+    """Parquet gives every row all keys, with a null for each that the row did not have."""
+    given = {clean_label(label): value for label, value in cell.items() if value is not None}
+    is_answer = {"label", "score"} <= given.keys()
+    if is_answer or not all(map(is_probability, given.values())):
+        raise InputError(
+            f'Column "{column}" of {table.name} holds objects, such as {listing([cell])}, whose '
+            "labels cannot be told. In each cell, write a label, a list of labels, or each "
+            "label's probability from 0 to 1."
+        )
+    return {label: float(value) for label, value in given.items()}
+
+
+def is_probability(value: object) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) <= 1
+
+
+def probabilities_in(table: Table, row: Row, columns: Sequence[str]) -> Probabilities:
+    """Of a row in which each label has a column."""
+    found = {}
+    for column in columns:
+        cell = clean_label(label_cell(table, row[column], column, ()))
+        number = number_in(cell.replace(",", "."))
+        number = number / 100 if number and cell.endswith("%") else number
+        if (value := FLAGS.get(cell.lower(), number)) is None or not 0 <= value <= 1:
+            raise InputError(
+                f'Column "{column}" of {table.name} holds "{listing([cell])}". Where each label '
+                "has a column, its cells must be 0 or 1, or a probability between them."
+            )
+        found[str(column)] = float(value)
+    return found

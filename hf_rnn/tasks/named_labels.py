@@ -13,7 +13,7 @@ from ..core.labels import Labels
 from ..core.results import Prediction
 from ..metrics.scores import precision_recall_f1
 from ..results.evaluation import ClassScores, Evaluation
-from .examples import Example, matched, seen_caution
+from .examples import Example, Probabilities, SoftLabel, matched, seen_caution
 from .task import Examples, Task
 
 # A label is thinly measured on fewer texts than this, beside a label with ten times as many.
@@ -23,6 +23,15 @@ _FEW_TEXTS = 5
 class NamedLabels(Task):
     @abstractmethod
     def score(self, probabilities: np.ndarray, truth: np.ndarray, labels: Labels) -> Evaluation: ...
+
+    @abstractmethod
+    def soft_label(self, given: Probabilities, name: str) -> SoftLabel | None:
+        """What some probabilities come to, if to anything. `name` says whose they are."""
+
+    def probabilities_of(self, examples: Examples, labels: Sequence[str]) -> np.ndarray:
+        """`(texts, labels)`, with 0 and 1 for a text that has plain labels."""
+        given = (each.probabilities or dict.fromkeys(each.labels, 1.0) for each in examples)
+        return np.array([[own.get(label, 0) for label in labels] for own in given], np.float32)
 
     def matched(self, examples: Examples, labels: Sequence[str], name: str) -> list[Example]:
         return matched(examples, labels, name)

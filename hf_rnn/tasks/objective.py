@@ -28,7 +28,7 @@ class Calibration(NamedTuple):
     """The calibrated logits are the weighted sum of some parts, plus `bias`, `(labels,)`.
 
     Attributes:
-        threshold: The probability from which a label applies, if labels stand alone.
+        threshold: The probability from which a label applies, if one was fitted.
     """
 
     weights: list[float]
@@ -94,7 +94,8 @@ class Objective(ABC):
         """Weights for the network's logits and the votes', which stay near the `usual` ones.
 
         Args:
-            learnt: The truth of the training texts.
+            truth: That of the held-out texts, or their probabilities if the data gives those.
+            learnt: The same of the training texts.
             scheme: The recipe's `class_weights`.
         """
 

@@ -53,24 +53,24 @@ class Task(ABC):
         measure: The figure that a run reports with its interval.
         flag: The option of `train` that chooses it.
         recipe: What it changes in the default recipe.
+        tuning_recipe: What it changes besides, in a run that does not first fit the output layer.
         refused_settings: Those that it cannot honour, each with the reason.
         left_out: The audit's tests that make no sense for it, each with the reason.
         support: What `Sides.support` is, in words.
         steps_for_each_label: Whether more labels need a longer run.
         has_names: Whether its labels are names, and not numbers.
-        learns_from_names: Whether a label can be learnt, added or kept without rows of its own.
     """
 
     labels: ClassVar[type[Labels]]
     measure: ClassVar[str] = "accuracy"
     flag: ClassVar[str] = ""
     recipe: ClassVar[Mapping[str, object]] = MappingProxyType({})
+    tuning_recipe: ClassVar[Mapping[str, object]] = MappingProxyType({})
     refused_settings: ClassVar[Mapping[str, str]] = MappingProxyType({})
     left_out: ClassVar[Mapping[str, str]] = MappingProxyType({})
     support: ClassVar[str] = "the predicted label's probability"
     steps_for_each_label: ClassVar[bool] = False
     has_names: ClassVar[bool] = True
-    learns_from_names: ClassVar[bool] = False
 
     @property
     def objective(self) -> "Objective":

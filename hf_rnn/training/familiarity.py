@@ -42,7 +42,7 @@ def fit_familiarity(job: Job, trained: Trained, logits: np.ndarray) -> None:
         if drawn:
             embeddings = torch.cat([embeddings, drawn.embeddings])
             members = torch.cat([members, flags[drawn.labels]])
-        if not job.data.task.learns_from_names:
+        if not job.data.task.has_names:
             return embeddings, members
         absent = ~members.any(0) & job.names.any(1)
         return torch.cat([embeddings, job.names[absent]]), torch.cat([members, flags[absent]])

@@ -53,9 +53,11 @@ def finish(job: Job, trained: Trained) -> Finished:
     apply_calibration(job, model, job.votes(job.final), found.calibration)
     round_tables(model)
     fit_familiarity(job, trained, found.logits)
-    if not is_scored:
+    is_own = ~job.rows.is_sampled[found.rows]  # A teacher's labels give no accuracy.
+    if not (is_scored and is_own.any()):
         return Finished(trained, found, None, None)
-    return Finished(trained, found, *_measured(job, trained.folds, found))
+    own = HeldOut(found.rows[is_own], found.logits[is_own], found.calibration)
+    return Finished(trained, found, *_measured(job, trained.folds, own))
 
 
 def calibrated(
@@ -85,22 +87,21 @@ def calibrated(
     elif not (judges.any() and can_judge and job.plan.scoring != Scoring.NONE):
         found = job.objective.uncalibrated(usual, count)
     else:
-        truth, own = job.rows.answers.truth, list(np.moveaxis(stacked[judges], -1, 0))
-        found = job.objective.calibrate(
-            own, truth[rows[judges]], usual, truth[job.final], settings.class_weights
-        )
+        own, truth = list(np.moveaxis(stacked[judges], -1, 0)), job.rows.stated[rows[judges]]
+        learnt = job.rows.frequencies(job.final)
+        found = job.objective.calibrate(own, truth, usual, learnt, settings.class_weights)
     return HeldOut(rows, stacked @ np.array(found.weights) + found.bias, found)
 
 
-def held_out_loss(job: Job, folds: Sequence[Fold], is_tuned: bool) -> float:
-    """By which strategies are compared. It is less noisy than their accuracy."""
+def held_out_losses(job: Job, folds: Sequence[Fold], is_tuned: bool) -> np.ndarray:
+    """Each scored text's. Strategies are compared by these, which are less noisy than accuracy."""
     found = calibrated(job, folds, is_tuned)
-    known, truth = np.isin(found.rows, job.known(found.rows)), job.rows.answers.truth
+    known, truth = np.isin(found.rows, job.known(found.rows)), job.rows.stated
     loss = job.objective.loss(
-        truth[job.final], len(job.data.labels), job.recipe.training.class_weights
+        job.rows.frequencies(job.final), len(job.data.labels), job.recipe.training.class_weights
     )
     logits = torch.from_numpy(found.logits[known]).float()
-    return loss(logits, torch.from_numpy(truth[found.rows[known]])).mean().item()
+    return loss(logits, torch.from_numpy(truth[found.rows[known]])).numpy()
 
 
 def apply_calibration(

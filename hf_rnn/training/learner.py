@@ -11,7 +11,7 @@ from transformers import set_seed
 from ..models.torch_predictor import TorchPredictor
 from ..tasks.examples import Example
 from .data import splits
-from .data.reading import TrainingData, with_later_labels
+from .data.reading import TrainingData
 from .data.rows import Answers, Rows
 from .data.splits import Split
 from .distillation.targets import Taught, teach
@@ -19,6 +19,7 @@ from .features import Features
 from .finishing import Finished, apply_calibration, calibrated, finish
 from .job import Job
 from .loop.devices import processes
+from .name_checks import check_names
 from .options import Options
 from .output import OutputFolder
 from .plan import FOLDS, Facts, Plan, Scoring, Strategy, make_plan
@@ -29,6 +30,9 @@ from .strategies.head import fit_head
 from .strategies.tuning import tune
 
 logger = logging.getLogger(__name__)
+
+# Below so many texts, a multi-label model gains more from a fitted output layer than from a slope.
+_FEW_TEXTS = 1000
 
 
 class Learner:
@@ -53,26 +57,35 @@ class Learner:
             (predictor.model.classifier, getattr(predictor.model, "votes", None))
         )
 
+    @classmethod
+    def for_picking(cls, data: TrainingData, options: Options) -> "Learner":
+        """A default model whose network stays as it is, so that `refit` can follow each answer."""
+        own = Options(
+            settings={"tune": "never"}, seed=options.seed, ignored_words=options.ignored_words
+        )
+        return cls(data.for_default_model(own), own)
+
     def fit(self, folder: OutputFolder) -> Finished:
         """Carry out the plan. `folder` holds the checkpoints of any tuning."""
         job = self.job
+        check_names(job)
         logger.info("%s", job.plan)
         if job.plan.strategy in (Strategy.HEAD, Strategy.ADD_LABELS):
             return finish(job, fit_head(job))
         if job.options.teacher:
             self.taught = teach(job, folder)
-        if named := [Example(job.data.labels[label], label) for label in job.data.named_labels]:
-            job.learn_also([each.text for each in named], _with_rows(job, named))
+        if named := [label for label in job.data.named_labels if job.data.labels[label]]:
+            job.learn_also([job.data.labels[label] for label in named], _with_names(job, named))
         return finish(job, tune(job, folder))
 
     def refit(self, examples: Sequence[Example]) -> TorchPredictor:
-        """Fit the output layer and the votes again, with more examples of the same labels.
+        """Fit the output layer and the votes again, to these examples in place of the earlier.
 
-        This is quick: no text is read twice, the vocabulary stays, and nothing is scored. A later
-        label for a text replaces the earlier one. The network must not have been tuned.
+        This is quick: no text goes through the network twice, the vocabulary stays, and nothing is
+        scored. The network must not have been tuned.
         """
         job = self.job
-        data = replace(job.data, examples=with_later_labels(job.data.examples, examples))
+        data = replace(job.data, examples=list(examples))
         options = replace(job.options, settings=job.options.settings | {"tune": "never"})
         recipe, plan, rows = _planned(data, options)
         rows.corpus.look_up(job.predictor.reader)
@@ -102,19 +115,24 @@ def _planned(data: TrainingData, options: Options) -> tuple[Recipe, Plan, Rows]:
     words = int(np.take(rows.corpus.lengths, learnt).sum()) if len(learnt) else 0
     size = DataSize(len(learnt) or 1, words, len(data.labels) * task.steps_for_each_label)
     recipe = recipe_for(options, task, start, source, size)
+    is_few = size.texts < _FEW_TEXTS or data.named_labels or data.unlabelled
+    if is_few and not (options.teacher or data.inherited_labels) and data.has_pretrained_network(recipe):
+        recipe = recipe_for(options, task, start, source, size, fits_head=True)
     facts = Facts(
         task=task,
         labels=len(data.labels),
         texts=len(np.unique(rows.groups[rows.training])),
         new_texts=len(rows.scorable(rows.training)),
-        lone_texts=rows.lone_texts() if task.learns_from_names else 0,
+        lone_texts=rows.lone_texts() if task.labels.compete else 0,
         validation_texts=len(rows.validation),
         named_labels=data.named_labels,
         kept_labels=data.kept_labels,
         inherits=bool(data.inherited_labels),
+        adds_labels=len(data.inherited_labels) < len(data.labels),
         can_keep=bool(start and start.predictor.config["mean_count"]),
         is_pretrained=data.has_pretrained_network(recipe),
         has_unlabelled=bool(data.unlabelled),
+        has_sample=data.random_sample is not None,
     )
     return recipe, make_plan(options, recipe, facts), rows
 
@@ -138,12 +156,11 @@ def _splits(rows: Rows, plan: Plan, recipe: Recipe, seed: int) -> tuple[list[Spl
     return found, np.append(final, taught)
 
 
-def _with_rows(job: Job, examples: Sequence[Example]) -> Answers:
-    """The answers of all rows, and then those of `examples`."""
-    answers, labels = job.rows.answers, list(job.data.labels)
-    truth = job.data.task.truth_of(examples, labels)
-    targets = answers.targets
-    if targets is not None:
-        targets = np.concatenate([targets, np.eye(len(labels), dtype=np.float32)[truth]])
+def _with_names(job: Job, labels: Sequence[str]) -> Answers:
+    """The answers of all rows, and then those of some labels' names."""
+    answers, every = job.rows.answers, list(job.data.labels)
+    flags = np.eye(len(every), dtype=np.float32)[list(map(every.index, labels))]
+    truth = flags.argmax(1) if answers.truth.ndim == 1 else flags > 0
+    targets = None if answers.targets is None else np.concatenate([answers.targets, flags])
     weights = np.pad(answers.weights, (0, len(truth)), constant_values=1)
     return Answers(np.concatenate([answers.truth, truth]), weights, targets)

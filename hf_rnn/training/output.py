@@ -33,7 +33,7 @@ from .recipes import RECIPE_FILE, Recipe
 
 logger = logging.getLogger(__name__)
 
-_LOCK = ".lock"
+ANSWERS_FILE, _LOCK = "teacher_labels.csv", ".lock"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -43,7 +43,7 @@ class OutputFolder:
 
     def __init__(self, path: str | os.PathLike[str], *, resume: bool) -> None:
         self.path = Path(path).expanduser()
-        self.work = self.path / ".training"
+        self.work, self.answers = self.path / ".training", self.path / ANSWERS_FILE
         self._resume = resume and self.work.is_dir()
 
     @classmethod
@@ -59,13 +59,18 @@ class OutputFolder:
                     f"{path} holds no hf_rnn model, but has files that one would replace: "
                     f"{listing(file.name for file in theirs)}. Name another folder with --out."
                 )
-            is_empty = all(entry.name == _LOCK for entry in folder.path.glob("*"))
+            is_empty = all(entry.name in (_LOCK, ANSWERS_FILE) for entry in folder.path.glob("*"))
             if overwrite or folder._resume or is_empty:
                 yield folder
             elif folder.work.is_dir():
                 raise InputError(
                     f"{path} holds an unfinished run. Carry on with --resume, or start again "
                     "with --overwrite."
+                )
+            elif folder.answers.exists():
+                raise InputError(
+                    f"{path} already has a model. Add --overwrite, which keeps the teacher's "
+                    "answers there and asks for none of them again."
                 )
             else:
                 raise InputError(

@@ -48,8 +48,10 @@ class Facts:
         named_labels: The new labels that have no rows.
         kept_labels: The labels of the model of `--from` that have no rows.
         inherits: Whether any output comes from that model.
+        adds_labels: Whether there are others besides.
         can_keep: Whether it has stored what stands in for its old rows.
         is_pretrained: Whether the network gives like texts like embeddings before it is trained.
+        has_sample: Whether a teacher gave the labels, so that only its random sample is new.
     """
 
     task: Task
@@ -61,9 +63,11 @@ class Facts:
     named_labels: Sequence[str] = ()
     kept_labels: Sequence[str] = ()
     inherits: bool = False
+    adds_labels: bool = False
     can_keep: bool = False
     is_pretrained: bool = True
     has_unlabelled: bool = False
+    has_sample: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,11 +99,11 @@ def make_plan(options: Options, recipe: Recipe, facts: Facts) -> Plan:
         raise InputError(f"The network cannot be tuned, since {why}, but {obstacle}. Leave it out.")
     has_new_outputs = not facts.inherits or bool(facts.named_labels) or strategy != Strategy.TUNE
     fits_head = is_frozen or (has_new_outputs and not _why_no_head(recipe, facts))
-    uses_unlabelled = fits_head and facts.is_pretrained and facts.task.learns_from_names
-    if facts.has_unlabelled and not (options.teacher or uses_unlabelled):
+    uses_unlabelled = fits_head and facts.is_pretrained and facts.task.has_names
+    if facts.has_unlabelled and not (options.teacher or facts.has_sample or uses_unlabelled):
         raise InputError(
             "Without a --teacher, unlabelled texts help only to fit the output layer of a "
-            "pretrained single-label model, which this run does not do. Leave out --unlabelled."
+            "pretrained classifier, which this run does not do. Leave out --unlabelled."
         )
     return Plan(strategy, why, *_scoring(recipe, facts, strategy), fits_head)
 
@@ -119,10 +123,10 @@ def _check_options(options: Options, recipe: Recipe, facts: Facts) -> None:
             f"--teacher needs rows of every label, and there are none of {listing(absent)}. Add "
             "some, or leave it out."
         )
-    if absent and not task.learns_from_names:
+    if facts.kept_labels and recipe.model.get("negative_slope", 1) != 1 and not facts.adds_labels:
         raise InputError(
-            f"The data has no row for {listing(absent)}. With {task.flag}, a model learns and "
-            "keeps only labels that have rows. Add a few for each."
+            f"The data has no rows of {listing(facts.kept_labels)}. A model with a negative_slope "
+            "can gain labels, but can change its old ones only with rows of them all."
         )
     if facts.kept_labels and not facts.can_keep:
         raise InputError(
@@ -130,8 +134,11 @@ def _check_options(options: Options, recipe: Recipe, facts: Facts) -> None:
             "is too old to keep labels without their rows. Add some rows of each; the new model "
             "will be able to."
         )
-    if facts.validation_texts and "valid_share" in options.settings:
-        raise InputError("With validation data, nothing is held out. Leave out valid_share.")
+    if (facts.validation_texts or facts.has_sample) and "valid_share" in options.settings:
+        raise InputError(
+            "With validation data or a teacher's random sample, nothing is held out. Leave out "
+            "valid_share."
+        )
     if recipe.training.tune == "never" and (obstacle := _why_no_head(recipe, facts)):
         raise InputError(f"The output layer cannot be fitted alone, since {obstacle}.")
 
@@ -178,7 +185,7 @@ def _why_no_head(recipe: Recipe, facts: Facts) -> str | None:
     """Why the output layer cannot be fitted to pooled embeddings."""
     if recipe.model.get("negative_slope", 1) != 1:
         return "with a negative_slope, the output is not linear in the pooled embedding"
-    if facts.inherits and not facts.task.learns_from_names:
+    if facts.inherits and not facts.task.has_names:
         return f"with {facts.task.flag}, an inherited output layer is changed only by tuning"
     if not recipe.training.head_penalty:
         return "head_penalty is 0"
@@ -192,6 +199,10 @@ def _few_texts(facts: Facts) -> int:
 def _scoring(recipe: Recipe, facts: Facts, strategy: Strategy) -> tuple[Scoring, str]:
     if facts.validation_texts:
         return Scoring.GIVEN, f"that has {facts.validation_texts:,} texts"
+    if facts.has_sample and facts.new_texts > 1:
+        return Scoring.FOLDS, f"only the {facts.new_texts:,} random texts are a fair test"
+    if facts.has_sample:
+        return Scoring.NONE, "the teacher labelled too few random texts"
     if not facts.texts:
         return Scoring.NONE, "it has no labelled text"
     if not facts.new_texts:

@@ -3,12 +3,15 @@
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..classifier import Classifier
 from ..data.sources import Data
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
+from .asking.rounds import ask
+from .asking.teachers import Asking, Function
 from .data.ignoring import Words, listed_words
 from .data.label_lists import LabelList, listed_labels
 from .data.reading import read_training_data
@@ -37,7 +40,9 @@ def train(
     seed: int = 0,
     resume: bool = False,
     overwrite: bool = False,
-    teacher: PathLike | None = None,
+    teacher: PathLike | Function | None = None,
+    teacher_url: str | None = None,
+    teacher_calls: int | None = None,
     unlabelled: Data = None,
     teacher_label: Mapping[str, str] | None = None,
     text_column: TextColumn = None,
@@ -70,7 +75,13 @@ def train(
         resume: Carry on from the last checkpoint of an unfinished run in `out`.
         overwrite: Replace a model in `out`, once the new one is finished.
         teacher: A Hugging Face sequence classifier to learn from, besides the labels; or a plain
-            encoder, which is first fine-tuned on the labels.
+            encoder, which is first fine-tuned on the labels; or the name of a chat model at
+            `teacher_url`; or a function from a list of texts to a label, or a row of probabilities
+            in the order of `labels`, for each.
+        teacher_url: An OpenAI-compatible chat endpoint, such as `http://localhost:8000/v1`. Its key
+            is read from `HF_RNN_TEACHER_KEY`.
+        teacher_calls: The most texts that the teacher is asked about. For a chat model or a
+            function it is 600 by default. The answers are kept in `out`.
         unlabelled: More texts to learn from, which any teacher labels: a list, a file with one a
             line, or data.
         teacher_label: Our name for each of the teacher's labels that has another.
@@ -84,7 +95,7 @@ def train(
         subset: Of a Hub dataset that has several configurations.
         device: `cpu` or `cuda`. By default a GPU, if there is one.
     """
-    started = time.monotonic()
+    started, asking = time.monotonic(), Asking.of(teacher, teacher_url, teacher_calls)
     options = Options(
         recipe=_name(recipe),
         settings=dict(set or {}),
@@ -92,7 +103,7 @@ def train(
         vectors=_name(vectors),
         language=language,
         seed=seed,
-        teacher=_name(teacher),
+        teacher=None if asking else _name(teacher),
         teacher_labels=dict(teacher_label or {}),
         multi_label=multi_label,
         regression=regression,
@@ -101,10 +112,14 @@ def train(
     )
     columns = Columns(text_column, label_column, encoding, sheet, subset, weight=weight_column)
     with training_on(device), OutputFolder.claimed(out, resume, overwrite) as folder:
-        learner = Learner(read_training_data(data, valid, unlabelled, columns, options), options)
+        read, answered = read_training_data(data, valid, unlabelled, columns, options), None
         with folder.guarding():
-            return save(learner, learner.fit(folder), folder, time.monotonic() - started)
+            if asking:
+                answered = ask(asking, read, options, folder)
+                read, options = answered.data, replace(options, teacher_labels={})
+            finished = (learner := Learner(read, options)).fit(folder)
+            return save(learner, finished, answered, folder, time.monotonic() - started)
 
 
-def _name(path: PathLike | None) -> str | None:
+def _name(path: object) -> str | None:
     return None if path is None else str(path)

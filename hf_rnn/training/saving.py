@@ -13,6 +13,8 @@ from ..classifier import Classifier
 from ..data.copies import fingerprints
 from ..files.model_folders import SEEN_FILE
 from ..results.evaluation import AnyEvaluation, Evaluation
+from .asking.agreement import teacher_record, teacher_sentences
+from .asking.rounds import Answered
 from .finishing import Finished
 from .job import Job
 from .learner import Learner
@@ -24,18 +26,31 @@ from .plan import Scoring
 logger = logging.getLogger(__name__)
 
 
-def save(learner: Learner, finished: Finished, folder: OutputFolder, seconds: float) -> Classifier:
+def save(
+    learner: Learner,
+    finished: Finished,
+    answered: Answered | None,
+    folder: OutputFolder,
+    seconds: float,
+) -> Classifier:
     """The main process saves the model. On a CPU it opens it again, to run on the kernel."""
     job, is_main = learner.job, processes().is_main_process
     model, tokenizer, seen = job.predictor.model, job.predictor.tokenizer, _seen_texts(job)
     if is_main:
-        record = _record(job, finished) | {"seconds": round(seconds, 1), "teacher": None}
+        record = _record(job, finished)
+        record |= {"seconds": round(seconds, 1), "teacher": None}
         record |= {"version": __version__, "date": str(datetime.date.today())}
         if learner.taught:
             record["teacher"] = learner.taught.record(job, *finished.held_out[:2])
+        if answered:
+            record["labelled_by"] = teacher_record(answered, job, finished.held_out)
         more = {SEEN_FILE: seen.tobytes()}
         folder.finish(model, tokenizer, job.recipe, record, more, packed(model))
-        logger.info("Saved to %s. %s", folder.path, " ".join(_summary(job, finished, record)))
+        has_summary = finished.estimate or not answered
+        summary = _summary(job, finished, record) if has_summary else []
+        logger.info("Saved to %s. %s", folder.path, " ".join(summary))
+        for line in teacher_sentences(record["labelled_by"]) if answered else ():
+            logger.info("%s", line)
     processes().wait_for_everyone()
     if is_main and model.device.type == "cpu":
         return Classifier.named(folder.path)

@@ -9,7 +9,7 @@ import torch
 import hf_rnn
 from hf_rnn.metrics.proportions import interval
 from hf_rnn.training.data.label_lists import listed_labels
-from hf_rnn.training.data.labels import in_words
+from hf_rnn.training.data.names import in_words
 from hf_rnn.training.strategies.prototypes import prototypes
 from tests.support import QUICK, REQUESTS, record, requests, reviews, share_right, tickets, train
 

@@ -16,7 +16,7 @@ from hf_rnn.core.errors import InputError
 from hf_rnn.files.columns import Columns
 from hf_rnn.progress import is_main_process
 from hf_rnn.tasks.examples import Example
-from hf_rnn.training.data.reading import read_training_data
+from hf_rnn.training.data.reading import read_training_data, with_later_labels
 from hf_rnn.training.learner import Learner
 from hf_rnn.training.options import Options
 from tests.support import REQUESTS, ROOT, ratings, record, requests, share_right, write_csv
@@ -96,11 +96,12 @@ def test_a_learner_fits_again_without_reading_a_text_twice(monkeypatch):
     pile = [row["text"] for row in requests(part=slice(3, None))]
     data = read_training_data(requests(part=FIRST), None, pile, Columns(), options)
     learner = Learner(data, options)
-    learner.refit([])
+    learner.refit(data.examples)
     network, read = learner.job.features._network, []
     summaries = network.summaries
     monkeypatch.setattr(network, "summaries", lambda texts: read.extend(texts) or summaries(texts))
     moved = [Example(text, "cooking") for text in ("Play some jazz.", "Play some loud blues now.")]
+    moved = with_later_labels(data.examples, moved)
     model = hf_rnn.Classifier.from_predictor(learner.refit(moved))
     assert read == [("play", "some", "loud", "blues", "now", ".")]
     assert model.predict("Play some jazz.")[0].label == "cooking"

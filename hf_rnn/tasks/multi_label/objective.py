@@ -111,8 +111,8 @@ class MultiLabelObjective(Objective):
         """Platt scaling, and the threshold with the best F1."""
         stacked, count, labels = np.stack(parts, -1).astype(float), len(parts), truth.shape[1]
         # Softened by one example's worth, or a set with no mistakes would drive the weights up.
-        positives, negatives = truth.sum(), (~truth).sum()
-        targets = np.where(truth, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+        positives, negatives = truth.sum(), truth.size - truth.sum()
+        targets = truth * (positives + 1) / (positives + 2) + (1 - truth) / (negatives + 2)
         centre = np.concatenate([np.log(usual), np.zeros(1 + labels)])
         spreads = np.array([PRIOR_SPREAD] * count + [_SHARED_SPREAD] + [_OWN_SPREAD] * labels)
 
@@ -127,11 +127,8 @@ class MultiLabelObjective(Objective):
         bounds = [LOG_WEIGHT_BOUNDS] * count + [(-np.inf, np.inf)] * (1 + labels)
         found = minimize(loss_and_gradient, centre, jac=True, bounds=bounds).x
         weights, bias = np.exp(found[:count]), found[count] + found[count + 1 :]
-        threshold = best_threshold(expit(stacked @ weights + bias), truth)
+        threshold = best_threshold(expit(stacked @ weights + bias), truth >= 0.5)
         return Calibration(weights.tolist(), bias, threshold)
-
-    def uncalibrated(self, usual: Sequence[float], labels: int) -> Calibration:
-        return Calibration(list(usual), np.zeros(labels), 0.5)
 
     def indicators(self, truth: np.ndarray, labels: int) -> sparse.csr_array:
         return sparse.csr_array(truth, dtype=float)

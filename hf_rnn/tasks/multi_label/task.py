@@ -21,28 +21,28 @@ from ...results.evaluation import Description, Evaluation
 from ..examples import (
     Example,
     Label,
+    Probabilities,
+    SoftLabel,
     counted_rows,
     examples_in,
     ordered_labels,
 )
 from ..joined_labels import SEPARATORS, WEAK_SEPARATORS, separators_of, split
-from ..label_cells import label_cell, unwrapped
+from ..label_cells import FLAGS, label_cell, probabilities_in, unwrapped
 from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
 from ..task import Examples
 
 logger = logging.getLogger(__name__)
 
+_MOST_FROM_FEW_ROWS = 200
 _USUAL_NAMES = ("labels", *LABEL_NAMES, *LIST_NAMES)
 # What is left of a structure that was cut at its commas, or a probability.
 _JUNK = re.compile(r"""^[\[{'"]|[{}]|^[^(]*\)$|^\([^)]*$|^[^\[]*\]$|^0\.\d+$""")
-_FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x"], True) | dict.fromkeys(
-    ["0", "false", "no", "n", ""], False
-)
 
 
 def _merged(examples: list[Example]) -> list[Example]:
     """Where no row has two labels, the rows of one text hold a label each."""
-    if any(len(example.labels) > 1 for example in examples):
+    if any(len(example.possible_labels) > 1 or example.probabilities for example in examples):
         return examples
     labels: dict[str, dict[str, None]] = defaultdict(dict)
     for example in examples:
@@ -53,17 +53,6 @@ def _merged(examples: list[Example]) -> list[Example]:
         for example in examples
         if len(labels[example.text]) < 2 or example is firsts[example.text]
     ]
-
-
-def _flagged(table: Table, row: Row, columns: Sequence[str]) -> tuple[str, ...]:
-    cells = {column: clean_label(label_cell(table, row[column], column, ())) for column in columns}
-    for column, cell in cells.items():
-        if cell.lower() not in _FLAGS:
-            raise InputError(
-                f'Column "{column}" of {table.name} holds "{listing([cell])}". Where each label '
-                "has a column, its cells must be 0 or 1."
-            )
-    return tuple(str(column) for column, cell in cells.items() if _FLAGS[cell.lower()])
 
 
 def _labels_of_cells(
@@ -77,7 +66,7 @@ def _labels_of_cells(
         width = len(next(iter(flags.values())))
         names = known if len(known) == width else list(map(str, range(width)))
         return dict.fromkeys(cells, ()) | {
-            cell: tuple(name for name, flag in zip(names, row, strict=True) if _FLAGS[flag.lower()])
+            cell: tuple(name for name, flag in zip(names, row, strict=True) if FLAGS[flag.lower()])
             for cell, row in flags.items()
         }, f"from lists of 0 and 1 in the order {listing(names)}"
     separators, form = separators_of(set(joined.values()) - {""}, known), "from lists"
@@ -105,15 +94,14 @@ def _are_flags(lists: list[list[str]]) -> bool:
 
 class MultiLabel(NamedLabels):
     labels, flag, steps_for_each_label = SeparateLabels, "--multi-label", True
-    recipe = MappingProxyType(
+    recipe = MappingProxyType({"class_weights": "none", "teacher_temperature": 1.0})
+    tuning_recipe = MappingProxyType(
         {
             "negative_slope": 0.1,
             "head_penalty": 0.0,  # The output is then not linear in the summary.
             "output_rate": 10.0,
             "embedding_dropout": 0.45,
             "dropout": 0.3,
-            "class_weights": "none",
-            "teacher_temperature": 1.0,
         }
     )
     refused_settings = MappingProxyType(
@@ -132,13 +120,17 @@ class MultiLabel(NamedLabels):
         has_own_columns = known and not columns.label and set(known) <= set(table.columns)
         names = label_columns(table, known if has_own_columns else columns.label, _USUAL_NAMES)
         if len(names) > 1 or (known and names[0] in known and names[0] not in _USUAL_NAMES):
-            examples = examples_in(table, columns, lambda row: _flagged(table, row, names))
+            examples = examples_in(
+                table, columns, lambda row: self.soft_label(probabilities_in(table, row, names))
+            )
             form = "from a column each"
         else:
-            column = names[0]
-            cells = examples_in(
-                table, columns, lambda row: label_cell(table, row[column], column, known)
-            )
+
+            def cell_of(row: Row) -> Label | SoftLabel:
+                cell = label_cell(table, row[names[0]], names[0], known)
+                return self.soft_label(cell) if isinstance(cell, dict) else cell
+
+            cells = examples_in(table, columns, cell_of)
             labels, form = _labels_of_cells({example.label for example in cells}, known)
             examples = _merged([replace(example, label=labels[example.label]) for example in cells])
         found = sorted({label for example in examples for label in example.labels})
@@ -160,14 +152,19 @@ class MultiLabel(NamedLabels):
         )
         return examples
 
+    def soft_label(self, given: Probabilities, name: str = "") -> SoftLabel:
+        return SoftLabel(tuple(label for label, value in given.items() if value >= 0.5), given)
+
     def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
-        labels = {label for example in examples for label in example.labels}
+        labels = {label for example in examples for label in example.possible_labels}
         if len(labels) < 2:
             raise InputError(
                 f"{name} has fewer than two labels. Choose their column with --label-column, or "
                 "repeat it for each column of 0 and 1."
             )
-        if len(labels) > max(sum(len(example.labels) for example in examples) / 2, 5):
+        # Few rows may bring many labels, but some come back, which ids and free text do not.
+        uses = sum(len(each.possible_labels) for each in examples)
+        if len(labels) > max(uses / 2, min(0.8 * uses, _MOST_FROM_FEW_ROWS), 5):
             raise InputError(
                 f"{name} has {len(labels)} different labels in {len(examples)} rows, so they "
                 "look like ids or free text. Choose another column with --label-column."

@@ -89,6 +89,7 @@ class Regression(Task):
         def cell_of(row: Row) -> Any:
             cell = label_cell(table, row[column], column, ())
             cell = cell[0] if isinstance(cell, tuple) and len(cell) == 1 else cell
+            cell = str(cell) if isinstance(cell, dict) else cell  # It is refused as no number.
             return (row[column] if type(row[column]) in (int, float) else cell) if cell else None
 
         examples = examples_in(table, columns, cell_of)

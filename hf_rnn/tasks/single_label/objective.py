@@ -29,7 +29,7 @@ _SHIFT_SPREAD = 0.5  # A priori, of the share of the labels' log frequencies tha
 def class_weights(truth: np.ndarray, classes: int, scheme: str) -> np.ndarray:
     """One weight per class, with a mean of 1 over the examples."""
     weights = _counts(truth, classes) ** -POWERS[scheme]
-    return weights / weights[truth].mean()
+    return weights / (weights[truth] if truth.ndim == 1 else truth @ weights).mean()
 
 
 class TaskLoss:
@@ -61,7 +61,8 @@ class TaskLoss:
 
 
 def _counts(truth: np.ndarray, classes: int) -> np.ndarray:
-    return np.maximum(np.bincount(truth, minlength=classes), 1)
+    """Of label indices, or of probabilities."""
+    return np.maximum(np.bincount(truth, minlength=classes) if truth.ndim == 1 else truth.sum(0), 1)
 
 
 class SingleLabelObjective(Objective):
@@ -90,13 +91,14 @@ class SingleLabelObjective(Objective):
         """
         stacked, smoothing = np.stack(parts, -1), 2 / (len(truth) + 2)
         rarity = -np.log(_counts(learnt, count := stacked.shape[1]))
-        rarity, weights = rarity - rarity.mean(), class_weights(learnt, count, scheme)[truth]
+        wanted = np.eye(count)[truth] if truth.ndim == 1 else truth
+        rarity, weights = rarity - rarity.mean(), wanted @ class_weights(learnt, count, scheme)
         centre = np.append(np.log(usual), 0)
         spreads = np.append([PRIOR_SPREAD] * len(parts), _SHIFT_SPREAD)
 
         def loss(values: np.ndarray) -> float:
             logs = log_softmax(stacked @ np.exp(values[:-1]) + values[-1] * rarity, axis=1)
-            fit = (1 - smoothing) * logs[np.arange(len(truth)), truth] + smoothing * logs.mean(1)
+            fit = (1 - smoothing) * (wanted * logs).sum(1) + smoothing * logs.mean(1)
             return np.square((values - centre) / spreads).sum() / 2 - fit @ weights / weights.mean()
 
         shift = (0.0, 3.0 * bool(POWERS[scheme]))

@@ -16,16 +16,19 @@ from ...metrics.scores import brier_scores, calibration_error, confusion
 from ...results.evaluation import Description, Evaluation
 from ..examples import (
     Example,
+    Probabilities,
+    SoftLabel,
     examples_in,
     ordered_labels,
 )
 from ..joined_labels import SEPARATORS, likeliest_separator, split
-from ..label_cells import label_cell
+from ..label_cells import label_cell, probabilities_in
 from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
 from ..numbers import number_in
 from ..task import Examples
 
 _MOST_NUMBERS = 20
+_ROUNDING = 0.05  # How far rounded probabilities may add up to more than 1.
 # One row a label is enough, for up to so many labels whose names have up to so many words.
 _LONE_ROWS, _NAME_WORDS = 200, 5
 _SEVERAL = "For several labels a text, add --multi-label."
@@ -57,7 +60,7 @@ def _refuse_joined_labels(labels: list[str], name: str) -> None:
 
 
 class SingleLabel(NamedLabels):
-    labels, learns_from_names = Labels, True
+    labels = Labels
 
     def read_examples(self, table: Table, columns: Columns, known: Sequence[str]) -> list[Example]:
         """The rows that have both a text and a label.
@@ -66,11 +69,13 @@ class SingleLabel(NamedLabels):
             known: The model's labels, if there is a model already.
         """
         column, *others = label_columns(table, columns.label)
-        if others:
-            raise InputError(f"One label a text needs only one --label-column. {_SEVERAL}")
 
-        def label_of(row: Row) -> str | None:
+        def label_of(row: Row) -> str | SoftLabel | None:
+            if others:
+                return self.soft_label(probabilities_in(table, row, [column, *others]), table.name)
             cell = label_cell(table, row[column], column, known)
+            if isinstance(cell, dict):
+                return self.soft_label(cell, table.name)
             cell = (clean_label(cell),) if isinstance(cell, str) else cell
             if len(cell) > 1:
                 raise InputError(
@@ -81,6 +86,24 @@ class SingleLabel(NamedLabels):
 
         return examples_in(table, columns, label_of)
 
+    def soft_label(self, given: Probabilities, name: str) -> SoftLabel | None:
+        if sum(given.values()) > 1 + _ROUNDING:
+            shown = listing((f"{label}: {value:g}" for label, value in given.items() if value), 4)
+            raise InputError(
+                f"{name} gives a text labels that add up to more than 1 ({shown}). {_SEVERAL}"
+            )
+        return SoftLabel(max(given, key=given.__getitem__), given) if any(given.values()) else None
+
+    def probabilities_of(self, examples: Examples, labels: Sequence[str]) -> np.ndarray:
+        """What a row's probabilities leave over is shared among the labels that it omits."""
+        found = super().probabilities_of(examples, labels)
+        for row, example in zip(found, examples, strict=True):
+            if example.probabilities:
+                omitted = [label not in example.probabilities for label in labels]
+                row[omitted] = max(1 - row.sum(), 0) / max(sum(omitted), 1)
+                row /= row.sum() or 1
+        return found
+
     def hides_labels(self, table: Table, columns: Columns, known: Sequence[str]) -> bool:
         """The Hub's copies of competitions have −1 in every row."""
         column = label_columns(table, columns.label)[0]
@@ -89,7 +112,7 @@ class SingleLabel(NamedLabels):
 
     def label_names(self, examples: Examples, name: str, columns: Sequence[str] = ()) -> list[str]:
         """The labels to train on, if they can be classes at all."""
-        labels = Counter(label for example in examples for label in example.labels)
+        labels = Counter(label for example in examples for label in example.possible_labels)
         _refuse_joined_labels(list(labels), name)
         if len(labels) < 2:
             raise InputError(

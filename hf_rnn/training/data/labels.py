@@ -1,7 +1,6 @@
-"""Which labels a run's model gets, and what their names say about them."""
+"""Which labels a run's model gets."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 
 from ...core.errors import InputError, listing
@@ -9,20 +8,9 @@ from ...core.labels import Labels
 from ...files.columns import named
 from ...tasks.examples import Example, loose_label, ordered_labels, respelt
 from ...tasks.task import Task
+from .names import catch_alls, in_words
 
 logger = logging.getLogger(__name__)
-
-_NEW_WORD = re.compile(
-    r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])"
-)
-_EMPTY_WORDS = re.compile(r"(label|class|category|topic|intent|cluster|group|type|tag|id|\w)?\d*")
-
-
-def in_words(label: str, description: str = "") -> str:
-    """A text that stands for a label. One such as `0` or `LABEL_3` says nothing."""
-    words = re.sub(r"[_\s.,/|&:;#()-]+", " ", _NEW_WORD.sub(" ", label)).split()
-    is_code = all(word.isascii() and _EMPTY_WORDS.fullmatch(word.lower()) for word in words)
-    return " ".join([*([] if is_code else words), description]).strip()
 
 
 def settled_labels(
@@ -46,7 +34,7 @@ def settled_labels(
     spelling = {loose_label(label): label for label in old}
     listed = {spelling.get(loose_label(label), label): text for label, text in listed.items()}
     examples = respelt(examples, list(dict.fromkeys([*old, *listed])))
-    found = {label for example in examples for label in example.labels}
+    found = {label for example in examples for label in example.possible_labels}
     if listed and (unlisted := sorted(found - {*listed, *old})):
         raise InputError(
             f"{name} has labels that --labels lacks: {listing(unlisted)}. List them too, or mend "
@@ -67,11 +55,7 @@ def settled_labels(
             "starts from its weights, and has none of its labels.",
             listing(start.names),
         )
-    texts = {label: in_words(label, listed.get(label, "")) for label in labels}
-    if mute := [label for label in labels if not (label in found or label in old or texts[label])]:
-        raise InputError(
-            f"These labels have no rows, and their names say nothing: {listing(mute)}. Add a row "
-            "of each, or give --labels a file with a description of each."
-        )
+    rest = catch_alls(labels)
+    texts = {each: "" if each in rest else in_words(each, listed.get(each, "")) for each in labels}
     logger.info("The labels are %s.", listing(labels, 30))
     return texts, examples

@@ -12,7 +12,7 @@ from ...data.sources import Data, Source, parts_of, texts_of
 from ...files.columns import Columns
 from ...predictors.families import REGULARIZED_RNN
 from ...tasks import task_to_train
-from ...tasks.examples import Example, counted_rows
+from ...tasks.examples import Example, counted_rows, text_key
 from ...tasks.task import Task
 from ..loop.trainer import check_seed
 from ..options import Options
@@ -23,6 +23,7 @@ from ..starts.settings import recipe_for
 from .ignoring import warn_of_absent_words, without_ignored
 from .labels import settled_labels
 from .languages import asked_languages, check_readable, found_languages, reader_for
+from .names import catch_alls
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class TrainingData:
         validation: The examples that were given for validation.
         reader: What splits the texts. It has no vocabulary of its own yet.
         vector_source: What `--vectors` names, or for a new model its language's default.
+        random_sample: If a teacher was asked for labels, the texts that were drawn at random for
+            it. Of the training rows, only these can be scored.
     """
 
     names: list[str]
@@ -49,6 +52,20 @@ class TrainingData:
     unlabelled: list[str]
     reader: WordReader
     vector_source: str | None
+    random_sample: frozenset[str] | None = None
+
+    @property
+    def catch_all(self) -> str | None:
+        """The label that stands for whatever fits no other."""
+        found = catch_alls(self.labels) if self.task.labels.compete else []
+        return found[0] if len(found) == 1 else None
+
+    def for_default_model(self, options: Options) -> "TrainingData":
+        """The same texts for a new default model, whatever this run starts from."""
+        source = vectors.default_source(codes := self.reader.languages)
+        settings = recipe_for(options, self.task, None, source, DataSize()).training
+        reader = reader_for(None, codes, source, settings, options.ignored_words)
+        return replace(self, start=None, validation=[], reader=reader, vector_source=source)
 
     @property
     def inherited_labels(self) -> list[str]:
@@ -75,7 +92,7 @@ class TrainingData:
         return is_pretrained(recipe, self.vector_source)
 
     def _without_rows(self, labels: Sequence[str]) -> list[str]:
-        found = {label for example in self.examples for label in example.labels}
+        found = {label for example in self.examples for label in example.possible_labels}
         return [label for label in labels if self.task.has_names and label not in found]
 
 
@@ -123,13 +140,11 @@ def read_training_data(
 
 def with_later_labels(earlier: Sequence[Example], later: Sequence[Example]) -> list[Example]:
     """Both rounds of labels. Where they have the same text, only the later one's rows stay."""
-
-    def key(example: Example) -> str:
-        return " ".join(example.text.split()).casefold()
-
-    labels = {key(example): example.label for example in later} if earlier else {}
-    kept = [example for example in earlier if key(example) not in labels]
-    if changed := sum(labels.get(key(each), each.label) != each.label for each in earlier):
+    labels = {text_key(example.text): example.label for example in later} if earlier else {}
+    kept = [example for example in earlier if text_key(example.text) not in labels]
+    if changed := sum(
+        labels.get(text_key(each.text), each.label) != each.label for each in earlier
+    ):
         logger.info("A later label replaces that of %s.", counted_rows(changed))
     return [*kept, *later]
 

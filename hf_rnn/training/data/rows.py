@@ -11,6 +11,7 @@ from ...core.errors import InputError
 from ...core.texts import limits_of, warn_of_truncation
 from ...data.copies import copy_groups, fingerprints
 from ...tasks.examples import Example, counted_rows
+from ...tasks.named_labels import NamedLabels
 from .corpus import Corpus
 from .reading import TrainingData
 
@@ -47,7 +48,10 @@ class Rows:
         training: The labelled rows that may be learnt from.
         validation: The given rows that may be scored: one of each group, and none that was learnt.
         taught: The rows for a teacher to label.
-        is_new: Whether no copy of a labelled row was learnt by the model that `--from` names.
+        is_new: Whether a labelled row may be scored. It may not if the model that `--from` names
+            has learnt a copy of it, or if there is a random sample and it is no part of that.
+        is_sampled: Whether a labelled row is in that sample.
+        stated: What the data says of each labelled row: its probabilities, or else its truth.
         scaling: The centre and the unit in which numbers are trained.
     """
 
@@ -68,6 +72,10 @@ class Rows:
             hashes = fingerprints(map(corpus.forms, range(labelled)))
             is_seen = np.isin(hashes, seen) | np.isin(~hashes, seen)
             self.is_new = ~np.isin(groups[:labelled], groups[:labelled][is_seen])
+        sample = data.random_sample or ()
+        self.is_sampled = np.array([example.text in sample for example in self.examples], bool)
+        if data.random_sample is not None:
+            self.is_new[:own] &= self.is_sampled[:own]
         self.taught, given = np.arange(labelled, len(corpus)), np.arange(own, labelled)
         self.training, self.validation = self._apart(np.arange(own), self.scorable(given))
 
@@ -77,14 +85,23 @@ class Rows:
             truth = ((truth - self.scaling[0]) / self.scaling[1]).astype(np.float32)
         weights = np.array([example.weight for example in self.examples], np.float32)
         weights /= weights[:own].mean() if own else 1
-        self.answers = Answers(truth, weights)
+        soft = None
+        if isinstance(data.task, NamedLabels) and any(e.probabilities for e in self.examples):
+            soft = data.task.probabilities_of(self.examples, list(data.labels))
+        self.answers = Answers(truth, weights, soft)
+        self.stated = self.answers.wanted
         if max_copies:
             self.training = self._thinned(self.training, max_copies)
 
     def scorable(self, rows: np.ndarray) -> np.ndarray:
-        """The first of each group of copies among the rows, if it is new."""
-        firsts = np.sort(rows[np.unique(self.groups[rows], return_index=True)[1]])
-        return firsts[self.is_new[firsts]]
+        """The first of each group of copies among the new rows."""
+        rows = rows[self.is_new[rows]]
+        return np.sort(rows[np.unique(self.groups[rows], return_index=True)[1]])
+
+    def frequencies(self, rows: np.ndarray) -> np.ndarray:
+        """What the labels' frequencies are counted from. A teacher's softened targets are not."""
+        is_soft = self.stated.ndim == 2 and self.stated.dtype.kind == "f"
+        return (self.answers.wanted if is_soft else self.answers.truth)[rows]
 
     def lone_texts(self) -> int:
         """How many scorable training texts are the only text of their label."""

@@ -9,7 +9,6 @@ from ...core.errors import InputError
 from ...core.labels import Labels
 from ...data.vectors import locate
 from ...hub.cards import without_path
-from ...tasks import task_of
 from ..data.rows import Answers
 from ..job import Job
 from ..loop.trainer import uses_bf16
@@ -66,7 +65,7 @@ def teach(job: Job, folder: OutputFolder) -> Taught:
     answers = Answers(
         np.concatenate([truth, job.objective.decide(logits[len(truth) :])]),
         np.pad(weights, (0, len(texts) - len(truth)), constant_values=1),
-        mixed_targets(labels, logits, truth[: len(job.data.examples)], settings),
+        mixed_targets(labels, logits, rows.stated[: len(job.data.examples)], settings),
     )
     job.learn_also(made, answers)
     return Taught(source, len(made), logits)
@@ -82,6 +81,6 @@ def mixed_targets(
     """
     targets = labels.outputs(logits / settings.teacher_temperature).astype(np.float32)
     targets[: len(truth)] *= settings.teacher_weight
-    true = task_of(labels).objective.indicators(truth, len(labels.names)).nonzero()
-    targets[true] += 1 - settings.teacher_weight
+    true = np.eye(len(labels.names))[truth] if truth.ndim == 1 else truth
+    targets[: len(truth)] += (1 - settings.teacher_weight) * true
     return targets

@@ -41,7 +41,9 @@ class ClassifierTrainer(RecipeTrainer):
         self._predictor, self._settings = predictor, settings
         self._texts, self._truth = list(map(rows.corpus.forms, scored.tolist())), truth[scored]
         self._objective = task_of(predictor.labels).objective
-        self._loss = self._objective.recipe_loss(truth[np.unique(learnt)], count, settings)
+        self._loss = self._objective.recipe_loss(
+            rows.frequencies(np.unique(learnt)), count, settings
+        )
 
     def learning_rates(self) -> dict[torch.nn.Parameter, float]:
         """A frozen table's new rows are not among them: they start from nothing."""

@@ -90,6 +90,7 @@ _DERIVED = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {
     "unk_token_id",
     "mask_token_id",
     "vote_rows",
+    "linear_labels",
     "thresholds",
     "value_spread",
     "mean_count",

@@ -4,14 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.errors import InputError
 from ...data.unknown_words import warn_of_unknown_words
 from ...data.vectors.word_lists import LETTERS
 from ...data.vocabulary import WordCounts
 from ...files.columns import named
 from ...models.torch_predictor import TorchPredictor
 from ...predictors.families import SENSES
-from ..data.labels import in_words
+from ..data.names import in_words
 from ..data.reading import TrainingData
 from ..loop.weights import rescale_output
 from ..recipes import Recipe
@@ -38,6 +37,9 @@ def build(data: TrainingData, recipe: Recipe, counts: WordCounts) -> TorchPredic
     config.problem_type = task.labels.problem_type
     config.text_columns = list(map(str, named(columns.text) or columns.trained_text)) or None
     config.label_columns = list(map(str, named(columns.label) or columns.trained_label)) or None
+    if task.labels.several_may_apply:
+        old = (data.start and data.start.predictor.config.get("thresholds")) or {}
+        config.thresholds = {label: old.get(label, 0.5) for label in labels}
     truth = task.truth_of(data.examples, labels)
     if (bias := task.objective.initial_bias(truth)) is not None:
         new = [row for row, label in enumerate(labels) if label not in data.inherited_labels]
@@ -51,20 +53,5 @@ def build(data: TrainingData, recipe: Recipe, counts: WordCounts) -> TorchPredic
         is_alike = np.abs(given - truth[sample]).mean() < 2 * truth.std() < 20 * given.std()
         centre, unit = scaling if is_alike else task.objective.scaling(given) or scaling
         rescale_output(built.model, 1 / unit, -centre / unit)
-    _check_names(built, data)
     warn_of_unknown_words(built.reader, texts)
     return built
-
-
-def _check_names(built: TorchPredictor, data: TrainingData) -> None:
-    """A new label with no rows is known only by its name. Stray letters of it do not count."""
-    reader = built.reader
-    for label in data.named_labels:
-        inputs = reader.form_inputs(reader.forms_within_limits(data.labels[label])[0])
-        stand_ins = [reader.entries[each] for each in np.ravel(inputs.get("stand_in_ids", []))]
-        is_read = any(len(piece.encode()) > 2 and piece != reader.entries[0] for piece in stand_ins)
-        if not (is_read or (inputs["input_ids"] != reader.unknown_id).any()):
-            raise InputError(
-                f'The label "{label}" has no rows, and the model knows no word of its name. '
-                "Add a row of it, or describe it in plain words in a file for --labels."
-            )

@@ -95,6 +95,9 @@ def extended_classifier(
     }
     if recipe.model.get("vote_ngrams") and set(labels) & set(start.labels.names):
         derived["vote_rows"] = config.vote_rows
+    old = start.labels.names
+    if recipe.model.get("negative_slope", 1) != 1 and list(labels[: len(old)]) == old:
+        derived["linear_labels"] = config.linear_labels + len(labels) - len(old)
     model = assemble(recipe, labels, table, space, **derived)
     _copy_weights(start, model, labels)
     return TorchPredictor(model, tokenizer_for(recipe, old_words + words, reader))

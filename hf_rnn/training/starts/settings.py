@@ -28,13 +28,18 @@ _ON_SENSES = {
 
 
 def recipe_for(
-    options: Options, task: Task, start: Start | None, source: str | None, size: DataSize
+    options: Options, task: Task, start: Start | None, source: str | None, size: DataSize, fits_head: bool = False
 ) -> Recipe:
-    """A model that is fine-tuned keeps its own settings, unless they are overridden."""
+    """A model that is fine-tuned keeps its own settings, unless they are overridden.
+
+    Args:
+        fits_head: Whether to leave out what the task would change for tuning alone.
+    """
     asked, refused = options.settings, dict.fromkeys(task.refused_settings, 0.0)
-    defaults: dict[str, Any] = dict(task.recipe)
-    if asked.get("tune") == "never" or asked.get("epochs") == asked.get("min_steps") == 0:
-        defaults |= {"negative_slope": 1.0, "head_penalty": 1.0}
+    fits_head |= asked.get("tune") == "never" or asked.get("epochs") == asked.get("min_steps") == 0
+    if start and type(start.predictor.labels) is task.labels:
+        fits_head |= start.predictor.config.get("negative_slope") == 1
+    defaults: dict[str, Any] = {**task.recipe, **({} if fits_head else task.tuning_recipe)}
     own: dict[str, Any]
     if start is None:
         own = (
@@ -53,7 +58,7 @@ def recipe_for(
     if type(model.labels) is task.labels:
         defaults |= start.settings
     else:
-        own = {key: value for key, value in own.items() if key not in task.recipe}
+        own = {key: value for key, value in own.items() if key not in task.tuning_recipe}
         defaults |= {key: value for key, value in start.settings.items() if key.startswith("min_")}
     own |= {"keep_punctuation": model.reader.keep_punctuation, "max_length": model.reader.max_words}
     recipe = options.recipe or FAMILIES[family].recipe

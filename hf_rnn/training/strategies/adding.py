@@ -60,16 +60,19 @@ class InheritedHead:
         frame, logits = Frame.round(embeddings), self._start(embeddings)
         logits[: len(rows)] += self._votes[rows]
         problem = Problem(frame(embeddings), logits, wanted, weights)
-        loss = job.objective.loss(np.arange(count), count)
+        loss = job.objective.loss(np.eye(count, dtype=np.float32), count)
         penalty = (job.recipe.training.head_penalty or 1) * _PENALTY
         changes = has_rows | (torch.arange(count) >= old)
+        # Only a linear output can be corrected on pooled embeddings.
+        changes &= torch.tensor(getattr(job.predictor.model.config, "slopes", [1.0])) == 1
         return self._start.plus(frame.on_embeddings(correction(problem, loss, penalty, 0, changes)))
 
     def _kept(self, embeddings: Tensor, weight: float) -> tuple[Tensor, Tensor, Tensor]:
         """Embeddings that are to keep their old probabilities, and that share a total weight."""
         logits = self._start(embeddings)
         logits[:, self._old :] = -torch.inf
-        return embeddings, logits.softmax(1), torch.full((len(logits),), weight / len(logits))
+        wanted = logits.softmax(1) if self._job.data.task.labels.compete else logits.sigmoid()
+        return embeddings, wanted, torch.full((len(logits),), weight / len(logits))
 
     def _twins(self, embeddings: Tensor, members: Tensor) -> Tensor:
         """The rows of old labels, each moved to an old label that has no rows.

@@ -13,6 +13,7 @@ from ..job import Job, Trained
 from ..plan import Strategy
 from ..starts.pretrained import metric_for
 from .adding import InheritedHead
+from .against_the_rest import against_the_rest
 from .linear import Frame, Head, Problem, correction
 from .prototypes import prototypes
 
@@ -44,7 +45,7 @@ class NewHead:
         self._job, count = job, len(job.data.labels)
         is_few = len(job.final) < _PROTOTYPE_ROWS * count or job.plan.strategy == Strategy.HEAD
         self._has_prototypes = (
-            job.data.task.learns_from_names
+            job.data.task.has_names
             and job.data.has_pretrained_network(job.recipe)
             and (is_few or bool(job.unlabelled))
         )
@@ -68,19 +69,32 @@ class NewHead:
             members = (
                 job.members(rows) if answers.targets is None else torch.tensor(answers.targets)
             )
-            found = prototypes(
-                labelled, members * weights[:, None], job.names @ frame.matrix, others
-            )
-            start = Head(_PROTOTYPE_SCALE * found, start.bias)
+            start = self._start(frame, embeddings, members * weights[:, None], labelled, others)
             penalty, bias_penalty = penalty * _PROTOTYPE_PENALTY, _BIAS_PENALTY
         if len(rows):
             points, loss = (
                 frame(embeddings),
-                job.objective.recipe_loss(answers.truth, count, settings),
+                job.objective.recipe_loss(job.rows.frequencies(rows), count, settings),
             )
             problem = Problem(points, start(points), torch.from_numpy(answers.wanted), weights)
             start = start.plus(correction(problem, loss, penalty, bias_penalty))
         return frame.on_embeddings(start)
+
+    def _start(
+        self, frame: Frame, embeddings: Tensor, members: Tensor, labelled: Tensor, others: Tensor
+    ) -> Head:
+        job, names = self._job, self._job.names @ frame.matrix
+        compete = job.data.task.labels.compete
+        if compete and not job.data.catch_all:
+            found = prototypes(labelled, members, names, others)
+            return Head(_PROTOTYPE_SCALE * found, torch.zeros(len(names)))
+        is_named = torch.tensor([label != job.data.catch_all for label in job.data.labels])
+        unlabelled = frame(job.features.embeddings(job.unlabelled))
+        start = Head(torch.zeros_like(names), torch.zeros(len(names)))
+        start.weight[is_named], start.bias[is_named] = against_the_rest(
+            frame(embeddings), members[:, is_named], names[is_named], unlabelled, compete
+        )
+        return start
 
     def _frame(self, embeddings: Tensor) -> tuple[Frame, Tensor, Tensor]:
         """The frame, and the labelled and the unlabelled texts about its centre."""

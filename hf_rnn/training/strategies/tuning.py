@@ -18,7 +18,7 @@ from transformers import set_seed
 from ...core.word_reader import SPECIAL_TOKENS
 from ..data.splits import Split
 from ..features import Features
-from ..finishing import held_out_loss
+from ..finishing import held_out_losses
 from ..job import Fold, Job, Trained
 from ..loop.classifier_trainer import ClassifierTrainer
 from ..output import OutputFolder
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 Weights = dict[str, Tensor]
 
-_SHARES: tuple[float, ...] = (0.0, 0.5, 1.0)
+_SHARES = (0.0, 0.5, 1.0)
 # Folds are tuned until so many texts are scored, or until tuning is behind on the first number.
 _TEXTS_TO_GIVE_UP, _ENOUGH_TEXTS = 150, 400
 _MORE_READINGS = 2
@@ -39,10 +39,6 @@ _MORE_READINGS = 2
 def tune(job: Job, folder: OutputFolder) -> Trained:
     tuner, is_crossed = _Tuner(job), job.plan.scoring == Scoring.FOLDS
     shares = _SHARES if job.plan.strategy == Strategy.COMPARE and job.splits else (1.0,)
-    judges = sum(len(split.scored) for split in job.splits)
-    if len(shares) > 1 and not job.recipe.model["freeze_embeddings"] and judges < _ENOUGH_TEXTS:
-        # Tuned word vectors soon overfit, and the best of several noisy passes flatters them.
-        shares = shares[:-1]
     folds, share = {each: list[Fold]() for each in shares}, 1.0
     for split in job.splits:
         first, last = tuner.from_start(split.learnt, None if is_crossed else (folder, split.scored))
@@ -52,8 +48,8 @@ def tune(job: Job, folder: OutputFolder) -> Trained:
             logits = features.logits(job.forms(split.scored)) if each else tuner.head_logits(split)
             folds[each].append(job.fold(split, features, logits))
         if len(shares) > 1:
-            best = min(shares, key=lambda each: held_out_loss(job, folds[each], each > 0))
-            (share,) = broadcast_object_list([best])  # Every process must choose alike.
+            # Every process must choose alike.
+            (share,) = broadcast_object_list([_best_share(job, folds)])
         scored = sum(len(fold.split.scored) for fold in folds[share])
         if scored >= (_ENOUGH_TEXTS if share else _TEXTS_TO_GIVE_UP):
             break
@@ -67,6 +63,17 @@ def tune(job: Job, folder: OutputFolder) -> Trained:
         last = tuner.further(last, new, folder.stage("all-texts"))
     tuner.set(first, last, share)
     return Trained(folds[share], share, tuner.best_step, tuner.history)
+
+
+def _best_share(job: Job, folds: dict[float, list[Fold]]) -> float:
+    """Tuned word vectors soon overfit, and the best of several noisy passes flatters them. So
+    with those, it is the least share whose loss is within a standard error of the lowest."""
+    losses = {share: held_out_losses(job, own, share > 0) for share, own in folds.items()}
+    best = min(losses, key=lambda share: losses[share].mean())
+    if job.recipe.model["freeze_embeddings"]:
+        return best
+    gaps = {share: own - losses[best] for share, own in losses.items()}
+    return min(share for share, gap in gaps.items() if gap.mean() <= gap.std() / len(gap) ** 0.5)
 
 
 class _Tuner:

@@ -11,20 +11,32 @@ from ..core.labels import Labels
 
 _AXES, _WHITENING = 128, 0.4
 _SPREAD_STARTS = 1_000  # With more clusters, k-means++ would take most of the time.
+_DOUBTFUL_EACH = 30
 _HUNTED_EACH = 2  # In a hunt, each pick stands for so many of the likeliest texts.
 
 
 def picks(
-    embeddings: np.ndarray, outputs: np.ndarray, labels: Labels, count: int, hunted: int | None
+    embeddings: np.ndarray,
+    outputs: np.ndarray,
+    labels: Labels,
+    count: int,
+    hunted: int | None,
+    is_narrow: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to `count` texts that differ from each other, and what each is worth, the best first.
 
     The texts are clustered, each weighted by the model's doubt, and each cluster gives its most
     central one (Zhdanov 2019). In a hunt for one label, only its likeliest texts are clustered.
+
+    Args:
+        is_narrow: Whether only the most doubtful texts are clustered, which suits small rounds.
     """
     count = min(count, len(outputs))
     if hunted is None:
-        return _central(embeddings, _doubts(labels, outputs), count)
+        doubts = _doubts(labels, outputs)
+        among = np.sort(np.argsort(-doubts)[: _DOUBTFUL_EACH * count if is_narrow else None])
+        chosen, worth = _central(embeddings[among], doubts[among], count)
+        return among[chosen], worth
     likeliest = np.argsort(-outputs[:, hunted], kind="stable")[: _HUNTED_EACH * count]
     chances = outputs[likeliest, hunted] + 1e-12
     chosen = likeliest[np.sort(_central(embeddings[likeliest], chances, count)[0])]
