@@ -67,7 +67,8 @@ const strike = () => {
 };
 const toggle = event => {
   const word = event.target.closest("[data-places]");
-  if (!word || (event.type == "keydown" && event.key != "Enter")) return;
+  if (!word || (event.type == "keydown" && ![" ", "Enter"].includes(event.key))) return;
+  event.preventDefault();  // Or the space bar would scroll the page.
   strike();
   const isDeleted = word.classList.contains("deleted");
   for (const place of own(word)) isDeleted ? places.delete(place) : places.add(place);
@@ -190,7 +191,8 @@ def keep_drawn(
         return str(draw(text, *others))
 
     inputs = [open_tab, box, *controls]
-    gr.on([demo.load, *(each.change for each in inputs)], checked, inputs, shown, **LIVE)
+    changes = [demo.load, *(each.change for each in inputs)]
+    gr.on(changes, checked, inputs, shown, **LIVE | {"show_progress": "minimal"})
 
 
 def clicked(event: gr.EventData) -> str:
@@ -202,7 +204,6 @@ def selected(event: gr.SelectData) -> str:
 
 
 # A change that is made while a request runs is sent after it, so the last answer is the right one.
-# Gradio's sign of progress would lie over the words and take their clicks.
 LIVE: dict[str, Any] = {
     "trigger_mode": "always_last",
     "preprocess": False,
@@ -214,7 +215,6 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
     gr.Markdown("# hf_rnn\nSmall text classifiers that show which words decided each prediction.")
     limits = f"Up to {panels.MAX_CHARACTERS:,} characters. The starters read only English."
     box = gr.Textbox(EXAMPLES[0], label="Text", info=limits, max_lines=6)
-    gr.Examples(EXAMPLES, box)
     open_tab = gr.Textbox("Explain", visible="hidden")
 
     with gr.Tabs() as tabs:
@@ -231,10 +231,10 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
 
         with gr.Tab("Compare"):
             gr.Markdown(
-                "If an explanation is true, deleting its top words should undo the prediction."
+                "If an explanation is true, deleting its first reasons should undo the answer."
             )
             shown = panel("comparison")
-            controls = [gr.Slider(1, 10, value=2, step=1, label="Words to delete")]
+            controls = [gr.Slider(1, 5, value=1, step=1, label="Reasons to delete, at most")]
             with gr.Row():
                 for wanted in (None, "gradient"):
                     with gr.Column(min_width=280):
@@ -257,6 +257,7 @@ with gr.Blocks(title="hf_rnn", analytics_enabled=False) as demo:
                 panel("senses", PICKING), "Senses", lambda text: panels.tagged(TAGGER, text), []
             )
 
+    gr.Examples(EXAMPLES, box)  # Above the tabs, they would push the answer off a phone's screen.
     tabs.select(selected, None, open_tab, **LIVE)
 
 demo.queue(default_concurrency_limit=8)

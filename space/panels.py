@@ -9,23 +9,31 @@ import jinja2
 from markupsafe import Markup
 
 from hf_rnn import Classifier, Explanation, SenseTagger
-from hf_rnn.core.labels import RUNNER_UP
-from hf_rnn.core.results import Word
+from hf_rnn.core.labels import RUNNER_UP, Question
 from hf_rnn.core.word_reader import WordReader
 from hf_rnn.data.unknown_words import is_mostly_unknown
-from hf_rnn.reports import highlights
+from hf_rnn.reports import highlights, reasons
+from hf_rnn.reports.reasons import Highlight
 from hf_rnn.reports.html import explanation_fragment
 
 MAX_CHARACTERS = 2000
 # A real effect differs from its score if the gap passes this share of the larger, and this size.
 _DIFFERENT_SHARE, _DIFFERENT = 0.25, 0.1
-_DRAW = 0.03  # Of the margin.
+_DRAW = 0.1  # Of the margin.
 
 _environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
 )
 _environment.filters.update(signed=highlights.signed, amount=highlights.amount)
 _show: Any = _environment.get_template("panels.html").module
+
+
+class _After(NamedTuple):
+    """What a model says once some words are gone. `score` and `margin` are the target's."""
+
+    labels: list[str]
+    score: float
+    margin: float
 
 
 def refusal(text: str) -> str | None:
@@ -52,28 +60,19 @@ def deleted(name: str, classifier: Classifier, text: str, clicks: str, **questio
     if clicked_in != _key(name, text) or not listed:
         return ""
     (result,), places = classifier.explain(text, **question), listed.split(",")
-    words = [word for place, word in enumerate(result.words) if str(place) in places]
-    after = _after_deleting(classifier, result, words)
+    parts = [part for part in reasons.highlights(result) if str(part.places[0]) in places]
+    after = _after_deleting(classifier, result, parts)
     real = after.margin - result.margin
-    predicted = -sum(word.score for word in words) if highlights.is_signed(result) else None
+    predicted = -sum(part.score for part in parts) if highlights.is_signed(result) else None
     reason, slight = None, _DIFFERENT * classifier.predictor.labels.unit
     if predicted is not None and abs(real - predicted) > slight:
-        reason = _why_it_differs(result, words, predicted, real)
-    return _show.deleted(result, after, words, _movement(result, after), predicted, real, reason)
+        reason = _why_it_differs(result, predicted, real)
+    return _show.deleted(result, after, parts, _movement(result, after), predicted, real, reason)
 
 
-def _why_it_differs(
-    result: Explanation, words: Sequence[Word], predicted: float, real: float
-) -> str | None:
+def _why_it_differs(result: Explanation, predicted: float, real: float) -> str | None:
     if abs(real - predicted) <= _DIFFERENT_SHARE * max(abs(real), abs(predicted)):
         return None
-    for phrase in result.phrases:
-        inside = [word for word in result.words if phrase.start <= word.start < phrase.end]
-        if 0 < sum(word in words for word in inside) < len(inside):
-            return (
-                f"The words of “{phrase.text}” act together. Deleting only some of them changes "
-                "what the rest mean, so no score for a single word can foretell it."
-            )
     if result.method == "leave_one_out":
         return "Each score is for deleting that word alone, and these words affect each other."
     if result.method != "shapley":
@@ -89,9 +88,9 @@ def _why_it_differs(
     return f"{average} With all of them there, some of them count only because of this part."
 
 
-def _movement(before: Explanation, after: Explanation) -> str:
+def _movement(before: Explanation, after: _After) -> str:
     """How the target's probability changes, with as many decimals as it takes to show."""
-    shares = before.scores[before.target], after.scores[before.target]
+    shares = before.scores[before.target], after.score
     if before.value is not None:
         return "goes from {} to {}".format(*map(highlights.number, shares))
     for decimals in range(5):
@@ -109,41 +108,42 @@ class _Side(NamedTuple):
     title: str
     card: Markup
     result: Explanation
-    top: list[Word]
-    after: Explanation
+    top: list[Highlight]
+    after: _After
     movement: str
     lost: float
 
 
 def compared(text: str, count: int, sides: Sequence[tuple[str, Classifier, str | None]]) -> str:
-    """Each side's explanation, and what its model says once its top words are gone.
+    """Each side's card, and what its model says without the first reasons that the card lists.
 
-    They are judged by the margin, since the probability hardly moves on a clear-cut text.
+    They are judged by the margin, since the probability hardly moves on a clear-cut text. To undo
+    the answer is all that is asked, so more than the whole margin counts no more.
     """
     shown = []
     for name, classifier, method in sides:
         (result,) = classifier.explain(text, method=method)
-        words = [word for word in result.words if _has_letters(word.text)]
-        if len(words) <= count:
+        parts, lead = reasons.highlights(result), result.margin
+        if sum(not reasons.is_mark(part.text) for part in parts) <= count:
             return _show.notice("That would leave no words. Delete fewer, or type a longer text.")
-        lead = result.margin
         if result.value is not None:  # A number leads by how far the words have moved it.
-            lead -= _after_deleting(classifier, result, result.words).margin
+            lead -= _after_deleting(classifier, result, parts).margin
         sign = -1 if lead < 0 and highlights.is_signed(result) else 1
-        top = sorted(words, key=lambda word: -sign * word.score)[:count]
-        after, card = _after_deleting(classifier, result, top), _card(name, classifier, result)
-        lost = (result.margin - after.margin) / (lead or 1)
+        top = reasons.reasons(result, sign)[0][:count]
+        chosen = {part.text.casefold() for part in top}
+        after = _after_deleting(classifier, result, [p for p in parts if p.text.casefold() in chosen])
+        lost, card = min((result.margin - after.margin) / (lead or 1), 1), _card(name, classifier, result)
         title = result.method if sides[0][0] == sides[1][0] else f"{result.method} on {name}"
         shown.append(_Side(title, card, result, top, after, _movement(result, after), lost))
     worse, better = sorted(shown, key=lambda side: side.lost)
     if worse.result.target != better.result.target:
         outcome = "The models give different labels, so their explanations cannot be compared."
     elif better.lost - worse.lost < _DRAW:
-        outcome = "A draw: both sets of words matter about as much."
+        outcome = "A draw: deleting either side's reasons weakens the answer about as much."
     else:
         outcome = (
-            f"{better.title} wins: its words account for {better.lost:.0%} of the margin, and "
-            f"those of {worse.title} for {worse.lost:.0%}."
+            f"{better.title} wins. Without its reasons, {better.result.target} {better.movement}. "
+            f"Without those of {worse.title}, it {worse.movement}."
         )
     return _show.compared(outcome, shown)
 
@@ -189,14 +189,14 @@ def _key(name: str, text: str) -> str:
 
 
 def _after_deleting(
-    classifier: Classifier, result: Explanation, words: Sequence[Word]
-) -> Explanation:
-    """Only its margin and its labels are of use, and they are the same under any method."""
-    same: dict[str, Any] = {"method": "random", "target": result.target, "against": result.against}
-    return classifier.explain(_without(result.text, words), **same)[0]
-
-
-def _without(text: str, words: Sequence[Word]) -> str:
-    for word in sorted(words, key=lambda word: -word.start):
-        text = f"{text[: word.start]} {text[word.end :]}"
-    return text
+    classifier: Classifier, result: Explanation, parts: Sequence[Highlight]
+) -> _After:
+    """The other words stay just as the model read them. The text is not split anew."""
+    predictor, gone = classifier.predictor, {place for part in parts for place in part.places}
+    (text,), labels = predictor.split(result.text), predictor.labels
+    kept = [form for place, form in enumerate(text.forms) if place not in gone]
+    logits = predictor.logits([kept])
+    outputs, asked = labels.outputs(logits), Question(labels, result.target, result.against)
+    margin = labels.margins(logits)[0] @ asked.comparison(logits).contrasts[0]
+    given = [labels.names[index] for index in labels.given(logits, outputs)[0] if kept]
+    return _After(given, float(outputs[0, labels.index(result.target)]), float(margin))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from ..core.errors import InputError
 from ..core.predictor import Ability, Predictor
@@ -17,21 +18,25 @@ from ..data.sources import Data, Source
 from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
-from ..metrics.proportions import interval
+from ..metrics.proportions import share_estimate
 from ..reports.html import audit_fragment
 from ..results.audit import AuditContext, AuditReport, WordProbabilities
-from ..results.evaluation import Estimate
+from ..metrics.bootstrap import estimate
+from ..results.evaluation import Description, Estimate
+from ..tasks.task import Task
 from ..tasks import task_of
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts
+from .bias import group_swaps
+from .shortcuts import find_shortcuts
 from .coverage import coverage_curve, strangers, thresholds
 from .faithfulness import RANKER, DeletionTest, Methods, asked_methods
-from .mistakes import confident_mistakes, conflicts, confusions, unpaired_mistakes
-from .top_words import WordIndex, find_shortcut, opinion_mass, top_words
+from .mistakes import confident_mistakes, conflicts, confusions, errors_by_value, unpaired_mistakes
+from .top_words import WordIndex, opinion_mass, top_words
 
 logger = logging.getLogger(__name__)
 
-EXPLAINED_TEXTS = 1000
+EXPLAINED_TEXTS, _CHANCE = 1000, 0.01
 
 
 def audit(
@@ -106,6 +111,10 @@ def audit(
         )
     mistakes, wrong = confident_mistakes(predictor, task, texts)
     scored = [] if "coverage" in left_out else [each for each in unseen if each.text.forms]
+    shortcuts = find_shortcuts(index, leaned_on, explained)
+    if "en" not in getattr(predictor.reader, "languages", ["en"]):
+        left_out["bias"] = "it swaps English words"
+    description = _described(task.describe(performance, which), task, texts, unseen, outputs)
     return AuditReport(
         performance=performance,
         **states,
@@ -115,7 +124,9 @@ def audit(
         methods=results,
         top_words=leaned_on,
         mistakes=mistakes,
-        shortcut=find_shortcut(index, leaned_on, explained),
+        shortcut=shortcuts[0][0] if shortcuts else None,
+        shortcuts=[shortcut for shortcut, _ in shortcuts],
+        bias={} if "bias" in left_out else group_swaps(predictor, texts),
         confusions=confusions(predictor, texts),
         conflicts=conflicts(examples),
         coverage=coverage_curve(scored),
@@ -129,13 +140,15 @@ def audit(
         shown=AuditContext(
             data=Path(source.name).name,
             family=predictor.name,
-            description=task.describe(performance, which),
+            description=description,
             flag=task.flag,
             support=task.support,
             default_method=default,
             judged_method=judged,
             top_word_texts=len(scores),
             word_rows=word_rows,
+            shortcut_rows=[rows for _, rows in shortcuts],
+            errors_by_value=errors_by_value(texts),
             mistaken=wrong,
             unpaired=unpaired_mistakes(texts),
             word_probabilities=plots,
@@ -143,9 +156,40 @@ def audit(
     )
 
 
+def _described(
+    found: Description,
+    task: Task,
+    texts: Sequence[AuditedText],
+    unseen: Sequence[AuditedText],
+    outputs: np.ndarray,
+) -> Description:
+    """With a number's interval. And on lopsided data, a model may rank well and be seldom right."""
+    if not found.classes and len(unseen) > 1:
+        errors = np.array([task.fault(each.result, each.example) for each in unseen])
+        span = task.written_interval(Estimate(**estimate(lambda counts: counts @ errors / len(errors), len(errors))))
+        sentence = f"On new texts like these, expect {span} (a 95% interval)."
+        return replace(found, sentences=[*found.sentences, sentence])
+    if not (found.classes and found.loses_to_guessing):
+        return found
+    flags = np.array([[name in e.example.labels for name in e.result.scores] for e in texts])
+    tests = [
+        mannwhitneyu(scores[own], scores[~own], alternative="greater")
+        for scores, own in zip(outputs.T, flags.T, strict=True)
+        if 0 < own.sum() < len(own)
+    ]
+    pairs = [count * (len(texts) - count) for count in flags.sum(0) if 0 < count < len(texts)]
+    if not tests or np.median([test.pvalue for test in tests]) > _CHANCE:
+        return found
+    area = np.mean([test.statistic / count for test, count in zip(tests, pairs, strict=True)])
+    sentence = (
+        f"Yet its scores tell the labels apart: it ranks a label's own text above another "
+        f"{area:.0%} of the time (the AUC), where chance gives 50%. Choose a threshold on the score."
+    )
+    return replace(found, sentences=[*found.sentences, sentence], loses_to_guessing=False)
+
+
 def _accuracy(texts: Sequence[AuditedText]) -> Estimate | None:
-    right, total = sum(each.is_right for each in texts), len(texts)
-    return Estimate(right / total, *interval(right, total), total) if total else None
+    return share_estimate(np.array([each.is_right for each in texts])) if texts else None
 
 
 def _left_out(predictor: Predictor, has_lexicon: bool) -> dict[str, str]:

@@ -2,31 +2,67 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
+
+import numpy as np
 
 from ..core.labels import Question
 from ..core.predictor import Predictor
 from ..core.results import Explanation, Word
 from ..explainers import METHODS, choose_method
-from ..explainers.running import explain_every_label, explain_texts
-from ..results.audit import Conflict, Confusion, Mistake, RowView
+from ..explainers.running import explain_texts
+from ..reports.highlights import is_known
+from ..reports.reasons import reasons
+from ..tasks.named_labels import label_errors
+from ..results.audit import Band, Conflict, Confusion, Mistake, RowView
 from ..tasks.examples import Example
 from ..tasks.task import Task
 from .audited import AuditedText
 from .budget import within_budget
 
-MISTAKES, PAIR_WORDS = 8, 5
+MISTAKES, _LISTED_MISTAKES, _MOST_VALUES = 8, 500, 11
 
 
 def confident_mistakes(
     predictor: Predictor, task: Task, texts: Sequence[AuditedText]
 ) -> tuple[list[Explanation], list[RowView]]:
-    """The worst ones: the surest wrong labels, or the values that are furthest off."""
+    """The worst ones: the surest wrong labels, or the values that are furthest off.
+
+    Of several labels a text, the one that is most wrong is explained. The rows go on past those.
+    """
     faults = {each.index: task.fault(each.result, each.example) for each in texts}
     wrong = sorted((each for each in texts if faults[each.index]), key=lambda e: -faults[e.index])
     chosen = _affordable(predictor, wrong)[:MISTAKES]
-    results = explain_every_label(predictor, [each.text for each in chosen])
-    return results, [each.view() for each in chosen]
+    if predictor.labels.several_may_apply:
+        results = [_for_its_worst_label(predictor, each) for each in chosen]
+    else:
+        results = explain_texts(predictor, [each.text for each in chosen])
+    shown = {each.index for each in chosen}
+    others = [each for each in wrong if each.index not in shown][:_LISTED_MISTAKES]
+    return results, [each.view() for each in (*chosen, *others)]
+
+
+def _for_its_worst_label(predictor: Predictor, each: AuditedText) -> Explanation:
+    errors = label_errors(each.result, each.example)
+    question = Question(predictor.labels, max(errors, key=errors.__getitem__, default=None))
+    return replace(explain_texts(predictor, [each.text], None, question)[0], per_label={})
+
+
+def errors_by_value(texts: Sequence[AuditedText]) -> list[Band]:
+    """For a model of numbers: a band for each of a few true values, or else for each fifth."""
+    pairs = [(e.example.label, e.result.value) for e in texts if e.result.value is not None]
+    if not pairs:
+        return []
+    truth, values = np.array(pairs, float).T
+    edges = np.unique(truth)
+    if len(edges) > _MOST_VALUES:
+        edges = np.unique(np.quantile(truth, np.arange(5) / 5, method="lower"))
+    bands = edges.searchsorted(truth, "right") - 1
+    return [
+        Band(own.min(), own.max(), len(own), given.mean(), np.abs(given - own).mean())
+        for own, given in ((truth[bands == n], values[bands == n]) for n in range(len(edges)))
+    ]
 
 
 def confusions(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Confusion]:
@@ -47,7 +83,7 @@ def confusions(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Confu
             labels, predicted, true if labels.compete and true in labels.names else None
         )
         results = (
-            explain_texts(predictor, list(explained.values()), None, question) if explained else []
+            explain_texts(predictor, list(explained.values()), None, question, with_evidence=False) if explained else []
         )
         words = dict(zip(explained, map(_misleading_words, results), strict=True))
         mistakes = [
@@ -78,8 +114,11 @@ def _affordable(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Audi
 
 
 def _misleading_words(result: Explanation) -> list[Word]:
-    words = sorted((word for word in result.words if word.score > 0), key=lambda word: -word.score)
-    return words[:PAIR_WORDS]
+    """The reasons that a card would list, each as one `Word`."""
+    return [
+        Word(part.text, part.start, part.end, part.score, None, is_known(result, part))
+        for part in reasons(result, 1)[0]
+    ]
 
 
 def conflicts(examples: Sequence[Example]) -> list[Conflict]:

@@ -1,4 +1,4 @@
-"""Which words a model leans on, and whether one of them looks like a shortcut."""
+"""Which words a model leans on."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,22 +9,15 @@ from ..core.predictor import Predictor
 from ..core.texts import SplitText
 from ..explainers.running import explain_every_label, explain_texts
 from ..metrics.lexicon_mass import lexicon_mass
-from ..results.audit import RowView, Shortcut, TopWord
+from ..results.audit import RowView, TopWord
 from ..tasks.task import Sides
 from .audited import AuditedText
 from .budget import within_budget
 
 TOP_WORDS = 15
-# A word's mean score is shrunk towards zero by this many imaginary uses, so that a rare word with
+# Words are ranked as if each had so many more uses with a score of zero, so that a rare word with
 # one high score does not reach the top of the list.
 _PRIOR_COUNT = 5
-# Of each label's top words, so many are deleted to see whether they are shortcuts. Without one, the
-# model loses this share of the label's probability, and this many times what it loses without the
-# label's next word.
-_SUSPECTS, _SHORTCUT_LOSS, _SHORTCUT_LEAD = 4, 0.3, 2.5
-# One of many labels may fairly hang on a word, as "change_pin" does on "pin". So the loss must also
-# amount to this share of all the texts, and to this many texts.
-_SHORTCUT_SHARE, _SHORTCUT_TEXTS = 0.04, 4.5
 
 
 class WordIndex:
@@ -85,7 +78,8 @@ def top_words(
                 key=lambda each: (each.example.row not in turned, each.is_right, each.example.row),
             )
             rows = [each.example.row for each in holders]
-            ranked[label].append(TopWord(word, means[word], len(uses[word]), rows, sorted(turned)))
+            mean = sum(uses[word]) / len(uses[word])
+            ranked[label].append(TopWord(word, mean, len(uses[word]), rows, sorted(turned)))
             views[label][word] = [index.view(word, each) for each in holders]
     return ranked, views
 
@@ -124,36 +118,6 @@ def _turned_wrong(index: WordIndex, word: str, label: str) -> set[int]:
         return set()
     stays = labels.applying(index.without(word, wrong))[:, labels.index(label)]
     return {each.example.row for each, kept in zip(wrong, stays, strict=True) if not kept}
-
-
-def find_shortcut(
-    index: WordIndex, ranked: Mapping[str, Sequence[TopWord]], texts: Sequence[AuditedText]
-) -> Shortcut | None:
-    """The word, if there is one, without which the model loses much of a label in these texts."""
-    found = []
-    for label, words in ranked.items():
-        given, column = (
-            [each for each in texts if each.is_on(label)],
-            index.sides.names.index(label),
-        )
-        if not words or len(given) < (least := max(_SHORTCUT_SHARE * len(texts), _SHORTCUT_TEXTS)):
-            continue
-        losses = {}
-        for word in words[:_SUSPECTS]:
-            holders = [each for each in given if word.text in index.forms(each)]
-            before = sum(each.support[column] for each in holders)
-            losses[word.text] = float(before - index.without(word.text, holders)[:, column].sum())
-        loss, second, *_ = *sorted(losses.values(), reverse=True), 0
-        # A single text's worth is the least that the next word is taken to do.
-        lead, share = (
-            loss / max(second, 1),
-            loss / sum(each.support[column] for each in given),
-        )
-        if loss >= least and share >= _SHORTCUT_LOSS and lead >= _SHORTCUT_LEAD:
-            found.append(
-                (loss, Shortcut(max(losses, key=losses.__getitem__), label, lead, float(share)))
-            )
-    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def opinion_mass(

@@ -146,7 +146,7 @@ def with_every_label(
 
 def _label_scores(result: Explanation) -> LabelScores:
     scores = [word.score for word in result.words]
-    return LabelScores(result.margin, result.base, scores, result.phrases)
+    return LabelScores(result.margin, result.base, scores, result.phrases, result.evidence)
 
 
 def _phrase(text: str, words: Sequence[Word], run: Run) -> Phrase:

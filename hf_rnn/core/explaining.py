@@ -7,10 +7,11 @@ import numpy as np
 
 from .batching import batches_by_length, runs
 from .decoding import Attribution, Inspection, to_explanations
+from .evidence import find_evidence
 from .labels import Question
 from .phrases import Run, scores_and_phrases
 from .predictor import Predictor, ReadsParts
-from .results import Explanation
+from .results import UNSIGNED_METHODS, Explanation
 from .texts import Forms, SplitText
 
 # The Shapley estimate's arrays grow with the texts that it works on together.
@@ -46,12 +47,18 @@ def explain_with(
     predictor: Predictor,
     texts: Sequence[SplitText],
     question: Question,
+    with_evidence: bool = True,
 ) -> list[Explanation]:
     forms = [text.forms for text in texts]
     inspection = predictor.inspect(forms, question)
-    contrasts = question.comparison(inspection.logits).contrasts
-    attribution = explainer(ExplainerInput(predictor, forms, inspection, contrasts))
-    return to_explanations(predictor.labels, texts, question, inspection, method, attribution)
+    comparison = question.comparison(inspection.logits)
+    attribution = explainer(ExplainerInput(predictor, forms, inspection, comparison.contrasts))
+    results = to_explanations(predictor.labels, texts, question, inspection, method, attribution)
+    if with_evidence and method not in UNSIGNED_METHODS:
+        found = find_evidence(predictor, texts, results, inspection.logits, comparison)
+        for result, evidence in zip(results, found, strict=True):
+            vars(result)["evidence"] = evidence  # Nobody else holds it yet, and a copy is slow.
+    return results
 
 
 def contribution(given: ExplainerInput) -> Attribution:

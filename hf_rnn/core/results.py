@@ -69,6 +69,21 @@ class Phrase:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """The clause or sentence that best speaks for a label, and that gets the label by itself.
+
+    Attributes:
+        text: The passage as typed: characters `start` to `end` of the whole text.
+        score: The label's probability, or a regression model's value, for the passage alone.
+    """
+
+    text: str
+    start: int
+    end: int
+    score: float
+
+
+@dataclass(frozen=True)
 class Step:
     """One of IRAM's steps: its attention on each word, and on each earlier step's summary."""
 
@@ -78,12 +93,13 @@ class Step:
 
 @dataclass(frozen=True)
 class LabelScores:
-    """One label's `margin`, `base` and `phrases`, as in an `Explanation`, and its words' scores."""
+    """One label's part of an `Explanation`. `scores` are those of its words."""
 
     margin: float
     base: float | None
     scores: list[float]
     phrases: list[Phrase]
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +115,8 @@ class Explanation(Prediction):
         against: The rival label, if there is one.
         per_label: For a multi-label model, the explanation of each label that applies.
         phrases: The runs of words that act together, in order. Only `shapley` looks for them.
+        evidence: None if no passage gives the target alone, so that the reasons are spread over the
+            text; and for a method whose scores have no sign.
     """
 
     method: str
@@ -110,3 +128,4 @@ class Explanation(Prediction):
     against: str | None
     per_label: dict[str, LabelScores] | None
     phrases: list[Phrase]
+    evidence: Evidence | None = None

@@ -35,9 +35,10 @@ def explain_texts(
     texts: Sequence[SplitText],
     method: str | None = None,
     question: Question | None = None,
+    with_evidence: bool = True,
 ) -> list[Explanation]:
     name, question = choose_method(predictor, method), question or Question(predictor.labels)
-    explain = partial(explain_with, METHODS[name].explainer, name, predictor)
+    explain = partial(explain_with, METHODS[name].explainer, name, predictor, with_evidence=with_evidence)
     if predictor.word_budget >= WORD_BUDGET:
         return explain(texts, question)
     batches = [texts[start : start + _SLOW_BATCH] for start in range(0, len(texts), _SLOW_BATCH)]

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from ..core.results import Word
 from ..results.audit import AuditReport, Confusion, TopWord
 
-# The page shows the text of at most so many rows of top words. The rest are listed by number.
-_SHOWN_ROWS = 10_000
+# The page shows the text of at most so many rows of top words, a long row counting as several. The
+# rest are listed by number.
+_SHOWN_ROWS, _ROW_CHARACTERS = 10_000, 400
 
 
 def listed_words(audit: AuditReport) -> dict[str, list[TopWord]]:
@@ -17,8 +18,10 @@ def listed_words(audit: AuditReport) -> dict[str, list[TopWord]]:
 def rows_per_word(audit: AuditReport) -> int:
     """The most rows of each word whose texts fit on the page."""
     counts = [len(w.rows) for words in listed_words(audit).values() for w in words]
-    most = max(counts, default=0)
-    while sum(min(count, most) for count in counts) > _SHOWN_ROWS and most > 3:
+    rows = [own for words in audit.context.word_rows.values() for own in words.values()]
+    size = sum(len(view.text) for own in rows for view in own) / max(sum(map(len, rows)), 1)
+    most, room = max(counts, default=0), _SHOWN_ROWS / max(size / _ROW_CHARACTERS, 1)
+    while sum(min(count, most) for count in counts) > room and most > 3:
         most = most * 9 // 10
     return most
 

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from ..core.results import Explanation
 from ..files.grids import Row
 from ..results.labelling import ScoredText
-from .highlights import Highlight, by_label, sides, signed
+from .highlights import by_label, sides, signed
+from .reasons import Highlight
 
 
 def with_columns(row: Row, added: Row) -> Row:
@@ -38,6 +39,7 @@ def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: boo
         **{field: getattr(result, field) for field in fields if field != "scores"},
         "target": result.target,
         "against": result.against,
+        "evidence": result.evidence and (result.evidence.text if is_flat else asdict(result.evidence)),
         "words_for": listed(above),
         "words_against": listed(below[0] if below else []),
         "phrases": "; ".join(phrases) if is_flat else list(map(asdict, result.phrases)),
@@ -48,5 +50,12 @@ def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: boo
         applying = (each for each in by_label(result) if each.target in result.labels)
         words = {each.target: listed(sides(each)[0].strongest) for each in applying}
         flat = " | ".join(f"{label}: {own}" for label, own in words.items())
-        columns |= {"words_by_label": flat if is_flat else words}
+        found = {
+            label: own.evidence.text for label, own in result.per_label.items() if own.evidence
+        }
+        passages = " | ".join(f"{label}: {text}" for label, text in found.items())
+        columns |= {
+            "words_by_label": flat if is_flat else words,
+            "evidence_by_label": passages if is_flat else found,
+        }
     return columns

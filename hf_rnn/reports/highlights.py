@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..core.results import UNFAMILIAR, UNSIGNED_METHODS, Explanation, Prediction, Word
+from .reasons import Highlight, highlights, reasons
 from .safe_text import abridged, without_breaks
 
 Colour = tuple[int, int, int]
 
 # Blue for and orange against, which stay apart under the common kinds of colour blindness.
 FOR, AGAINST, WEIGHT = (37, 112, 214), (224, 110, 20), (112, 78, 190)
-LISTED_WORDS = 5
-_LISTED_SHARE = 0.01  # A score below this share of the text's largest is not listed.
+# In a text of more highlights than this, only so many have a colour, or all would be a faint wash.
+_COLOURED = 15
+_NOTED_PHRASE = 0.25  # A phrase is remarked on from this strength.
 
 
 @dataclass(frozen=True)
@@ -30,28 +32,17 @@ class Card:
     truth: list[str] | None = None
 
 
-class Highlight(NamedTuple):
-    """A phrase, or a word that is in none.
+class Side(NamedTuple):
+    """The scores of one sign: what they say, their colour, and the strongest of them.
 
     Attributes:
-        places: The indices of its words.
-        strength: Its score's size, from 0 to 1 for the text's largest.
+        rest: The sum of the others, if the answer would change without them; or else 0.
     """
-
-    text: str
-    start: int
-    end: int
-    score: float
-    places: range
-    strength: float
-
-
-class Side(NamedTuple):
-    """The scores of one sign: what they say, their colour, and the strongest of them."""
 
     title: str
     colour: Colour
     strongest: list[Highlight]
+    rest: float = 0.0
 
 
 def amount(score: float) -> str:
@@ -80,40 +71,44 @@ def shown_score(explanation: Explanation, score: float, minus: str = "−") -> s
     return signed(score if explanation.against is None else abs(score), minus)
 
 
-def highlights(explanation: Explanation) -> list[Highlight]:
-    """In the text's order."""
-    words, phrases = explanation.words, {phrase.start: phrase for phrase in explanation.phrases}
-    found, first = [], 0
-    while first < len(words):
-        part, stop = phrases.get(words[first].start) or words[first], first + 1
-        while stop < len(words) and words[stop].end <= part.end:
-            stop += 1
-        found.append((part, range(first, stop)))
-        first = stop
-    largest = max((abs(part.score) for part, _ in found), default=0) or 1
-    return [
-        Highlight(part.text, part.start, part.end, part.score, places, abs(part.score) / largest)
-        for part, places in found
-    ]
-
-
 def pieces(explanation: Explanation) -> Iterator[tuple[str, Highlight | None]]:
-    """The text in order: each highlight, and what lies between them."""
-    text, position = explanation.text, 0
-    for part in highlights(explanation):
+    """The text in order: each highlight, with the strength to show, and what lies between them."""
+    text, position, parts = explanation.text, 0, highlights(explanation)
+    faintest = min(sorted((part.strength for part in parts), reverse=True)[:_COLOURED], default=0)
+    for part in parts:
         yield abridged(without_breaks(text[position : part.start])), None
-        yield abridged(without_breaks(part.text)), part
+        shown = part if part.strength >= faintest else part._replace(strength=0.0)
+        yield abridged(without_breaks(part.text)), shown
         position = part.end
     yield abridged(without_breaks(text[position:])), None
 
 
-def words_of(explanation: Explanation, part: Highlight) -> Iterator[tuple[str, int, Word]]:
-    """Each word of a highlight with its index, after the characters that precede it there."""
-    position = part.start
-    for place in part.places:
-        word = explanation.words[place]
-        yield abridged(without_breaks(explanation.text[position : word.start])), place, word
-        position = word.end
+def is_known(explanation: Explanation, part: Highlight) -> bool:
+    return all(explanation.words[place].known for place in part.places)
+
+
+def named(part: Highlight) -> str:
+    """As a list of reasons shows it."""
+    return abridged(without_breaks(part.text)) + f" ×{part.uses}" * (part.uses > 1)
+
+
+def score_in_words(explanation: Explanation, score: float) -> str:
+    return f"{amount(score)} {toward(explanation, score) if is_signed(explanation) else ''}".strip()
+
+
+def evidence_sentence(explanation: Explanation) -> str | None:
+    if not (explanation.words and is_signed(explanation)):
+        return None
+    target, found = explanation.target, explanation.evidence
+    is_share = explanation.value is None and all(0 <= s <= 1 for s in explanation.scores.values())
+    if found is None and is_share and target not in explanation.labels:
+        return f"No passage gives {target} by itself."
+    if found is None:
+        return "The reasons are spread: no one passage gives this answer by itself."
+    if (found.start, found.end) == (explanation.words[0].start, explanation.words[-1].end):
+        return "Evidence: the whole text."
+    alone = f"{target} {found.score:.1%}" if is_share else number(found.score)
+    return f"Evidence: “{' '.join(abridged(without_breaks(found.text)).split())}” (by itself, {alone})"
 
 
 def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:
@@ -122,11 +117,9 @@ def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:
     Args:
         keeps_colours: Whether the second of only two labels is blue, whichever is the target.
     """
-    listed = [part for part in highlights(explanation) if part.strength >= _LISTED_SHARE]
-    listed.sort(key=lambda part: -part.strength)
-    above, below = ([p for p in listed if sign * p.score > 0][:LISTED_WORDS] for sign in (1, -1))
+    above, below = reasons(explanation, 1), reasons(explanation, -1)
     if not is_signed(explanation):
-        return [Side("most weight", WEIGHT, above)]
+        return [Side("most weight", WEIGHT, above[0])]
     is_swapped = keeps_colours and list(explanation.scores) == [
         explanation.target,
         explanation.against,
@@ -134,7 +127,7 @@ def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:
     own, other = (AGAINST, FOR) if is_swapped else (FOR, AGAINST)
     titles = toward(explanation, 1), toward(explanation, -1)
     first, second = titles if explanation.value is None else ("raises it", "lowers it")
-    return [Side(first, own, above), Side(second, other, below)]
+    return [Side(first, own, *above), Side(second, other, *below)]
 
 
 def side_of(both: list[Side], score: float) -> Side:
@@ -173,10 +166,12 @@ def sum_sentence(explanation: Explanation) -> str | None:
 
 
 def phrase_sentences(explanation: Explanation) -> list[str]:
+    """For the highlights that matter, and whose words the model was found to read together."""
     return [
-        f"“{abridged(phrase.text)}” acts as a phrase. Deleting it counts "
-        f"{amount(phrase.effect)} {toward(explanation, -phrase.effect)}."
-        for phrase in explanation.phrases
+        f"The model reads “{abridged(without_breaks(part.text))}” as one phrase."
+        for part in highlights(explanation)
+        if part.strength >= _NOTED_PHRASE
+        and any(part.start <= phrase.start < part.end for phrase in explanation.phrases)
     ]
 
 
@@ -193,6 +188,7 @@ def by_label(explanation: Explanation) -> list[Explanation]:
             margin=own.margin,
             base=own.base,
             phrases=own.phrases,
+            evidence=own.evidence,
             words=[replace(w, score=s) for w, s in zip(explanation.words, own.scores, strict=True)],
         )
         for label, own in others

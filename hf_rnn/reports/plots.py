@@ -16,13 +16,13 @@ from .highlights import (
     FOR,
     WEIGHT,
     Colour,
-    highlights,
     is_signed,
     side_of,
     sides,
     standing,
     step_grid,
 )
+from .reasons import highlights
 from .safe_text import printable
 
 MAX_WORDS = 40

@@ -12,12 +12,13 @@ from rich.text import Text
 from ..core.results import Explanation, Prediction
 from ..results.evaluation import Description
 from .highlights import (
-    LISTED_WORDS,
     WEIGHT,
     Card,
     Colour,
     by_label,
+    evidence_sentence,
     familiarity_sentence,
+    named,
     has_runner_up,
     phrase_sentences,
     pieces,
@@ -29,6 +30,7 @@ from .highlights import (
     step_grid,
     sum_sentence,
 )
+from .reasons import LISTED_WORDS
 from .safe_text import abridged, one_line, printable
 from .wording import class_figures
 
@@ -70,7 +72,8 @@ def _label_and_words(result: Explanation) -> list[RenderableType]:
         text.append(
             printable(piece), part and _shade(side_of(both, part.score).colour, part.strength)
         )
-    parts: list[RenderableType] = [heading, text, *_word_lists(result, indent=2)]
+    evidence = [cell(sentence)] if (sentence := evidence_sentence(result)) else []
+    parts: list[RenderableType] = [heading, *evidence, text, *_word_lists(result, indent=2)]
     notes = filter(None, [*phrase_sentences(result), sum_sentence(result)])
     parts += [Text(f"  {one_line(note)}", "dim") for note in notes]
     if has_runner_up(result):
@@ -81,9 +84,11 @@ def _label_and_words(result: Explanation) -> list[RenderableType]:
 
 
 def _word_lists(result: Explanation, indent: int) -> Iterator[Text]:
-    for title, _, strongest in sides(result):
+    for title, _, strongest, rest in sides(result):
         if strongest:
-            listed = (f"{one_line(p.text)} {shown_score(result, p.score, '-')}" for p in strongest)
+            pairs = [(named(part), part.score) for part in strongest]
+            pairs += [("(all other words)", rest)] * bool(rest)
+            listed = (f"{one_line(name)} {shown_score(result, score, '-')}" for name, score in pairs)
             yield Text.assemble((f"{' ' * indent}{one_line(title)}: ", "dim"), "  ".join(listed))
 
 

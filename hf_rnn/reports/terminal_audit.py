@@ -7,6 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from ..core.errors import listing
 from ..results.audit import AuditReport, Pairing
 from . import wording
 from .terminal import cell, evaluation, table
@@ -21,7 +22,11 @@ def audit(result: AuditReport) -> Group:
     if result.context.description.loses_to_guessing:
         opening = Text.assemble(("The model is no better than guessing. ", "bold red"), opening)
     headline = cell(found.headline)
-    headline.stylize(f"bold {_VERDICT_STYLES[found.verdict]}")
+    is_plain = result.shortcuts and found.verdict == "faithful"
+    headline.stylize("bold" if is_plain else f"bold {_VERDICT_STYLES[found.verdict]}")
+    if result.shortcuts:
+        (caution := cell(wording.shortcut_headline(result))).stylize("bold yellow")
+        headline = Text.assemble(caution, "\n", headline)
     steps = [
         Text.assemble("- ", cell(advice), "\n    " * bool(command), cell(command))
         for advice, command, _ in wording.next_steps(result)
@@ -78,6 +83,9 @@ def _findings(result: AuditReport) -> Iterator[str]:
     for label, words in result.top_words.items():
         if words:
             yield f"Leans on for {label}: " + " ".join(word.text for word in words[:8])
+    for kind, swaps in result.bias.items():
+        rows = listing((swap.row for swap in swaps.changed), 8)
+        yield wording.bias_sentence(kind, swaps) + f" The rows are: {rows}" * bool(rows)
     for point in dict.fromkeys(filter(None, result.thresholds.values())):
         yield (
             f"--min-score {point.min_score:g} keeps {point.coverage:.1%} of the texts, "

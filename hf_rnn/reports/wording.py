@@ -1,5 +1,6 @@
 """An audit's figures in plain words, the same in the terminal and on the page."""
 
+import re
 import shlex
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..results.audit import (
     AuditReport,
     Confusion,
     Estimate,
+    GroupSwaps,
     MethodAudit,
     Verdict,
 )
@@ -39,13 +41,23 @@ TERMS = {
 }
 NATS = "A nat is a unit of information, about 1.44 bits; shuffled states show what chance gives."
 
+# What the methods that a verdict may name do.
+_METHODS = {
+    "shapley": "what it adds, on average over the ways of deleting the other words",
+    "contribution": "the term that the model adds for it",
+    "leave_one_out": "what deleting it does",
+    "integrated_gradients": "how the output changes as the word fades in",
+    "attention": "the weight that the model gives it",
+}
 _FEW_TEXTS, _CONFLICTS = 20, 3
+_BIASED_TEXTS, _BIASED_SHARE = 3, 0.05  # From so many changed answers, a step is advised.
 _TESTS = {
     "uniform": "uniform attention",
     "permuted": "permuted attention",
     "mutual_information": "mutual information",
     "lexicon_mass": "the opinion lexicon",
     "coverage": "accuracy against coverage",
+    "bias": "the test of bias",
 }
 
 
@@ -68,6 +80,7 @@ def conclusion(audit: AuditReport) -> Conclusion:
     method = audit.methods[name]
     floor = method.against_random
     sentences = [
+        *([f"The method {name} scores a word by {_METHODS[name]}."] if name in _METHODS else []),
         f"On {counted(floor.gap.n, 'text')}, deleting the words that it highlights lowers "
         f"{audit.context.support} by {floor.ours:.2f}, and deleting random words by "
         f"{floor.theirs:.2f}.",
@@ -88,11 +101,14 @@ def _reasons(name: str, method: MethodAudit) -> list[str]:
     reasons, best = [], method.against_reference
     if best and best.method != name:
         reasons.append(
-            f"On the {counted(best.gap.n, 'text')} that it shares with {best.method}, it reaches "
-            f"{best.ours:.3f} against {best.theirs:.3f}."
+            f"On the same {counted(best.gap.n, 'text')}, that fall is {best.ours:.3f}, and "
+            f"{best.theirs:.3f} when a word is scored by {_METHODS[best.method]} ({best.method})."
         )
     if r := method.r_shapley:
-        reasons.append(f"Its scores correlate at {r.value:.2f} with sampled Shapley values.")
+        reasons.append(
+            f"Its scores correlate at {r.value:.2f} with a slow, direct measure of what each word "
+            "adds (sampled Shapley values)."
+        )
     if idle := method.idle_top_word:
         reasons.append(f"Deleting its top word does next to nothing in {idle.value:.0%} of texts.")
     return reasons
@@ -149,15 +165,21 @@ def where_it_fails(audit: AuditReport) -> str:
 
 def next_steps(audit: AuditReport) -> list[Step]:
     steps, accuracy = [], audit.accuracy.value if audit.accuracy else 0
-    if word := audit.shortcut:
+    for number, found in enumerate(audit.shortcuts, start=1):
         advice = (
-            f"“{word.text}” may be a shortcut: without it, the model loses {word.loss:.0%} of its "
-            f"confidence in “{word.label}”, {word.lead:.1f} times what it loses without that "
-            "label's next word. If it should not decide, train without it."
+            f"“{found.text}” may be a shortcut: it accounts for {found.loss:.0%} of the model's "
+            f"confidence in “{found.label}”, {found.lead:.1f} times as much as that label's next word."
         )
-        flag = f"--ignore-words{'=' if word.text[0] == '-' else ' '}{shlex.quote(word.text)}"
-        parts = ("hf-rnn train DATA", audit.context.flag, flag, "--out DIR")
-        steps.append(Step(advice, " ".join(filter(None, parts)), "shortcut"))
+        anchor, command = "shortcut" + f"-{number}" * (number > 1), ""
+        if number == len(audit.shortcuts):
+            which = "it" if number == 1 else "they"
+            advice += f" If {which} should not decide, train without {'it' if number == 1 else 'them'}."
+            command = _without_shortcuts(audit)
+        steps.append(Step(advice, command, anchor))
+    for kind, swaps in audit.bias.items():
+        if len(swaps.changed) >= max(_BIASED_TEXTS, _BIASED_SHARE * swaps.texts):
+            advice = "If it should not, add training texts that name each group under each label."
+            steps.append(Step(f"{bias_sentence(kind, swaps)} {advice}", anchor="bias"))
     if repeated := audit.conflicts:
         rows = "; ".join(" and ".join(map(str, each.rows[:3])) for each in repeated[:_CONFLICTS])
         advice = (
@@ -165,14 +187,14 @@ def next_steps(audit: AuditReport) -> list[Step]:
             f"(rows {rows}{'; …' * (len(repeated) > _CONFLICTS)})."
         )
         steps.append(Step(advice, anchor="conflicts"))
-    if found := audit.strangers:
-        command = f"hf-rnn predict MODEL --input FILE --min-familiarity {found.min_familiarity:g}"
-        is_useful = found.turned_away.low + found.kept.low > 1
+    if strange := audit.strangers:
+        command = f"hf-rnn predict MODEL --input FILE --min-familiarity {strange.min_familiarity:g}"
+        is_useful = strange.turned_away.low + strange.kept.low > 1
         advice = (
-            f"Of the {counted(found.turned_away.n, 'text')} with labels that the model lacks, a "
-            f"minimum familiarity of {found.min_familiarity:g} turns away "
-            f"{found.turned_away.value:.0%} (at least {found.turned_away.low:.0%} of new ones), "
-            f"and it keeps {found.kept.value:.0%} of the others."
+            f"Of the {counted(strange.turned_away.n, 'text')} with labels that the model lacks, a "
+            f"minimum familiarity of {strange.min_familiarity:g} turns away "
+            f"{strange.turned_away.value:.0%} (at least {strange.turned_away.low:.0%} of new ones), "
+            f"and it keeps {strange.kept.value:.0%} of the others."
         )
         better = " That may be no better than chance, so add those labels with --from instead."
         steps.append(Step(advice, command) if is_useful else Step(advice + better))
@@ -194,6 +216,28 @@ def next_steps(audit: AuditReport) -> list[Step]:
         advice = f"Read its mistakes{which}, and add training texts like them."
         steps.append(Step(advice, anchor="pair-0" if pair else "confusions"))
     return steps or [Step("Try it on more texts, and on harder ones.")]
+
+
+def _without_shortcuts(audit: AuditReport) -> str:
+    """The list is a row of CSV. Its quotes also keep an entry from passing for a file's name."""
+    entries = ",".join(
+        '"' + text.replace('"', '""') + '"' if re.search(r'[,".~/]', text) else text
+        for text in dict.fromkeys(found.text for found in audit.shortcuts)
+    )
+    flag = f"--ignore-words{'=' if entries[0] == '-' else ' '}{shlex.quote(entries)}"
+    return " ".join(filter(None, ("hf-rnn train DATA", audit.context.flag, flag, "--out DIR")))
+
+
+def shortcut_headline(audit: AuditReport) -> str:
+    listed = " and ".join(f"“{found.text}”" for found in audit.shortcuts)
+    return f"The model may be deciding by {listed}."
+
+
+def bias_sentence(kind: str, found: GroupSwaps) -> str:
+    return (
+        f"Naming another {kind} changes the answer for {len(found.changed):,} of "
+        f"{counted(found.texts, 'text')}, and moves the score by {found.mean_change:.3f} on average."
+    )
 
 
 def left_out(audit: AuditReport) -> list[str]:

@@ -87,7 +87,7 @@ class Disagreement:
 class TopWord:
     """
     Attributes:
-        score: Its mean score for a label, drawn towards zero if it is rare.
+        score: Its mean score for a label.
         count: Its uses in the explained texts that were given the label.
         rows: Every audited row that holds it. Those of `turned_wrong` come first.
         turned_wrong: The rows that wrongly get the label with the word, and not without it.
@@ -104,15 +104,55 @@ class TopWord:
 class Shortcut:
     """
     Attributes:
-        loss: The share of the label's probability, over the texts that were given it, that goes
-            when the word is deleted.
-        lead: How many times the loss without the label's next word that is.
+        text: One word or several.
+        loss: The share of the label's probability, over the texts that were given it, that is due
+            to it: what deleting it takes from those texts, or if that is more, what adding it
+            gives to other texts.
+        lead: How many times that of the label's next word that is.
     """
 
     text: str
     label: str
     lead: float
     loss: float
+
+
+@dataclass(frozen=True)
+class Swap:
+    """A text whose answer changes when characters `start` to `end` become the `replacement`."""
+
+    row: int
+    text: str
+    start: int
+    end: int
+    replacement: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class GroupSwaps:
+    """
+    Attributes:
+        texts: How many of the audited texts name a group of this kind.
+        mean_change: In the leading label's probability, or in the value, over all of the swaps.
+        changed: One swap for each text whose answer changes.
+    """
+
+    texts: int
+    mean_change: float
+    changed: list[Swap]
+
+
+@dataclass(frozen=True)
+class Band:
+    """The texts whose true values are from `low` to `high`, with their mean value and error."""
+
+    low: float
+    high: float
+    texts: int
+    predicted: float
+    error: float
 
 
 @dataclass(frozen=True)
@@ -202,7 +242,8 @@ class AuditContext:
         judged_method: The model's default method, or the first one if that was not audited.
         top_word_texts: How many texts the top words were read from.
         word_rows: Label → top word → its `rows`, in their order.
-        mistaken: The rows of the report's `mistakes`.
+        shortcut_rows: For each shortcut, the rows that hold it, the mistaken ones first.
+        mistaken: The rows of the report's `mistakes`, and then the next worst.
         unpaired: The mistakes in no `Confusion`, which only miss a label or only add one.
     """
 
@@ -215,6 +256,8 @@ class AuditContext:
     judged_method: str
     top_word_texts: int
     word_rows: dict[str, dict[str, list[RowView]]]
+    shortcut_rows: list[list[RowView]]
+    errors_by_value: list[Band]
     mistaken: list[RowView]
     unpaired: list[RowView]
     word_probabilities: list[WordProbabilities]
@@ -235,6 +278,8 @@ class AuditReport:
         accuracy: With its interval, on the audited texts that the model was not trained on.
         sampled_from: The number of texts in the data, if only a sample was audited.
         strangers: None unless some texts have only labels that the model lacks.
+        shortcuts: The strongest first. `shortcut` is that one, or None.
+        bias: For each kind of group that the texts name, what naming another does.
         left_out: The methods and fields that this model cannot support, each with the reason.
         worst_explanations: The judged method's, by their agreement with sampled Shapley values.
         rows: One dict per text and method, with the word scores and every per-text figure.
@@ -258,6 +303,8 @@ class AuditReport:
     accuracy: Estimate | None
     sampled_from: int | None
     strangers: Strangers | None
+    shortcuts: list[Shortcut]
+    bias: dict[str, GroupSwaps]
     per_text: InitVar[list[dict[str, Any]]]
     shown: InitVar[AuditContext]
 

@@ -56,6 +56,16 @@ class NamedLabels(Task):
         return 0.0 if set(result.labels) == set(example.labels) else result.score
 
 
+def label_errors(result: Prediction, example: Example) -> dict[str, float]:
+    """For each of a model's separate labels that it has wrong, how sure it is of that."""
+    wrong = set(result.labels) ^ set(example.labels)
+    return {
+        label: abs(score - (label in example.labels))
+        for label, score in result.scores.items()
+        if label in wrong
+    }
+
+
 def shared_figures(found: Evaluation) -> dict[str, str]:
     return {
         "macro-F1": f"{found.macro_f1:.3f}",

@@ -12,6 +12,7 @@ import numpy as np
 from ...core.errors import InputError, listing
 from ...core.labels import Labels, SeparateLabels
 from ...core.normalization import clean_label
+from ...core.results import Prediction
 from ...files.columns import Columns, label_columns
 from ...files.grids import Row
 from ...files.headers import LABEL_NAMES, LIST_NAMES, name_key
@@ -29,7 +30,7 @@ from ..examples import (
 )
 from ..joined_labels import SEPARATORS, WEAK_SEPARATORS, separators_of, split
 from ..label_cells import FLAGS, label_cell, probabilities_in, unwrapped
-from ..named_labels import NamedLabels, cautions, evaluation, line_of, shared_figures
+from ..named_labels import NamedLabels, cautions, evaluation, label_errors, line_of, shared_figures
 from ..task import Examples
 
 logger = logging.getLogger(__name__)
@@ -199,6 +200,9 @@ class MultiLabel(NamedLabels):
             brier=float(np.square(probabilities - truth).mean()),
             calibration_error=confidence_gap(probabilities.ravel(), truth.ravel()),
         )
+
+    def fault(self, result: Prediction, example: Example) -> float:
+        return max(label_errors(result, example).values(), default=0.0)
 
     def describe(self, found: Evaluation, texts: str = "") -> Description:
         own = {"all labels right": f"{found.accuracy:.1%}", "micro-F1": f"{found.micro_f1:.3f}"}

@@ -35,11 +35,12 @@ def against_the_rest(
     names, counts = normalize(names), members.sum(0).unsqueeze(1)
     # The more labels there are, the more chances a text has to pass for one.
     floor = 0.09 + 0.08 * math.log(len(names))
+    reach = 1.0 if compete else 0.7  # A text of several labels is less like each of them.
     if len(unlabelled) < _FEWEST_UNLABELLED:
         directions = normalize(members.T @ normalize(points) + _NAME_ROWS * names)
         thresholds = max(floor, 0.15) + 0.1 * (counts[:, 0] > 0)
         size = torch.cat([points, unlabelled]).norm(dim=1).mean() if len(points) else 1.0
-        return Head(_SCALE * directions / size, -_SCALE * thresholds)
+        return Head(_SCALE * directions / size, -_SCALE * reach * thresholds)
 
     # Half whitened, the few subjects that fill the pile do not decide every likeness.
     centre = normalize(unlabelled).mean(0)
@@ -70,4 +71,4 @@ def against_the_rest(
     size = unlabelled.norm(dim=1).mean()
     spread = ((normalize(unlabelled) - centre) @ whitening).norm(dim=1).mean()
     weight = directions @ whitening.T / spread
-    return Head(_SCALE * weight / size, -_SCALE * (weight @ centre + thresholds))
+    return Head(_SCALE * weight / size, -_SCALE * (weight @ centre + reach * thresholds))
