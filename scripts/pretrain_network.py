@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from pretraining import probes
 from pretraining.cache import CACHE
+from pretraining.descent import batches, descend
 from pretraining.lessons import AXES, Lessons, ids_of, lessons
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -46,7 +47,6 @@ TRAINING = {
     "e5": 0.7,
     "tone": 1.0,
 }
-_WARMUP_STEPS, _DECAYING, _SAVING_STEPS, _BATCH_TEXTS = 40, 0.7, 500, 2048
 # Some batches run texts together, so that the LSTM learns to read long ones sentence by sentence.
 _JOINED = (1, 1, 1, 4)
 # A sum over words grows with their number, where a teacher's vector does not.
@@ -103,64 +103,22 @@ class Student(nn.Module):
         return found
 
 
-def batches(data: Lessons, words: int) -> Iterator[tuple[Tensor, Tensor]]:
-    """The rows and the word ids of texts of one length, without end."""
-    starts, lengths = data.lengths.cumsum(0) - data.lengths, data.lengths.numpy()
-    alike = {n: np.flatnonzero(lengths == n) for n in np.unique(lengths[lengths > 0]).tolist()}
-    for generator in map(np.random.default_rng, count()):
-        parts = [
-            (length, part)
-            for length, rows in alike.items()
-            for part in torch.tensor(generator.permutation(rows)).tensor_split(
-                1 + len(rows) // min(words // length, _BATCH_TEXTS)
-            )
-        ]
-        for index in generator.permutation(len(parts)):
-            length, rows = parts[index]
-            yield rows, data.ids[starts[rows, None] + torch.arange(length)].long()
-
-
 def train(student: Student, data: Lessons, steps: int, saved: Path) -> None:
     """`saved` holds the state of an unfinished run."""
     settings, words = student.settings, int(student.settings["batch_words"])
     weights = torch.tensor([settings[name] for name in ("minilm", "e5", "tone")])
     weights = weights.repeat_interleave(torch.tensor([AXES, AXES, data.targets.size(1) - 2 * AXES]))
-    trained = [values for values in student.parameters() if values.requires_grad]
-    # Muon gets as far as Adam in well under half of the steps. It takes only matrices.
-    matrices = [values for values in trained if values.squeeze().dim() == 2]
-    others, decay = [values for values in trained if values.squeeze().dim() < 2], settings["decay"]
-    optimizers = [
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=decay, fused=True),
-        torch.optim.Muon(matrices, 0, decay, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-    ]
-    parts: list[Any] = [student, *optimizers]
-    first, total = 0, 0.0
-    if saved.exists():
-        first, *states = torch.load(saved)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    student.train()
-    for step, (rows, ids) in enumerate(islice(batches(data, words), first, steps), first + 1):
-        share = min(step / _WARMUP_STEPS, 1, (1 - step / steps) / _DECAYING)
+
+    def loss_of(step: int, rows: Tensor, ids: Tensor) -> Tensor:
         joined = min(_JOINED[step % len(_JOINED)], len(rows)) if ids.size(1) > 3 else 1
         count = len(rows) - len(rows) % joined
         with torch.autocast("cpu", torch.bfloat16):
             found = student(ids[:count], joined)
         errors = (found.float() - data.targets[rows[:count]]).square() @ weights
         # Each batch counts by its words, or the few long texts of a rare length would shout.
-        (loss := errors.mean() * ids.numel() / words).backward()
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = settings["rate"] * share
-            optimizer.step()
-            optimizer.zero_grad()
-        total += loss.item()
-        if step % _SAVING_STEPS == 0:
-            states = [part.state_dict() for part in parts]
-            torch.save([step, *states], saved.with_suffix(".part"))
-            saved.with_suffix(".part").replace(saved)
-            print(f"Step {step}: loss {total / _SAVING_STEPS:.4f}", flush=True)
-            total = 0.0
-    student.eval()
+        return errors.mean() * ids.numel() / words
+
+    descend(student, loss_of, batches(data.ids, data.lengths, words), settings, steps, saved)
 
 
 @torch.no_grad()
@@ -170,7 +128,7 @@ def metric(student: Student, data: Lessons) -> Tensor:
     It takes out the direction of the mean, which grows with a text's length and not its meaning.
     Then it partly whitens: in full, it would drown tone, which has few directions.
     """
-    some = (ids for _, ids in islice(batches(data, 2000), 1000) if 3 <= ids.size(1) <= 30)
+    some = (ids for _, ids in islice(batches(data.ids, data.lengths, 2000), 1000) if 3 <= ids.size(1) <= 30)
     pooled = torch.cat(list(map(student.pooled, some))).double()
     direction = nn.functional.normalize(pooled.mean(0), dim=0)
     projection = torch.eye(len(direction)).to(pooled) - direction.outer(direction)

@@ -28,6 +28,8 @@ class SenseAutoencoderConfig(WordModelConfig):
             this is how strongly its context reweighs them.
         commitment_cost: The weight of eq. 4.15, for `vqvae`.
         normalize_codes: Whether `vqvae` compares states and senses by their directions alone.
+        standardize_energies: Whether the Gumbel selectors standardize their queries over the
+            batch and compare them with the senses' directions, which prevents a collapse.
         restart_after: The training steps after which a sense that nothing has chosen is moved
             to some word's state; 0 for never.
         decoder_type: `linear` or `pointer`.
@@ -70,6 +72,7 @@ class SenseAutoencoderConfig(WordModelConfig):
     context_strength: Weight = 0.8
     context_emphasis: Weight = 2.2
     stand_ins: bool = False
+    standardize_energies: bool = False
 
     def classifier_config(self) -> RegularizedRNNConfig:
         """The regularized RNN that reads the sense mixes in place of word vectors."""

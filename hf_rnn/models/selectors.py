@@ -41,15 +41,26 @@ class Gumbel(nn.Module):
     """Each head draws one sense by the Gumbel-max trick (eq. 4.1), or takes the best in eval mode.
 
     The forward pass is one-hot. The gradient goes straight through to the softmax of eq. 4.4.
+
+    From a uniform start, the first sense that leans towards the frequent words is the best for
+    every word, so all queries turn to it. `standardize_energies` takes out what the queries share
+    and the senses share, and the senses' lengths, so that no sense can win everywhere.
     """
 
     def __init__(self, config: SenseAutoencoderConfig) -> None:
         super().__init__()
         self.heads = 1 if config.selector == "gumbel" else config.senses_per_word
         self.query = nn.Linear(config.embedding_size, self.heads * config.embedding_size)
+        self.norm = None
+        if config.standardize_energies:
+            self.norm = nn.BatchNorm1d(self.query.out_features, affine=False)
 
     def forward(self, states: Tensor, inventory: Tensor) -> Selection:
-        energies = _energies(self.query(states).unflatten(1, (self.heads, -1)), inventory)
+        queries, keys = self.query(states), inventory
+        if self.norm is not None:
+            queries = self.norm.train(self.training and len(queries) > 1)(queries)
+            keys = functional.normalize(keys - keys.mean(0)) * keys.size(1) ** 0.5
+        energies = _energies(queries.unflatten(1, (self.heads, -1)), keys)
         if self.training:
             energies = energies - (-torch.rand_like(energies).clamp(min=1e-20).log()).log()
         ids = energies.max(-1).indices

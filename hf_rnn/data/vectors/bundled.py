@@ -15,7 +15,8 @@ EDITION = "english-2"
 FOLDER = Path(__file__).parent / NAME
 _WORDS_FILE, _VECTORS_FILE, _ENCODER_FILE = "words.txt", "vectors.safetensors", "rnn.safetensors"
 _METRIC_FILE, _FOREIGN_FILE = "metric.safetensors", "foreign.txt"
-LOOKUP_FILE = "lookup.safetensors"
+LOOKUP_FILE, IRAM_FILE = "lookup.safetensors", "iram.safetensors"
+_NETWORKS = {"lookup": [LOOKUP_FILE], "iram": [IRAM_FILE], "tying": [_ENCODER_FILE, _METRIC_FILE]}
 _LARGEST = 127 / 80  # About 4.6 standard deviations. A few outliers would coarsen the step.
 
 
@@ -36,11 +37,10 @@ def number_vector() -> np.ndarray:
     return load_file(FOLDER / _ENCODER_FILE)["number"]
 
 
-def network(variant: str) -> dict[str, np.ndarray]:
+def network(name: str) -> dict[str, np.ndarray]:
     """The weights of a pretrained network, and under `metric`, the map under which its pooled
     embeddings are best compared."""
-    files = [LOOKUP_FILE] if variant == "lookup" else [_ENCODER_FILE, _METRIC_FILE]
-    return {name: values for file in files for name, values in load_file(FOLDER / file).items()}
+    return {key: own for file in _NETWORKS[name] for key, own in load_file(FOLDER / file).items()}
 
 
 def corrected_vectors(weights: dict[str, np.ndarray]) -> Vectors:

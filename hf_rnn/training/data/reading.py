@@ -10,7 +10,7 @@ from ...core.word_reader import WordReader
 from ...data import vectors
 from ...data.sources import Data, Source, parts_of, texts_of
 from ...files.columns import Columns
-from ...predictors.families import REGULARIZED_RNN
+from ...predictors.families import SENSES
 from ...tasks import task_to_train
 from ...tasks.examples import Example, counted_rows, text_key
 from ...tasks.task import Task
@@ -88,7 +88,7 @@ class TrainingData:
     def has_pretrained_network(self, recipe: Recipe) -> bool:
         """Whether like texts have like pooled embeddings before any training."""
         if self.start:
-            return self.start.predictor.name == REGULARIZED_RNN
+            return self.start.predictor.name != SENSES
         return is_pretrained(recipe, self.vector_source)
 
     def _without_rows(self, labels: Sequence[str]) -> list[str]:

@@ -52,7 +52,7 @@ def new_classifier(
     tokenizer = tokenizer_for(recipe, words, reader)
     if pretrained:
         english = tokenizer.reader.ids if source == bundled.NAME else {}
-        load_network(model.base_model, pretrained, english)
+        load_network(model, pretrained, english)
     return TorchPredictor(model, tokenizer)
 
 

@@ -12,7 +12,7 @@ from ..recipes import Recipe
 _LSTM = {"embedding_size": 192, "cell": "lstm", "attention": "additive", "pooling": "gates"}
 # For each family, the settings under which a network's LSTM fits, and that network.
 _SHAPES: dict[str, list[tuple[dict[str, Any], str]]] = {
-    "iram": [({"embedding_size": 192, "hidden_size": 96}, "tying")],
+    "iram": [({"embedding_size": 192, "hidden_size": 96}, "iram")],
     REGULARIZED_RNN: [
         (_LSTM | {"variant": "lookup", "hidden_size": 48, "word_layer_size": 512}, "lookup"),
         (_LSTM | {"variant": "tying", "hidden_size": 96, "skip_connection": True}, "tying"),
@@ -22,6 +22,11 @@ _SHAPES: dict[str, list[tuple[dict[str, Any], str]]] = {
 _OTHER_LAYERS = {
     "lookup": {"feed_forward_size": 512, "attention_size": 32, "context_size": 128},
     "tying": {"feed_forward_size": 384},
+    "iram": {
+        **{"ngram_size": 32, "ngram_buckets": 10_000, "context_layers": 1, "query_layers": 1},
+        **{"steps": 3, "scaled_attention": True},
+        **{"maxout_size": 192, "maxout_layers": 2, "maxout_pool": 4},
+    },
 }
 
 
@@ -33,31 +38,28 @@ def network_for(recipe: Recipe, source: str | None) -> str | None:
 
 def is_pretrained(recipe: Recipe, source: str | None) -> bool:
     """Whether a new model starts with all of its network pretrained, and not just the LSTM."""
-    name, settings = network_for(recipe, source), recipe.model.items()
-    return name is not None and (_OTHER_LAYERS[name] | {"num_hidden_layers": 1}).items() <= settings
+    name, settings = network_for(recipe, source), recipe.model
+    is_shallow = settings.get("num_hidden_layers", 1) == 1
+    return name is not None and is_shallow and _OTHER_LAYERS[name].items() <= settings.items()
 
 
 @torch.no_grad()
-def load_network(encoder: Any, name: str, ids: Mapping[str, int]) -> None:
-    """IRAM takes only the LSTM, and must at first show it little but the word vectors.
-    A layer of another width stays random.
+def load_network(model: Any, name: str, ids: Mapping[str, int]) -> None:
+    """A layer of another shape stays random.
 
     Args:
         ids: Those of the model's English words. Some of them have a vector of the network's own.
     """
-    own, weights = encoder.state_dict(), bundled.network(name)
+    own = {key.removeprefix("model."): values for key, values in model.state_dict().items()}
+    weights = bundled.network(name)
     for key in weights.keys() & own.keys():
-        width = weights[key].shape[-1]
-        if len(own[key]) == len(weights[key]) and width <= own[key].shape[-1]:
-            own[key][..., :width] = torch.from_numpy(weights[key])
-            own[key][..., width:] *= 0.3  # These read the n-grams.
+        if own[key].shape == weights[key].shape:
+            own[key].copy_(torch.from_numpy(weights[key]))
     for word, vector in bundled.corrected_vectors(weights).items():
         if word in ids:
             own["embeddings.weight"][ids[word]] = torch.from_numpy(vector)
-    if highway := getattr(encoder, "input_highway", None):
-        highway.carry.bias.fill_(3)
 
 
 def metric_for(recipe: Recipe) -> torch.Tensor:
     """The map under which the pretrained network's pooled embeddings are best compared."""
-    return torch.from_numpy(bundled.network(recipe.model["variant"])["metric"]).float()
+    return torch.from_numpy(bundled.network(recipe.model.get("variant", "iram"))["metric"]).float()

@@ -1,0 +1,113 @@
+"""Pretrain all of IRAM, its steps too, to imitate the default network's pooled embedding.
+
+    HF_RNN_DATA=path/to/data python scripts/pretrain_iram.py
+    python scripts/pretrain_iram.py --updates 1500 --steps 1 --seed 2 --out runs/one-step
+
+It uses a GPU where there is one, and goes on from where it was stopped.
+hf_rnn/data/vectors/english/README.md has the method.
+"""
+
+import argparse
+import io
+import random
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pretraining.cache import CACHE, write
+from pretraining.descent import batches, descend
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from hf_rnn.core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
+from hf_rnn.data.vectors import bundled
+from hf_rnn.data.vocabulary import WordCounts
+from hf_rnn.models.torch_predictor import TorchPredictor
+from hf_rnn.training.recipes import load_recipe
+from hf_rnn.training.starts.new import assemble, new_classifier
+
+TRAINING = {"rate": 3e-3, "decay": 0.05}
+_TEXTS, _MOST_WORDS, _FAMILIES = 900_000, 128, 5_000
+
+
+def default_network() -> TorchPredictor:
+    recipe = load_recipe("default", {}, ["regularized-rnn"], source=bundled.NAME)
+    reader = WordReader(SPECIAL_TOKENS, language="en", rules=None, reading_version=READING_VERSION)
+    return new_classifier(recipe, WordCounts(Counter(), Counter()), "ab", bundled.NAME, reader)
+
+
+def lessons(reader: WordReader) -> tuple[Tensor, Tensor]:
+    """The word ids of one text after another, and the texts' lengths."""
+    path = CACHE / "iram-texts.npz"
+    if not path.exists():
+        from pretraining.corpus import corpus  # Only this needs the teachers' libraries.
+
+        found = corpus()
+        naming = chain(*found.swapped[:_FAMILIES], *found.framed[:_FAMILIES])
+        texts = [*bundled.words(), *found.pairs, *naming]
+        texts += random.Random(0).sample(found.texts, _TEXTS - len(texts))
+        forms = [reader.forms_within_limits(text)[0][:_MOST_WORDS] for text in texts]
+        ids = reader.form_inputs(list(chain.from_iterable(forms)))["vote_ids"].astype(np.uint16)
+        np.savez_compressed(saved := io.BytesIO(), ids, np.array(list(map(len, forms)), np.uint8))
+        write(path, saved.getvalue())
+    ids, lengths = (torch.from_numpy(each.astype(int)) for each in np.load(path).values())
+    return ids, lengths
+
+
+def student_for(teacher: TorchPredictor, steps: int) -> Any:
+    """An IRAM on the teacher's word vectors, whose output is as wide as its pooled embedding."""
+    changes = {"steps": steps, "freeze_embeddings": True, "embedding_dropout": 0.05, "dropout": 0.0}
+    table, width = teacher.model.get_input_embeddings().weight, teacher.model.classifier.in_features
+    recipe = load_recipe("iram", changes, ["iram"])
+    student: Any = assemble(recipe, list(map(str, range(width))), table.detach(), None)
+    student.classifier = nn.Linear(student.classifier.in_features, width, bias=False)
+    student.model.ngrams.table.weight.data *= 0.1
+    return student
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--updates", type=int, default=6_000)
+    parser.add_argument("--batch-words", type=int, default=16_000)
+    parser.add_argument("--steps", type=int, default=3, help="of attention")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=bundled.FOLDER / bundled.IRAM_FILE)
+    options = parser.parse_args()
+    torch.manual_seed(options.seed)
+    device, teacher = "cuda" if torch.cuda.is_available() else "cpu", default_network()
+    student, default = student_for(teacher, options.steps).to(device), bundled.network("lookup")
+    metric, entries = torch.from_numpy(default["metric"]).float().to(device), list(teacher.reader.ids)
+    speller = WordReader(SPECIAL_TOKENS, language="en", rules=None, spell=True)
+    spellings = torch.from_numpy(speller.form_inputs(entries)["char_ids"]).to(device)
+    teacher.model.to(device).eval()
+
+    def loss_of(step: int, rows: Tensor, ids: Tensor) -> Tensor:
+        ids = ids.to(device)
+        given = {"input_ids": ids, "stand_in_ids": torch.zeros_like(ids).unsqueeze(-1)}
+        with torch.autocast(device, torch.bfloat16):
+            with torch.no_grad():
+                wanted = teacher.model(**given, vote_ids=ids, output_summary=True).summary @ metric
+            found = student(**given, char_ids=spellings[ids]).logits
+        errors = (found.float() - normalize(wanted.float())).square().sum(1)
+        return errors.mean() * ids.numel() / options.batch_words
+
+    data = batches(*lessons(teacher.reader), options.batch_words, options.seed)
+    saved = CACHE / f"iram-{options.updates}-{options.steps}-{options.seed}.pt"
+    descend(student, loss_of, data, TRAINING, options.updates, saved)
+    weights = student.model.state_dict() | student.maxout.state_dict(prefix="maxout.")
+    del weights["embeddings.weight"]
+    # Under this map, two texts are as far apart as in the imitated embedding.
+    weights["metric"] = torch.linalg.qr(student.classifier.weight.detach()).R.T
+    halved = {name: values.cpu().half().contiguous() for name, values in weights.items()}
+    groups = {name: torch.from_numpy(default[name]) for name in ("group_ids", "group_vectors")}
+    save_file(halved | groups, options.out)
+
+
+if __name__ == "__main__":
+    main()
