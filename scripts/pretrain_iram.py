@@ -54,8 +54,8 @@ def lessons(reader: WordReader) -> tuple[Tensor, Tensor]:
         ids = reader.form_inputs(list(chain.from_iterable(forms)))["vote_ids"].astype(np.uint16)
         np.savez_compressed(saved := io.BytesIO(), ids, np.array(list(map(len, forms)), np.uint8))
         write(path, saved.getvalue())
-    ids, lengths = (torch.from_numpy(each.astype(int)) for each in np.load(path).values())
-    return ids, lengths
+    words, lengths = (torch.from_numpy(each.astype(int)) for each in np.load(path).values())
+    return words, lengths
 
 
 def student_for(teacher: TorchPredictor, steps: int) -> Any:
@@ -82,7 +82,10 @@ def main() -> None:
     torch.manual_seed(options.seed)
     device, teacher = "cuda" if torch.cuda.is_available() else "cpu", default_network()
     student, default = student_for(teacher, options.steps).to(device), bundled.network("lookup")
-    metric, entries = torch.from_numpy(default["metric"]).float().to(device), list(teacher.reader.ids)
+    metric, entries = (
+        torch.from_numpy(default["metric"]).float().to(device),
+        list(teacher.reader.ids),
+    )
     speller = WordReader(SPECIAL_TOKENS, language="en", rules=None, spell=True)
     spellings = torch.from_numpy(speller.form_inputs(entries)["char_ids"]).to(device)
     teacher.model.to(device).eval()

@@ -10,10 +10,10 @@ hf_rnn/data/vectors/english/README.md has the method.
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -128,7 +128,11 @@ def metric(student: Student, data: Lessons) -> Tensor:
     It takes out the direction of the mean, which grows with a text's length and not its meaning.
     Then it partly whitens: in full, it would drown tone, which has few directions.
     """
-    some = (ids for _, ids in islice(batches(data.ids, data.lengths, 2000), 1000) if 3 <= ids.size(1) <= 30)
+    some = (
+        ids
+        for _, ids in islice(batches(data.ids, data.lengths, 2000), 1000)
+        if 3 <= ids.size(1) <= 30
+    )
     pooled = torch.cat(list(map(student.pooled, some))).double()
     direction = nn.functional.normalize(pooled.mean(0), dim=0)
     projection = torch.eye(len(direction)).to(pooled) - direction.outer(direction)

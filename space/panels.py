@@ -13,8 +13,8 @@ from hf_rnn.core.labels import RUNNER_UP, Question
 from hf_rnn.core.word_reader import WordReader
 from hf_rnn.data.unknown_words import is_mostly_unknown
 from hf_rnn.reports import highlights, reasons
-from hf_rnn.reports.reasons import Highlight
 from hf_rnn.reports.html import explanation_fragment
+from hf_rnn.reports.reasons import Highlight
 
 MAX_CHARACTERS = 2000
 # A real effect differs from its score if the gap passes this share of the larger, and this size.
@@ -131,8 +131,13 @@ def compared(text: str, count: int, sides: Sequence[tuple[str, Classifier, str |
         sign = -1 if lead < 0 and highlights.is_signed(result) else 1
         top = reasons.reasons(result, sign)[0][:count]
         chosen = {part.text.casefold() for part in top}
-        after = _after_deleting(classifier, result, [p for p in parts if p.text.casefold() in chosen])
-        lost, card = min((result.margin - after.margin) / (lead or 1), 1), _card(name, classifier, result)
+        after = _after_deleting(
+            classifier, result, [p for p in parts if p.text.casefold() in chosen]
+        )
+        lost, card = (
+            min((result.margin - after.margin) / (lead or 1), 1),
+            _card(name, classifier, result),
+        )
         title = result.method if sides[0][0] == sides[1][0] else f"{result.method} on {name}"
         shown.append(_Side(title, card, result, top, after, _movement(result, after), lost))
     worse, better = sorted(shown, key=lambda side: side.lost)

@@ -18,20 +18,20 @@ from ..data.sources import Data, Source
 from ..explainers import METHODS, choose_method, supported_methods
 from ..files.columns import Columns, LabelColumn, TextColumn
 from ..files.text import DEFAULT_ENCODING
+from ..metrics.bootstrap import estimate
 from ..metrics.proportions import share_estimate
 from ..reports.html import audit_fragment
 from ..results.audit import AuditContext, AuditReport, WordProbabilities
-from ..metrics.bootstrap import estimate
 from ..results.evaluation import Description, Estimate
-from ..tasks.task import Task
 from ..tasks import task_of
+from ..tasks.task import Task
 from ..wrapping import wrap
 from .audited import AuditedText, audited_texts
 from .bias import group_swaps
-from .shortcuts import find_shortcuts
 from .coverage import coverage_curve, strangers, thresholds
 from .faithfulness import RANKER, DeletionTest, Methods, asked_methods
 from .mistakes import confident_mistakes, conflicts, confusions, errors_by_value, unpaired_mistakes
+from .shortcuts import find_shortcuts
 from .top_words import WordIndex, opinion_mass, top_words
 
 logger = logging.getLogger(__name__)
@@ -166,7 +166,9 @@ def _described(
     """With a number's interval. And on lopsided data, a model may rank well and be seldom right."""
     if not found.classes and len(unseen) > 1:
         errors = np.array([task.fault(each.result, each.example) for each in unseen])
-        span = task.written_interval(Estimate(**estimate(lambda counts: counts @ errors / len(errors), len(errors))))
+        span = task.written_interval(
+            Estimate(**estimate(lambda counts: counts @ errors / len(errors), len(errors)))
+        )
         sentence = f"On new texts like these, expect {span} (a 95% interval)."
         return replace(found, sentences=[*found.sentences, sentence])
     if not (found.classes and found.loses_to_guessing):

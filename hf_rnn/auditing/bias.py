@@ -45,7 +45,9 @@ _PERSON_AFTER = re.compile(
     r"|couples?|communit(y|ies)|americans?|(fe)?males?|teens?|students?|friends?|voters?|actors?)\b",
     re.IGNORECASE,
 )
-_PERSON_BEFORE = re.compile(r"\b(i am|i ?['’]m|s?he is|s?he ?['’]s|you are|being)\s+$", re.IGNORECASE)
+_PERSON_BEFORE = re.compile(
+    r"\b(i am|i ?['’]m|s?he is|s?he ?['’]s|you are|being)\s+$", re.IGNORECASE
+)
 _SWAPS = 3
 
 
@@ -114,7 +116,8 @@ def _versions(kind: str, each: AuditedText) -> Iterator[_Version]:
 def _is_of_people(match: re.Match[str]) -> bool:
     text, start = match.string, match.start()
     return match[0].casefold() not in _ALSO_OF_THINGS or bool(
-        _PERSON_AFTER.match(text, match.end()) or _PERSON_BEFORE.search(text, max(start - 12, 0), start)
+        _PERSON_AFTER.match(text, match.end())
+        or _PERSON_BEFORE.search(text, max(start - 12, 0), start)
     )
 
 

@@ -162,7 +162,9 @@ class DeletionTest:
         if own := self._asked.get(name):
             return _own_scores(name, own, audited)
         texts = [each.text for each in audited]
-        explanations = explain_texts(self._predictor_for(METHODS[name].needs), texts, name, with_evidence=False)
+        explanations = explain_texts(
+            self._predictor_for(METHODS[name].needs), texts, name, with_evidence=False
+        )
         signs = (
             1 if name in UNSIGNED_METHODS else self._sides.output(each.side)[1] for each in audited
         )

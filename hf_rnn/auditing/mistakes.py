@@ -14,9 +14,9 @@ from ..explainers import METHODS, choose_method
 from ..explainers.running import explain_texts
 from ..reports.highlights import is_known
 from ..reports.reasons import reasons
-from ..tasks.named_labels import label_errors
 from ..results.audit import Band, Conflict, Confusion, Mistake, RowView
 from ..tasks.examples import Example
+from ..tasks.named_labels import label_errors
 from ..tasks.task import Task
 from .audited import AuditedText
 from .budget import within_budget
@@ -83,7 +83,9 @@ def confusions(predictor: Predictor, texts: Sequence[AuditedText]) -> list[Confu
             labels, predicted, true if labels.compete and true in labels.names else None
         )
         results = (
-            explain_texts(predictor, list(explained.values()), None, question, with_evidence=False) if explained else []
+            explain_texts(predictor, list(explained.values()), None, question, with_evidence=False)
+            if explained
+            else []
         )
         words = dict(zip(explained, map(_misleading_words, results), strict=True))
         mistakes = [

@@ -75,15 +75,26 @@ def _common_runs(
         holders = defaultdict(set)
         for forms, start in places:
             holders[tuple(forms[start : start + size])].add(id(forms))
-        counts |= {r: len(own) for r, own in holders.items() if len(own) >= least and len(r) == size}
+        counts |= {
+            r: len(own) for r, own in holders.items() if len(own) >= least and len(r) == size
+        }
         places = [
             (forms, start)
             for forms, start in places
             if start + size < len(forms) and tuple(forms[start : start + size]) in counts
         ]
     # The full stop before a signature is the text's own, and some texts lack it.
-    counts = {run: n for run, n in counts.items() if run[0] not in _SENTENCE_MARKS or not any(map(str.isalnum, "".join(run)))}
-    parts = {part for run, n in counts.items() for part in (run[1:], run[:-1]) if n >= _FIXED * counts.get(part, np.inf)}
+    counts = {
+        run: n
+        for run, n in counts.items()
+        if run[0] not in _SENTENCE_MARKS or not any(map(str.isalnum, "".join(run)))
+    }
+    parts = {
+        part
+        for run, n in counts.items()
+        for part in (run[1:], run[:-1])
+        if n >= _FIXED * counts.get(part, np.inf)
+    }
     rest = {each.index for each in others}
 
     def lead(run: Run) -> float:
@@ -125,13 +136,18 @@ def _loss(
     (source, first), some = uses[0], others[:_ADDED_TO]
     some = [some[place] for place in within_budget((len(each.text.forms) for each in some), budget)]
     start, end = _span(source, first, run)
-    longer = index.predictor.split([f"{each.text.text} {source.text.text[start:end]}" for each in some])
+    longer = index.predictor.split(
+        [f"{each.text.text} {source.text.text[start:end]}" for each in some]
+    )
     changes.append(-_support(index, column, some, [text.forms for text in longer]))
     return max(changes) * len(uses)
 
 
 def _support(
-    index: WordIndex, column: int, texts: Sequence[AuditedText], versions: Sequence[Sequence[object]]
+    index: WordIndex,
+    column: int,
+    texts: Sequence[AuditedText],
+    versions: Sequence[Sequence[object]],
 ) -> float:
     """How far the support for a side falls, on average, from some texts to their versions."""
     if not texts:
@@ -141,7 +157,11 @@ def _support(
 
 
 def _starts(forms: Sequence[str], run: Run) -> Iterator[int]:
-    return (i for i, form in enumerate(forms) if form == run[0] and tuple(forms[i : i + len(run)]) == run)
+    return (
+        i
+        for i, form in enumerate(forms)
+        if form == run[0] and tuple(forms[i : i + len(run)]) == run
+    )
 
 
 def _uses(index: WordIndex, run: Run, texts: Sequence[AuditedText]) -> Iterator[_Use]:
@@ -151,7 +171,9 @@ def _uses(index: WordIndex, run: Run, texts: Sequence[AuditedText]) -> Iterator[
 
 
 def _without(index: WordIndex, each: AuditedText, run: Run) -> list[object]:
-    gone = {start + offset for start in _starts(index.forms(each), run) for offset in range(len(run))}
+    gone = {
+        start + offset for start in _starts(index.forms(each), run) for offset in range(len(run))
+    }
     return [form for place, form in enumerate(each.text.forms) if place not in gone]
 
 
@@ -169,6 +191,8 @@ def _typed(run: Run, views: Sequence[RowView]) -> str:
 
 def _names_the_label(run: Run, label: str) -> bool:
     """It is no shortcut to find the label `love` by "love", or by "I loved"."""
-    stems = [word[:4] for word in "".join(c if c.isalpha() else " " for c in label.casefold()).split()]
+    stems = [
+        word[:4] for word in "".join(c if c.isalpha() else " " for c in label.casefold()).split()
+    ]
     content = [word for word in run if len(word) > 2 and word not in PLACEHOLDERS]
     return len(run) <= 2 and bool(content) and all(word[:4] in stems for word in content)

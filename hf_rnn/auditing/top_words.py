@@ -1,7 +1,7 @@
 """Which words a model leans on."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 

@@ -18,7 +18,9 @@ _TRIED = 4  # So many passages of a text are run, those whose words have the hig
 
 _SENTENCE_END = re.compile(r"""[.!?…।؟]+["')\]”’]*(?=\s)|[。！？]+[」”]?|\n\s*\n|(?=<br)""")
 _CONJUNCTIONS = ("but", "although", "though", "whereas", "however", "yet", "and", "so")
-_CLAUSE_END = re.compile(rf"[,;:]\s|[，；、—\n]|\s[-–]+\s|\s(?=(?:{'|'.join(_CONJUNCTIONS[:4])})\s)")
+_CLAUSE_END = re.compile(
+    rf"[,;:]\s|[，；、—\n]|\s[-–]+\s|\s(?=(?:{'|'.join(_CONJUNCTIONS[:4])})\s)"
+)
 _LOOSE_ENDS = frozenset([",", ";", ":", "-", "--", "–", "—", "，", "；", "、"])
 _START = attrgetter("start")
 

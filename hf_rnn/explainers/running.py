@@ -38,7 +38,9 @@ def explain_texts(
     with_evidence: bool = True,
 ) -> list[Explanation]:
     name, question = choose_method(predictor, method), question or Question(predictor.labels)
-    explain = partial(explain_with, METHODS[name].explainer, name, predictor, with_evidence=with_evidence)
+    explain = partial(
+        explain_with, METHODS[name].explainer, name, predictor, with_evidence=with_evidence
+    )
     if predictor.word_budget >= WORD_BUDGET:
         return explain(texts, question)
     batches = [texts[start : start + _SLOW_BATCH] for start in range(0, len(texts), _SLOW_BATCH)]

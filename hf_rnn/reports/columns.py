@@ -39,7 +39,8 @@ def explanation_columns(result: Explanation, fields: Sequence[str], is_flat: boo
         **{field: getattr(result, field) for field in fields if field != "scores"},
         "target": result.target,
         "against": result.against,
-        "evidence": result.evidence and (result.evidence.text if is_flat else asdict(result.evidence)),
+        "evidence": result.evidence
+        and (result.evidence.text if is_flat else asdict(result.evidence)),
         "words_for": listed(above),
         "words_against": listed(below[0] if below else []),
         "phrases": "; ".join(phrases) if is_flat else list(map(asdict, result.phrases)),

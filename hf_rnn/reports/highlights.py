@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..core.results import UNFAMILIAR, UNSIGNED_METHODS, Explanation, Prediction, Word
+from ..core.results import UNFAMILIAR, UNSIGNED_METHODS, Explanation, Prediction
 from .reasons import Highlight, highlights, reasons
 from .safe_text import abridged, without_breaks
 
@@ -108,7 +108,9 @@ def evidence_sentence(explanation: Explanation) -> str | None:
     if (found.start, found.end) == (explanation.words[0].start, explanation.words[-1].end):
         return "Evidence: the whole text."
     alone = f"{target} {found.score:.1%}" if is_share else number(found.score)
-    return f"Evidence: “{' '.join(abridged(without_breaks(found.text)).split())}” (by itself, {alone})"
+    return (
+        f"Evidence: “{' '.join(abridged(without_breaks(found.text)).split())}” (by itself, {alone})"
+    )
 
 
 def sides(explanation: Explanation, keeps_colours: bool = False) -> list[Side]:

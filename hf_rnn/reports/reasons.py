@@ -21,10 +21,7 @@ _NEGATOR = re.compile(
 )
 # These come between a negator and what it negates.
 _FILLERS = frozenset(
-    """a an the any all at as so too very really that this it its be been being even ever quite
-    exactly always entirely particularly especially much more most to of in for with on my your our
-    i you we they he she me him her them one have get got seem sehr ganz besonders muy très"""
-    .split()
+    ["a", "an", "the", "any", "all", "at", "as", "so", "too", "very", "really", "that", "this", "it", "its", "be", "been", "being", "even", "ever", "quite", "exactly", "always", "entirely", "particularly", "especially", "much", "more", "most", "to", "of", "in", "for", "with", "on", "my", "your", "our", "i", "you", "we", "they", "he", "she", "me", "him", "her", "them", "one", "have", "get", "got", "seem", "sehr", "ganz", "besonders", "muy", "très"]
 )  # fmt: skip
 _CONTRACTION = re.compile(r"n['’`]?t|['’`](s|re|ve|ll|d|m|t)", re.IGNORECASE)
 _EMOTICON = re.compile(r"[:;][-']?[()/\\\[\]*]+|[()]+[-']?[:;]")
@@ -93,7 +90,9 @@ def reasons(explanation: Explanation, sign: int) -> tuple[list[Highlight], float
     # How far the answer is from changing: a number's answer is the way that the words move it.
     lead = explanation.margin if explanation.value is None else sum(part.score for part in parts)
     marks = [part for part in parts if is_mark(part.text) and sign * part.score > 0]
-    if marks and ((sign > 0 and not own) or sign * sum(part.score for part in marks) >= sign * lead > 0):
+    if marks and (
+        (sign > 0 and not own) or sign * sum(part.score for part in marks) >= sign * lead > 0
+    ):
         own.append(max(marks, key=lambda part: abs(part.score)))
     shown = {part.text.casefold() for part in own}
     rest = sum(p.score for p in parts if sign * p.score > 0 and p.text.casefold() not in shown)
@@ -123,7 +122,8 @@ def _typed_words(words: Sequence[Word]) -> list[range]:
             after = words[place + 1] if place + 1 < len(words) else own
             return before.text[-1].isalnum() and after.start == own.end and after.text[0].isalnum()
         return own.text[0].isalnum() and (
-            before.text[-1].isalnum() or (before.text in _JOINERS and place > 1 and continues(place - 1))
+            before.text[-1].isalnum()
+            or (before.text in _JOINERS and place > 1 and continues(place - 1))
         )
 
     edges = [place for place in range(len(words)) if not (place and continues(place))]

@@ -18,8 +18,8 @@ from .highlights import (
     by_label,
     evidence_sentence,
     familiarity_sentence,
-    named,
     has_runner_up,
+    named,
     phrase_sentences,
     pieces,
     runner_up,
@@ -88,7 +88,9 @@ def _word_lists(result: Explanation, indent: int) -> Iterator[Text]:
         if strongest:
             pairs = [(named(part), part.score) for part in strongest]
             pairs += [("(all other words)", rest)] * bool(rest)
-            listed = (f"{one_line(name)} {shown_score(result, score, '-')}" for name, score in pairs)
+            listed = (
+                f"{one_line(name)} {shown_score(result, score, '-')}" for name, score in pairs
+            )
             yield Text.assemble((f"{' ' * indent}{one_line(title)}: ", "dim"), "  ".join(listed))
 
 

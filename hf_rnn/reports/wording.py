@@ -173,7 +173,9 @@ def next_steps(audit: AuditReport) -> list[Step]:
         anchor, command = "shortcut" + f"-{number}" * (number > 1), ""
         if number == len(audit.shortcuts):
             which = "it" if number == 1 else "they"
-            advice += f" If {which} should not decide, train without {'it' if number == 1 else 'them'}."
+            advice += (
+                f" If {which} should not decide, train without {'it' if number == 1 else 'them'}."
+            )
             command = _without_shortcuts(audit)
         steps.append(Step(advice, command, anchor))
     for kind, swaps in audit.bias.items():

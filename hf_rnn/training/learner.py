@@ -116,7 +116,11 @@ def _planned(data: TrainingData, options: Options) -> tuple[Recipe, Plan, Rows]:
     size = DataSize(len(learnt) or 1, words, len(data.labels) * task.steps_for_each_label)
     recipe = recipe_for(options, task, start, source, size)
     is_few = size.texts < _FEW_TEXTS or data.named_labels or data.unlabelled
-    if is_few and not (options.teacher or data.inherited_labels) and data.has_pretrained_network(recipe):
+    if (
+        is_few
+        and not (options.teacher or data.inherited_labels)
+        and data.has_pretrained_network(recipe)
+    ):
         recipe = recipe_for(options, task, start, source, size, fits_head=True)
     facts = Facts(
         task=task,

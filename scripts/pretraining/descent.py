@@ -43,12 +43,19 @@ def descend(
     trained = {name: own for name, own in student.named_parameters() if own.requires_grad}
     # Muon gets as far as Adam in well under half of the steps. It takes only dense matrices.
     matrices = {
-        name: own for name, own in trained.items() if own.squeeze().dim() == 2 and "table" not in name
+        name: own
+        for name, own in trained.items()
+        if own.squeeze().dim() == 2 and "table" not in name
     }
-    others, decay = [own for name, own in trained.items() if name not in matrices], settings["decay"]
+    others, decay = (
+        [own for name, own in trained.items() if name not in matrices],
+        settings["decay"],
+    )
     optimizers = [
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=decay, fused=True),
-        torch.optim.Muon([*matrices.values()], 0, decay, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(
+            [*matrices.values()], 0, decay, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"
+        ),
     ]
     parts: list[Any] = [student, *optimizers]
     first, total = 0, 0.0

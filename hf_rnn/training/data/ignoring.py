@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ...core.errors import InputError, listing
 from ...core.placeholders import PLACEHOLDERS
-from ...tasks.examples import text_key
 from ...core.word_reader import WordReader
 from ...files.text import read_lines
+from ...tasks.examples import text_key
 
 logger = logging.getLogger(__name__)
 

@@ -28,7 +28,12 @@ _ON_SENSES = {
 
 
 def recipe_for(
-    options: Options, task: Task, start: Start | None, source: str | None, size: DataSize, fits_head: bool = False
+    options: Options,
+    task: Task,
+    start: Start | None,
+    source: str | None,
+    size: DataSize,
+    fits_head: bool = False,
 ) -> Recipe:
     """A model that is fine-tuned keeps its own settings, unless they are overridden.
 

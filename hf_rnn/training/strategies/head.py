@@ -70,6 +70,10 @@ class NewHead:
                 job.members(rows) if answers.targets is None else torch.tensor(answers.targets)
             )
             start = self._start(frame, embeddings, members * weights[:, None], labelled, others)
+            if answers.targets is not None and job.data.task.labels.compete and len(rows):
+                # The start is as sure as plain labels are, and soft ones may be far less so.
+                first, second = members.topk(2).values.mean(0)
+                start = Head(*(part * (first - second) for part in start))
             penalty, bias_penalty = penalty * _PROTOTYPE_PENALTY, _BIAS_PENALTY
         if len(rows):
             points, loss = (
