@@ -40,16 +40,21 @@ def model_of(name: str, data: Any, **options: Any) -> Classifier:
 
 def rationales() -> dict[str, float]:
     """Chance is the same count for a passage as long, at a random place."""
-    train, development = (own.to_pandas() for own in hf_rnn.load_benchmark("movie_rationales").values())
+    train, development = (
+        own.to_pandas() for own in hf_rnn.load_benchmark("movie_rationales").values()
+    )
     model = model_of("movie_rationales", train[["text", "label"]])
     generator, found = random.Random(0), []
-    for row, result in zip(development.itertuples(), model.explain(list(development.text)), strict=True):
+    for row, result in zip(
+        development.itertuples(), model.explain(list(development.text)), strict=True
+    ):
         if result.label == str(row.label):
             evidence, words = result.evidence, len(result.text.split())
             first = len(result.text[: evidence.start].split()) if evidence else 0
             size = len(evidence.text.split()) if evidence else 0
             overlaps = [
-                size > 0 and any(low < start + size and start < high for low, high in row.rationale_spans)
+                size > 0
+                and any(low < start + size and start < high for low, high in row.rationale_spans)
                 for start in (first, generator.randrange(words - size))
             ]
             found.append((*overlaps, size))
@@ -65,7 +70,9 @@ def toxic_spans(split: str = "test") -> dict[str, float]:
     model = model_of("toxic_spans@2000", train[["text", "label"]][:2000])
     rows = pandas.read_csv(folder / "test.csv") if split == "test" else train[2000:5000]
     rows, found = rows.query("label == 'toxic' and spans != '[]'"), []
-    for spans, result in zip(rows.spans, model.explain(list(rows.text), target="toxic"), strict=True):
+    for spans, result in zip(
+        rows.spans, model.explain(list(rows.text), target="toxic"), strict=True
+    ):
         shown = [
             match.span()
             for part in reasons(result, 1)[0]
@@ -122,9 +129,21 @@ def table(found: dict[str, Any]) -> list[list[str]]:
             f"{share(marked['overlap'])}, where a random passage gets {share(marked['chance'])}",
         ],
         ["The longest evidence", "the same", f"{marked['longest']} words"],
-        ["F1 of the reasons against marked words", f"{toxic['texts']:,} toxic comments", share(toxic["f1"])],
-        ["A bare negator or a mark is the first reason", f"{negations['texts']} negated texts", str(len(negations["bare"]))],
-        ["The time that evidence adds", "SST-2; IMDb", "; ".join(f"{own - 1:.0%}" for own in slower.values())],
+        [
+            "F1 of the reasons against marked words",
+            f"{toxic['texts']:,} toxic comments",
+            share(toxic["f1"]),
+        ],
+        [
+            "A bare negator or a mark is the first reason",
+            f"{negations['texts']} negated texts",
+            str(len(negations["bare"])),
+        ],
+        [
+            "The time that evidence adds",
+            "SST-2; IMDb",
+            "; ".join(f"{own - 1:.0%}" for own in slower.values()),
+        ],
     ]
 
 

@@ -64,14 +64,19 @@ def taught(data: str, noise: float, calls: int, draw: int) -> dict[str, Any]:
         seed=draw,
     )
     results, stated = model.predict(texts), record["labelled_by"]
-    given, scores = np.array([each.label for each in results]), np.array([each.score for each in results])
+    given, scores = (
+        np.array([each.label for each in results]),
+        np.array([each.score for each in results]),
+    )
     agrees = given == list(map(answer, texts))
     promises = {level: own for level, own in stated["thresholds"].items() if own}
     return {
         "accuracy": np.mean(given == wanted),
         "agreement": agrees.mean(),
         "stated": stated["agreement"],
-        "kept": {level: agrees[scores >= own["min_score"]].mean() for level, own in promises.items()},
+        "kept": {
+            level: agrees[scores >= own["min_score"]].mean() for level, own in promises.items()
+        },
     }
 
 
@@ -80,7 +85,7 @@ def at_random(data: str, draw: int) -> float:
     rows = pandas.DataFrame(random.Random(draw).sample(case.labelled, CALLS[-1]))
     model = trained(rows[["text", "label"]], labels=sorted(set(columns(case.labelled)[1])))[0]
     texts, wanted = columns(case.test)
-    return float(np.mean(model.predict_batch(texts)["predicted"] == np.array(wanted)))
+    return float(np.mean(model.predict_batch(texts)["label"] == np.array(wanted)))
 
 
 def catch_all(data: str, named: dict[str, str], draw: int) -> dict[str, float]:
@@ -89,7 +94,7 @@ def catch_all(data: str, named: dict[str, str], draw: int) -> dict[str, float]:
     pile = random.Random(draw).sample(columns(case.labelled)[0], 4000)
     model = trained(labels=[*named.values(), "other"], unlabelled=pile)[0]
     texts, labels = columns(case.test)
-    given, wanted = model.predict_batch(texts)["predicted"], [named.get(n, "other") for n in labels]
+    given, wanted = model.predict_batch(texts)["label"], [named.get(n, "other") for n in labels]
     return {
         "accuracy": float(np.mean(given == np.array(wanted))),
         "commonest": wanted.count("other") / len(wanted),

@@ -44,6 +44,7 @@ for command in (
     predicting.explain,
     scoring.evaluate,
     scoring.audit,
+    labelling.label,
     labelling.review,
     labelling.suggest,
     publishing.push,

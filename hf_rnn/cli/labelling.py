@@ -1,4 +1,4 @@
-"""`hf-rnn review` and `hf-rnn suggest`."""
+"""`hf-rnn label`, `hf-rnn review` and `hf-rnn suggest`."""
 
 import logging
 from collections.abc import Sequence
@@ -22,6 +22,42 @@ Out = Annotated[
     Path | None,
     Option(metavar="FILE", help="A new table to mend and train on: .csv, .tsv, .jsonl or .xlsx."),
 ]
+
+
+def label(
+    files: options.Inputs,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The table of answers. If it exists, you carry on.")
+    ],
+    labels: options.Labels = None,
+    multi_label: options.MultiLabel = False,
+    model: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the page saves. By default beside --out.")
+    ] = None,
+    port: Annotated[int, Option(metavar="N", help="With 0, a free one is taken.")] = 8765,
+    language: options.Language = None,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    sheet: options.Sheet = None,
+    subset: options.Subset = None,
+) -> None:
+    """Label texts on a local page, while a model learns from each answer."""
+    import_training()
+    from ..labelling.page.run import label as run
+
+    run(
+        files,
+        out=out,
+        labels=labels,
+        multi_label=multi_label,
+        model=model,
+        port=port,
+        language=language,
+        text_column=text_column,
+        encoding=encoding,
+        sheet=sheet,
+        subset=subset,
+    )
 
 
 def review(

@@ -75,6 +75,8 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             draft.touch(0o600)
         yield draft
+        with draft.open("r+b") as written:  # Or a power cut could leave neither file.
+            os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

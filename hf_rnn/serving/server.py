@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
+from starlette.applications import Starlette
 
 from ..core.checksums import fingerprint
 from ..core.classifier import Classifier
@@ -32,22 +33,28 @@ def serve(classifier: Classifier, folder: Path, version: str, host: str, port: i
     trained = json.loads(record.read_bytes()) if record.is_file() else {}
     info: dict[str, Any] = {"fingerprint": fingerprint(folder), "version": version}
     info |= {"trained_on": trained.get("date"), "trained_with": trained.get("version")}
+    listener = listening(host, port)
+    if not key and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        logger.warning("Anyone who reaches this port can use the model. Set %s.", KEY_VARIABLE)
+    classifier.predict(["A first text, with a mispelt word, builds what the later ones need."])
+    run(Service(classifier, info, key and key.strip()).application(), listener)
+
+
+def listening(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=_WAITING_CONNECTIONS)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen at {host}, port {port}: {first_line(error)}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(application: Starlette, listener: socket.socket) -> None:
     bound, port = listener.getsockname()[:2]
-    if not key and not ipaddress.ip_address(bound).is_loopback:
-        logger.warning("Anyone who reaches this port can use the model. Set %s.", KEY_VARIABLE)
-    classifier.predict(["A first text, with a mispelt word, builds what the later ones need."])
     # An access log would hold whatever a client put into an address.
     config = uvicorn.Config(
-        Service(classifier, info, key and key.strip()).application(),
-        log_level="error",
-        access_log=False,
-        timeout_keep_alive=_IDLE_SECONDS,
+        application, log_level="error", access_log=False, timeout_keep_alive=_IDLE_SECONDS
     )
     server = uvicorn.Server(config)
     for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises it again once it has stopped.

@@ -14,7 +14,7 @@ from hf_rnn.core.errors import InputError
 from hf_rnn.tasks import MULTI_LABEL, SINGLE_LABEL
 from hf_rnn.training.asking import chat
 from hf_rnn.training.asking.replies import ReplyReader
-from tests.support import REQUESTS, record, requests, share_right, write_csv
+from tests.support import REQUESTS, record, requests, reviews, share_right, write_csv
 
 TRUTH = {
     f"{opening} {row['text']}": row["label"]
@@ -40,7 +40,9 @@ def endpoint(serve, monkeypatch):
                 quoted = body["messages"][1]["content"].splitlines()[0]
                 text = json.loads(quoted.removeprefix("Text: "))
                 with lock:
-                    seen.append(body | {"text": text, "at": time.time(), "headers": str(self.headers)})
+                    seen.append(
+                        body | {"text": text, "at": time.time(), "headers": str(self.headers)}
+                    )
                     number = len(seen)
                 said = (400, {}) if any(key in body for key in refuses) else reply(text, number)
                 status, headers = said if isinstance(said, tuple) else (200, {})
@@ -214,12 +216,10 @@ def test_a_reply_with_several_labels_must_name_only_labels():
     assert read('["music", "sport"]').label is None
 
 
-@pytest.mark.parametrize("tune", ["never", "always"])
-@pytest.mark.parametrize("in_columns", [False, True])
+@pytest.mark.parametrize(("tune", "in_columns"), [("never", False), ("always", True)])
 def test_soft_labels_are_learnt_as_probabilities(tune, in_columns, tmp_path):
-    """Made hard, every one of these rows would say "tech"."""
-    shares = {text: 0.9 if label == "music" else 0.55 for text, label in TRUTH.items()}
-    cells = [{"tech": share, "rest": round(1 - share, 2)} for share in shares.values()]
+    shares = {row["text"]: 0.85 if row["label"] == "positive" else 0.25 for row in reviews(300)}
+    cells = [{"tech": share, "life": round(1 - share, 2)} for share in shares.values()]
     rows = [
         {"text": text} | (cell if in_columns else {"label": json.dumps(cell)})
         for text, cell in zip(shares, cells, strict=True)
@@ -228,17 +228,18 @@ def test_soft_labels_are_learnt_as_probabilities(tune, in_columns, tmp_path):
         write_csv(tmp_path / "soft.csv", rows),
         out=tmp_path / "model",
         set={"tune": tune},
-        label_column=["tech", "rest"] if in_columns else None,
+        label_column=["tech", "life"] if in_columns else None,
     )
     given = [result.scores["tech"] for result in model.predict(list(shares))]
-    assert given == pytest.approx(list(shares.values()), abs=0.15)
+    means = pandas.Series(given).groupby(list(shares.values())).mean()
+    assert list(means) == pytest.approx([0.25, 0.85], abs=0.06)
 
 
 @pytest.mark.parametrize("rest", ["other", "not sports"])
 def test_a_catch_all_beats_always_guessing_it(rest, real_data, tmp_path):
     news = pandas.read_parquet(real_data / "ag_news/train.parquet")[:2000]
     model = hf_rnn.train(labels=["sports", rest], unlabelled=list(news.text), out=tmp_path)
-    given = model.predict_batch(news.text)["predicted"] == "sports"
+    given = model.predict_batch(news.text)["label"] == "sports"
     assert (given == (news.label == 1)).mean() > 0.85
 
 

@@ -33,9 +33,12 @@ def against_the_rest(
         compete: Whether a text has at most one of the labels.
     """
     names, counts = normalize(names), members.sum(0).unsqueeze(1)
-    # The more labels there are, the more chances a text has to pass for one.
-    floor = 0.09 + 0.08 * math.log(len(names))
-    reach = 1.0 if compete else 0.7  # A text of several labels is less like each of them.
+    # The more labels there are, the narrower each is, and the more chances a text has to pass for
+    # one. A narrow label also drifts sooner to a neighbouring subject, so it gets fewer rounds.
+    floor = min(0.09 + 0.04 * max(len(names) - 2, 0), 0.4)
+    rounds, reach = min(_ROUNDS, max(3 * _ROUNDS // len(names), 1)), 1.0
+    if not compete:  # A text of several labels is less like each of them.
+        floor, rounds, reach = 0.09 + 0.08 * math.log(len(names)), _ROUNDS, 0.7
     if len(unlabelled) < _FEWEST_UNLABELLED:
         directions = normalize(members.T @ normalize(points) + _NAME_ROWS * names)
         thresholds = max(floor, 0.15) + 0.1 * (counts[:, 0] > 0)
@@ -59,7 +62,7 @@ def against_the_rest(
     shares = (1.4 * likeness.topk(_PEAK, 0).values.mean(0).clamp(min=0) ** 1.5).clamp(max=0.65)
     chosen = (likeness >= likeness.topk(_NEAREST, 0).values[-1]) & leading(likeness)
     pull = _PULL * _NAME_ROWS / (_NAME_ROWS + counts) * seeds.any(1, keepdim=True)
-    for number in range(_ROUNDS):
+    for number in range(rounds):
         directions = normalize(
             seeds + pull * normalize(chosen.T.float() @ texts) / (1 if number else 2)
         )

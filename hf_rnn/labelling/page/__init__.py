@@ -1,0 +1,1 @@
+"""`hf-rnn label`: a local page on which a person teaches a model."""
