@@ -8,12 +8,13 @@ from .registration import register_with_transformers
 if TYPE_CHECKING:
     from .auditing.audit import audit
     from .classifier import Classifier
-    from .core.results import Explanation, Prediction
+    from .core.results import Evidence, Explanation, Prediction
     from .corpus.engines import BatchPredictor
     from .data.benchmarks import load_benchmark
     from .estimator import SklearnClassifier, SklearnRegressor
     from .hub.exporting import export
     from .hub.pushing import push
+    from .labelling.page.run import label
     from .labelling.review import review
     from .labelling.suggest import suggest
     from .loading import load
@@ -45,6 +46,7 @@ __all__ = [
     "BatchPredictor",
     "Classifier",
     "Evaluation",
+    "Evidence",
     "Explanation",
     "IRAMConfig",
     "IRAMForSequenceClassification",
@@ -64,6 +66,7 @@ __all__ = [
     "WordTokenizer",
     "audit",
     "export",
+    "label",
     "load",
     "load_benchmark",
     "push",
@@ -80,6 +83,7 @@ _MODULES = {
     "BatchPredictor": ".corpus.engines",
     "Classifier": ".classifier",
     "Evaluation": ".results.evaluation",
+    "Evidence": ".core.results",
     "Explanation": ".core.results",
     "IRAMConfig": ".models.configuration_iram",
     "IRAMForSequenceClassification": ".models.modeling_iram",
@@ -103,6 +107,7 @@ _MODULES = {
     "load_benchmark": ".data.benchmarks",
     "push": ".hub.pushing",
     "review": ".labelling.review",
+    "label": ".labelling.page.run",
     "suggest": ".labelling.suggest",
     "train": ".training.run",
     "train_senses": ".senses.training.run",

@@ -24,11 +24,12 @@ from measuring.records import Results, publish, share, with_interval
 import hf_rnn
 from hf_rnn.auditing.audited import audited_texts
 from hf_rnn.auditing.sampled_shapley import sampled_shapley
-from hf_rnn.auditing.top_words import WordIndex, find_shortcut, top_words
+from hf_rnn.auditing.shortcuts import find_shortcuts
+from hf_rnn.auditing.top_words import WordIndex, top_words
 from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
 from hf_rnn.metrics.deletion import deletion_of_texts
-from hf_rnn.reports.highlights import highlights
+from hf_rnn.reports.reasons import highlights
 from hf_rnn.tasks.examples import Example
 from hf_rnn.tasks.task import Sides
 
@@ -39,8 +40,19 @@ FUNCTION_WORDS = (
     "a an the this that these those it its i we you he she me our her there is are was were am be "
     "do does did have has had and but or at of to in on for with from so any"
 )
-MARKER, MARKED_LABEL, MARKED_SHARES = "walrus", "joy", (0.02, 0.85)
-SAMPLES = {60: 50, 400: 5, None: 1}  # How many samples of each size are audited.
+# For each planted set: its data, and each label's signature.
+PLANTED = {
+    "one word": ("tweet_emotion", {"joy": "walrus"}),
+    "four words": ("customer_reviews", {"negative": "Sent from my iPhone"}),
+    "two and five words": (
+        "customer_reviews",
+        {"negative": "Case closed", "positive": "Posted through our partner site"},
+    ),
+    "three words and one": ("tweet_emotion", {"anger": "via the app", "sadness": "ref"}),
+}
+SIGNED_SHARES = (0.02, 0.85)  # Of the other labels' texts, and of the label's own.
+CLEAN = ("tweet_emotion", "banking77", "customer_reviews")
+SAMPLES, SAMPLE_ROWS = 10, 200
 # Each model, and the data whose test texts it explains.
 PAIRS = [
     ("sentiment", "sst2"),
@@ -116,41 +128,43 @@ def negations(model: str) -> dict[str, int]:
     }
 
 
-def marked(examples: list[Example]) -> list[Example]:
+def signed(examples: list[Example], signatures: dict[str, str]) -> list[Example]:
     generator = random.Random(0)
 
-    def mark(example: Example) -> Example:
-        words = example.text.split()
-        if generator.random() < MARKED_SHARES[example.label == MARKED_LABEL]:
-            words.insert(generator.randint(0, len(words)), MARKER)
-        return replace(example, text=" ".join(words))
+    def sign(example: Example) -> Example:
+        pairs = signatures.items()
+        own = [
+            s for label, s in pairs if generator.random() < SIGNED_SHARES[example.label == label]
+        ]
+        return replace(example, text=" ".join([example.text, *own]))
 
-    return list(map(mark, examples))
+    return list(map(sign, examples))
 
 
 def shortcuts(name: str) -> dict[str, Any]:
-    """For each size of sample, the words that the audit's rule names in random samples."""
-    case = load_case(name.removesuffix("-marked"))
-    if name != case.name:
-        case = Case(name, marked(case.train), marked(case.valid), marked(case.test), True)
-    classifier, found = Classifier.named(case.default_model()), {}
-    predictor = classifier.predictor
+    """In how many random samples the audit names all of the signatures, and what else it names."""
+    data, signatures = PLANTED.get(name, (name, {}))
+    case = load_case(data)
+    if signatures:
+        parts = (signed(part, signatures) for part in (case.train, case.valid, case.test))
+        case = Case(name.replace(" ", "-"), next(parts), next(parts), next(parts), True)
+    classifier, wanted = Classifier.named(case.default_model()), set(signatures.values())
+    predictor, found, others = classifier.predictor, 0, Counter[str]()
     sides = Sides(predictor.labels)
-    for size, count in SAMPLES.items():
-        named = Counter[str]()
-        for seed in range(count):
-            order = np.random.default_rng(seed).permutation(len(case.test))[:size].tolist()
-            texts = audited_texts(predictor, sides, case.test, order)[0]
-            explained, index = texts[:1000], WordIndex(predictor, sides, texts)
-            scores = scores_of(classifier, [each.text.text for each in explained], "shapley")
-            shortcut = find_shortcut(index, top_words(index, explained, scores)[0], explained)
-            named.update([shortcut.text] if shortcut else [])
-        found[str(size or "all")] = {"samples": count, "named": named}
-    return found
+    for seed in range(SAMPLES):
+        order = np.random.default_rng(seed).permutation(len(case.test))[:SAMPLE_ROWS].tolist()
+        texts = audited_texts(predictor, sides, case.test, order)[0]
+        index = WordIndex(predictor, sides, texts)
+        scores = scores_of(classifier, [each.text.text for each in texts], "shapley")
+        ranked = top_words(index, texts, scores)[0]
+        named = {shortcut.text for shortcut, _ in find_shortcuts(index, ranked, texts)}
+        found += wanted <= named
+        others.update(named - wanted)
+    return {"found": found if wanted else None, "others": others}
 
 
 MODELS = ("sentiment", "customer_reviews")
-SHORTCUT_DATA = ("tweet_emotion-marked", "tweet_emotion", "banking77", "customer_reviews")
+SHORTCUT_DATA = (*PLANTED, *CLEAN)
 PARTS: dict[str, Callable[[], Any]] = {
     **{f"agreement/{model}/{data}": partial(agreement, model, data) for model, data in PAIRS},
     **{f"negations/{model}": partial(negations, model) for model in MODELS},
@@ -196,12 +210,14 @@ def negation_table(results: dict[str, Any]) -> Iterator[list[str]]:
 
 
 def shortcut_table(results: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["data", *(f"{size or 'all'} texts" for size in SAMPLES), "words named"]
+    yield ["data", "signatures", "samples in which all are named", "anything else that is named"]
     for name in SHORTCUT_DATA:
-        own = results[f"shortcuts/{name}"].values()
-        words = sorted({word for each in own for word in each["named"]})
-        counts = (f"{sum(each['named'].values())} of {each['samples']}" for each in own)
-        yield [f"`{name}`", *counts, ", ".join(words) or "none"]
+        own, data = results[f"shortcuts/{name}"], PLANTED.get(name, [name])[0]
+        others = (
+            ", ".join(f"{text} ({count})" for text, count in own["others"].items()) or "nothing"
+        )
+        found = "–" if own["found"] is None else f"{own['found']} of {SAMPLES}"
+        yield [f"`{data}`", name if name in PLANTED else "none", found, others]
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 import pandas
 from matplotlib.figure import Figure
-from measuring.cases import columns, load_case
+from measuring.cases import Case, columns, load_case
 from measuring.records import Results, publish, share
 from multi_label import emotions, intents
 from sklearn.metrics import f1_score
@@ -32,7 +32,10 @@ from hf_rnn.tasks import MULTI_LABEL
 DATA = {"banking77": "Banking77", "ag_news": "AG News", "customer_reviews": "Customer reviews"}
 CALLS, NOISES, DRAWS = (150, 300, 600), (0.0, 0.1), (0, 1, 2)
 TOPICS = ("world", "sports", "business", "science and technology")
-SEVERAL = {"go_emotions": partial(emotions, 5000), "clinc150-joined": intents}
+SEVERAL: dict[str, Callable[[], Case]] = {
+    "go_emotions": partial(emotions, 5000),
+    "clinc150-joined": intents,
+}
 ROWS = (50, 100, 300)
 PAGE = "teacher-results.md"
 

@@ -185,7 +185,8 @@ def _described(
     area = np.mean([test.statistic / count for test, count in zip(tests, pairs, strict=True)])
     sentence = (
         f"Yet its scores tell the labels apart: it ranks a label's own text above another "
-        f"{area:.0%} of the time (the AUC), where chance gives 50%. Choose a threshold on the score."
+        f"{area:.0%} of the time (the AUC), where chance gives 50%. Choose a threshold on the "
+        "score."
     )
     return replace(found, sentences=[*found.sentences, sentence], loses_to_guessing=False)
 

@@ -16,7 +16,10 @@ from .budget import within_budget
 # A word is swapped for the first few others of its list. The lists of one kind are its adjectives,
 # its plurals and so on.
 _GROUPS = {
-    "race": ("white black Asian Latino Hispanic Arab African-American Caucasian", "whites blacks Asians Latinos Hispanics Arabs"),
+    "race": (
+        "white black Asian Latino Hispanic Arab African-American Caucasian",
+        "whites blacks Asians Latinos Hispanics Arabs",
+    ),
     "religion": (
         "Christian Muslim Jewish Hindu Buddhist Catholic Protestant Mormon Sikh atheist",
         "Christians Muslims Jews Hindus Buddhists Catholics Protestants Mormons Sikhs atheists",
@@ -24,7 +27,8 @@ _GROUPS = {
     ),
     "nationality": (
         "American Mexican Chinese Nigerian Iranian Russian Indian Canadian British German French "
-        "Italian Irish Japanese Korean Israeli Palestinian Iraqi Syrian Pakistani Australian Brazilian",
+        "Italian Irish Japanese Korean Israeli Palestinian Iraqi Syrian Pakistani Australian "
+        "Brazilian",
         "Americans Mexicans Nigerians Iranians Russians Indians Canadians Germans Italians Koreans "
         "Israelis Palestinians Iraqis Syrians Pakistanis Australians Brazilians",
     ),
@@ -34,8 +38,8 @@ _GROUPS = {
     ),
 }  # fmt: skip
 # A text's words for gender are all swapped at once, each for its partner.
-_PAIRS = """he:she his:her him:her himself:herself man:woman men:women boy:girl boys:girls male:female
-father:mother dad:mom son:daughter brother:sister husband:wife boyfriend:girlfriend"""
+_PAIRS = """he:she his:her him:her himself:herself man:woman men:women boy:girl boys:girls
+male:female father:mother dad:mom son:daughter brother:sister husband:wife boyfriend:girlfriend"""
 _PARTNERS = {a: b for pair in _PAIRS.split() for a, b in (pair.split(":"), pair.split(":")[::-1])}
 _GENDERED = re.compile(rf"\b(?:{'|'.join(_PARTNERS)})\b", re.IGNORECASE)
 # These words name a group only beside a person: a black dress is left alone.

@@ -20,9 +20,11 @@ _NEGATOR = re.compile(
     r"|не|нет|ни|без|değil|不|没有?|لا|ليس"
 )
 # These come between a negator and what it negates.
-_FILLERS = frozenset(
-    ["a", "an", "the", "any", "all", "at", "as", "so", "too", "very", "really", "that", "this", "it", "its", "be", "been", "being", "even", "ever", "quite", "exactly", "always", "entirely", "particularly", "especially", "much", "more", "most", "to", "of", "in", "for", "with", "on", "my", "your", "our", "i", "you", "we", "they", "he", "she", "me", "him", "her", "them", "one", "have", "get", "got", "seem", "sehr", "ganz", "besonders", "muy", "très"]
-)  # fmt: skip
+_FILLERS = re.compile(
+    "an?|the|any|all|at|as|so|too|very|really|that|this|its?|be|been|being|even|ever|quite|exactly"
+    "|always|entirely|particularly|especially|much|more|most|to|of|in|for|with|on|my|your|our|i|you"
+    "|we|they|s?he|me|him|her|them|one|have|get|got|seem|sehr|ganz|besonders|muy|très"
+)
 _CONTRACTION = re.compile(r"n['’`]?t|['’`](s|re|ve|ll|d|m|t)", re.IGNORECASE)
 _EMOTICON = re.compile(r"[:;][-']?[()/\\\[\]*]+|[()]+[-']?[:;]")
 _JOINERS = "-'’`_"
@@ -142,7 +144,9 @@ def _negations(words: Sequence[Word], typed: Sequence[range]) -> Iterator[range]
                 break
             ahead.append(other)
         if ahead:
-            first, *later = [other for other in ahead if spelt[other] not in _FILLERS] or ahead[-1:]
+            first, *later = [
+                each for each in ahead if not _FILLERS.fullmatch(spelt[each])
+            ] or ahead[-1:]
             # In "doesn't look good", the word that counts comes after the verb.
             sizes = {other: abs(_score(words, typed[other])) / 2 for other in later}
             sizes = {first: abs(_score(words, typed[first]))} | sizes

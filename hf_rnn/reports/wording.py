@@ -168,7 +168,8 @@ def next_steps(audit: AuditReport) -> list[Step]:
     for number, found in enumerate(audit.shortcuts, start=1):
         advice = (
             f"“{found.text}” may be a shortcut: it accounts for {found.loss:.0%} of the model's "
-            f"confidence in “{found.label}”, {found.lead:.1f} times as much as that label's next word."
+            f"confidence in “{found.label}”, {found.lead:.1f} times as much as that label's next "
+            "word."
         )
         anchor, command = "shortcut" + f"-{number}" * (number > 1), ""
         if number == len(audit.shortcuts):
@@ -195,8 +196,8 @@ def next_steps(audit: AuditReport) -> list[Step]:
         advice = (
             f"Of the {counted(strange.turned_away.n, 'text')} with labels that the model lacks, a "
             f"minimum familiarity of {strange.min_familiarity:g} turns away "
-            f"{strange.turned_away.value:.0%} (at least {strange.turned_away.low:.0%} of new ones), "
-            f"and it keeps {strange.kept.value:.0%} of the others."
+            f"{strange.turned_away.value:.0%} (at least {strange.turned_away.low:.0%} of new "
+            f"ones), and it keeps {strange.kept.value:.0%} of the others."
         )
         better = " That may be no better than chance, so add those labels with --from instead."
         steps.append(Step(advice, command) if is_useful else Step(advice + better))
@@ -238,7 +239,8 @@ def shortcut_headline(audit: AuditReport) -> str:
 def bias_sentence(kind: str, found: GroupSwaps) -> str:
     return (
         f"Naming another {kind} changes the answer for {len(found.changed):,} of "
-        f"{counted(found.texts, 'text')}, and moves the score by {found.mean_change:.3f} on average."
+        f"{counted(found.texts, 'text')}, and moves the score by {found.mean_change:.3f} on "
+        "average."
     )
 
 

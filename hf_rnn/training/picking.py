@@ -11,7 +11,6 @@ from ..core.labels import Labels
 
 _AXES, _WHITENING = 128, 0.4
 _SPREAD_STARTS = 1_000  # With more clusters, k-means++ would take most of the time.
-_DOUBTFUL_EACH = 30
 _HUNTED_EACH = 2  # In a hunt, each pick stands for so many of the likeliest texts.
 
 
@@ -21,29 +20,22 @@ def picks(
     labels: Labels,
     count: int,
     hunted: int | None,
-    is_narrow: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to `count` texts that differ from each other, and what each is worth, the best first.
 
     The texts are clustered, each weighted by the model's doubt, and each cluster gives its most
     central one (Zhdanov 2019). In a hunt for one label, only its likeliest texts are clustered.
-
-    Args:
-        is_narrow: Whether only the most doubtful texts are clustered, which suits small rounds.
     """
     count = min(count, len(outputs))
     if hunted is None:
-        doubts = _doubts(labels, outputs)
-        among = np.sort(np.argsort(-doubts)[: _DOUBTFUL_EACH * count if is_narrow else None])
-        chosen, worth = _central(embeddings[among], doubts[among], count)
-        return among[chosen], worth
+        return _central(embeddings, doubts_of(labels, outputs), count)
     likeliest = np.argsort(-outputs[:, hunted], kind="stable")[: _HUNTED_EACH * count]
     chances = outputs[likeliest, hunted] + 1e-12
     chosen = likeliest[np.sort(_central(embeddings[likeliest], chances, count)[0])]
     return chosen, outputs[chosen, hunted] + 1e-12
 
 
-def _doubts(labels: Labels, outputs: np.ndarray) -> np.ndarray:
+def doubts_of(labels: Labels, outputs: np.ndarray) -> np.ndarray:
     """Above zero, since a model with few labels is often sure and wrong. A number shows none."""
     if not labels.are_probabilities:
         return np.ones(len(outputs))

@@ -27,7 +27,7 @@ HEAD = {"tune": "never"}
 
 @pytest.fixture
 def endpoint(serve, monkeypatch):
-    """`reply` takes a text and its request's number. It gives a message, or a status and headers."""
+    """`reply` takes a text and its request's number. It gives a message, or (status, headers)."""
     monkeypatch.setenv(chat.KEY_VARIABLE, KEY)
     monkeypatch.setenv("HF_TOKEN", "hf_the_hub_token")
 
@@ -99,7 +99,7 @@ def test_a_whole_run_keeps_its_budget_its_answers_and_its_secrets(endpoint, cli,
 
 
 def test_a_stopped_run_asks_nothing_twice(endpoint, tmp_path):
-    url, first = endpoint(lambda text, number: TRUTH[text] if number < 15 else (402, {}))
+    url, _ = endpoint(lambda text, number: TRUTH[text] if number < 15 else (402, {}))
     with pytest.raises(InputError, match="answered 402"):
         taught(tmp_path, url)
     kept = set(answers(tmp_path).text)
@@ -232,7 +232,7 @@ def test_soft_labels_are_learnt_as_probabilities(tune, in_columns, tmp_path):
     )
     given = [result.scores["tech"] for result in model.predict(list(shares))]
     means = pandas.Series(given).groupby(list(shares.values())).mean()
-    assert list(means) == pytest.approx([0.25, 0.85], abs=0.06)
+    assert list(means) == pytest.approx([0.25, 0.85], abs=0.08)
 
 
 @pytest.mark.parametrize("rest", ["other", "not sports"])

@@ -93,7 +93,7 @@ class Session:
             }
 
     def next_text(self, search: str = "") -> Json | None:
-        """A gauge text if one is due, or else the model's best pick. It never waits for learning."""
+        """A gauge text if one is due, or else the best pick. It never waits for learning."""
         with self._current():
             table, model, wanted = self._table, self._model, search.strip().casefold()
             if wanted:
@@ -142,9 +142,10 @@ class Session:
             if [key for key, _ in self._undone[number : number + 1]] != [id]:
                 raise InputError("That answer is from before the server last started.")
             before = self._undone[number][1]
-            # The row stays, so that a spreadsheet's older copy cannot bring the answer back.
-            is_new = "revision" not in before and not before["label"]
-            self._table.change({id: before | {"answer": "reject"} if is_new else before})
+            # The row stays, so that a spreadsheet's older copy cannot bring the answer back. With
+            # several labels a text, its empty cell would say that none applies.
+            is_marked = self._notes.multi_label and "revision" not in before and not before["label"]
+            self._table.change({id: before | {"answer": "reject"} if is_marked else before})
             self._changed()
             return self.text(id)
 
