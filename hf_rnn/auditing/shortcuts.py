@@ -4,6 +4,7 @@ The words of a signature hide each other, since the rest stay when one is delete
 are found by counting, and each is then deleted whole, and added to texts of the other labels.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -26,6 +27,7 @@ _LOSS, _LEAD = 0.25, 2.5
 _SHARE_OF_TEXTS, _FEWEST_TEXTS = 0.04, 4.5
 _ADDED_TO = 50
 _SENTENCE_MARKS = frozenset(".,!?;:")
+_ENDING = re.compile(r"(?<=\w{3})(ing|e[ds]?|s|ness)$")
 
 Run = tuple[str, ...]
 
@@ -39,16 +41,19 @@ def find_shortcuts(
     index: WordIndex, ranked: Mapping[str, Sequence[TopWord]], texts: Sequence[AuditedText]
 ) -> list[tuple[Shortcut, list[RowView]]]:
     """The strongest first, each with all the audited rows that hold it."""
-    found = []
-    for column, label in enumerate(index.sides.names):
-        given = [each for each in texts if each.is_on(label)]
-        others = [each for each in texts if not each.is_on(label)]
-        if len(given) < (least := max(_SHARE_OF_TEXTS * len(texts), _FEWEST_TEXTS)):
-            continue
-        suspects = _common_runs(index, given, others)
+    found, least = [], max(_SHARE_OF_TEXTS * len(texts), _FEWEST_TEXTS)
+    halves = {
+        label: (given, [each for each in texts if not each.is_on(label)])
+        for label in index.sides.names
+        if len(given := [each for each in texts if each.is_on(label)]) >= least
+    }
+    common = {label: _common_runs(index, *own) for label, own in halves.items()}
+    for label, (given, others) in halves.items():
+        column, suspects = index.sides.names.index(label), list(common[label])
+        rivals = [run for other, runs in common.items() if other != label for run in runs]
         words = {word for run in suspects for word in run}
         suspects += [(top.text,) for top in ranked[label][:_TOP_WORDS] if top.text not in words]
-        losses = {run: _loss(index, run, column, given, others) for run in suspects}
+        losses = {run: _loss(index, run, column, given, others, rivals) for run in suspects}
         total = sum(each.support[column] for each in given)
         strong = [run for run in losses if losses[run] >= max(least, _LOSS * total)]
         # A single text's worth is the least that the next word is taken to do.
@@ -121,39 +126,38 @@ def _loss(
     column: int,
     given: Sequence[AuditedText],
     others: Sequence[AuditedText],
+    rivals: Sequence[Run],
 ) -> float:
     """How many texts' worth of a label is due to a run.
 
     Where each label has a shortcut of its own, a text that loses one is still read rightly by its
-    other words. So this also asks what the run does to the other labels' texts.
+    other words. So this also asks what the run does to the other labels' texts, once they have
+    lost their own suspects, the `rivals`.
     """
     if not (uses := list(_uses(index, run, given))):
         return 0.0
     budget = index.predictor.word_budget // 20
     tried = [uses[place] for place in within_budget((len(u.each.text.forms) for u in uses), budget)]
-    without = [_without(index, each, run) for each, _ in tried]
-    changes = [_support(index, column, [each for each, _ in tried], without)]
+    without = [_without(index, each, [run]) for each, _ in tried]
+    deleting = np.mean([each.support[column] for each, _ in tried]) - _support(
+        index, column, without
+    )
     (source, first), some = uses[0], others[:_ADDED_TO]
     some = [some[place] for place in within_budget((len(each.text.forms) for each in some), budget)]
-    start, end = _span(source, first, run)
-    longer = index.predictor.split(
-        [f"{each.text.text} {source.text.text[start:end]}" for each in some]
-    )
-    changes.append(-_support(index, column, some, [text.forms for text in longer]))
-    return max(changes) * len(uses)
+    typed, added = source.text.text[slice(*_span(source, first, run))], []
+    bare = [_without(index, each, rivals) for each in some]
+    longer = index.predictor.split([f"{each.text.text} {typed}" for each in some])
+    for each, kept, text in zip(some, bare, longer, strict=True):
+        added.append([*kept, *text.forms[len(each.text.forms) :]])
+    adding = _support(index, column, added) - _support(index, column, bare)
+    return float(max(deleting, adding)) * len(uses)
 
 
-def _support(
-    index: WordIndex,
-    column: int,
-    texts: Sequence[AuditedText],
-    versions: Sequence[Sequence[object]],
-) -> float:
-    """How far the support for a side falls, on average, from some texts to their versions."""
+def _support(index: WordIndex, column: int, texts: Sequence[Sequence[object]]) -> float:
+    """The mean support of some texts for a side."""
     if not texts:
         return 0.0
-    after = index.sides.support(index.predictor.logits(versions))[:, column]
-    return float(np.mean([each.support[column] for each in texts] - after))
+    return float(index.sides.support(index.predictor.logits(texts))[:, column].mean())
 
 
 def _starts(forms: Sequence[str], run: Run) -> Iterator[int]:
@@ -170,10 +174,9 @@ def _uses(index: WordIndex, run: Run, texts: Sequence[AuditedText]) -> Iterator[
     return (_Use(each, first) for each, first in firsts if first is not None)
 
 
-def _without(index: WordIndex, each: AuditedText, run: Run) -> list[object]:
-    gone = {
-        start + offset for start in _starts(index.forms(each), run) for offset in range(len(run))
-    }
+def _without(index: WordIndex, each: AuditedText, runs: Sequence[Run]) -> list[object]:
+    starts = ((start, len(run)) for run in runs for start in _starts(index.forms(each), run))
+    gone = {start + offset for start, size in starts for offset in range(size)}
     return [form for place, form in enumerate(each.text.forms) if place not in gone]
 
 
@@ -191,8 +194,6 @@ def _typed(run: Run, views: Sequence[RowView]) -> str:
 
 def _names_the_label(run: Run, label: str) -> bool:
     """It is no shortcut to find the label `love` by "love", or by "I loved"."""
-    stems = [
-        word[:4] for word in "".join(c if c.isalpha() else " " for c in label.casefold()).split()
-    ]
-    content = [word for word in run if len(word) > 2 and word not in PLACEHOLDERS]
-    return len(run) <= 2 and bool(content) and all(word[:4] in stems for word in content)
+    stems = {_ENDING.sub("", word) for word in re.findall(r"[^\W\d_]+", label.casefold())}
+    content = {_ENDING.sub("", word) for word in run if len(word) > 2 and word not in PLACEHOLDERS}
+    return len(run) <= 2 and bool(content) and content <= stems

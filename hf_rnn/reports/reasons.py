@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.results import Explanation, Word
+from ..core.results import UNSIGNED_METHODS, Explanation, Word
 from ..core.unspaced import UNSPACED
 
 LISTED_WORDS = 5
@@ -91,6 +91,7 @@ def reasons(explanation: Explanation, sign: int) -> tuple[list[Highlight], float
         own = [part for part in own if abs(part.score) >= least][:LISTED_WORDS]
     # How far the answer is from changing: a number's answer is the way that the words move it.
     lead = explanation.margin if explanation.value is None else sum(part.score for part in parts)
+    lead *= explanation.method not in UNSIGNED_METHODS  # Weights add up to no answer.
     marks = [part for part in parts if is_mark(part.text) and sign * part.score > 0]
     if marks and (
         (sign > 0 and not own) or sign * sum(part.score for part in marks) >= sign * lead > 0

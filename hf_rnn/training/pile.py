@@ -43,7 +43,11 @@ class Pile:
         free, job = np.setdiff1d(self._groups, self._groups[is_taken]), self._learner.job
         if not len(free):
             return []
-        model, labels, embeddings = job.predictor.model, job.predictor.labels, self._embeddings[free]
+        model, labels, embeddings = (
+            job.predictor.model,
+            job.predictor.labels,
+            self._embeddings[free],
+        )
         outputs = labels.outputs(model.classifier(embeddings.to(model.device)).cpu().numpy())
         if hunted is None:
             learnt = self._placed(job.features.embeddings(job.forms(job.final)))
@@ -69,7 +73,10 @@ class Pile:
         while len(chosen) < min(count, len(points)):
             left = np.setdiff1d(np.arange(len(points)), chosen)
             drawn = self._generator.choice(
-                left, min(_CANDIDATES, len(left)), replace=False, p=doubts[left] / doubts[left].sum()
+                left,
+                min(_CANDIDATES, len(left)),
+                replace=False,
+                p=doubts[left] / doubts[left].sum(),
             )
             found = likeness(points[drawn])
             best = ((found - covered).relu_() @ weights).argsort(descending=True)[:_FINALISTS]

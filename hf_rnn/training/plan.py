@@ -149,8 +149,8 @@ def _strategy(options: Options, recipe: Recipe, facts: Facts) -> tuple[Strategy,
         return head_alone, f"the model is to keep {listing(facts.kept_labels)}, with no rows here"
     if not facts.texts and (not facts.is_pretrained or _why_no_head(recipe, facts)):
         raise InputError(
-            "Only the default model can start from the labels' names alone. Add labelled texts as "
-            "DATA, or leave out --from, --recipe, --vectors and --set."
+            "Only the default model and IRAM, as they are pretrained, can start from the labels' "
+            "names alone. Add labelled texts as DATA, or leave out --from, --vectors and --set."
         )
     if not facts.texts:
         return head_alone, "there are only the labels' names to learn from"

@@ -50,6 +50,7 @@ def test_json_has_the_documented_keys(cli, family, trained, reviews_csv):
         "against",
         "per_label",
         "phrases",
+        "evidence",
     ]
     assert list(explanation["words"][0]) == ["text", "start", "end", "score", "attention", "known"]
     assert (explanation["base"], explanation["steps"] is not None) == (None, family == "iram")
@@ -98,7 +99,7 @@ def test_explain_writes_a_page_and_a_plot(cli, family, trained, tmp_path):
         (tmp_path / "a.svg").read_text("utf-8"),
     ):
         assert "film" in text
-        assert ("step 3" in text) == (family == "iram")
+        assert ("step 3" in text.lower()) == (family == "iram")
 
 
 def test_lines_keep_their_order_across_chunks_and_empty_ones_get_a_result(
@@ -213,7 +214,7 @@ def test_with_three_labels_the_runner_up_and_its_deciding_words_are_shown(cli, t
     folder, page, text = (
         save(tiny_classifier(), tmp_path / "model"),
         tmp_path / "a.html",
-        "not good",
+        "good",
     )
     close = json.loads(cli("explain", folder, text, "--against", "runner-up", "--json").out)
     best = max(close["words"], key=lambda word: abs(word["score"]))

@@ -1,6 +1,7 @@
 """The pages in a real browser."""
 
 import functools
+import re
 import zlib
 
 import numpy as np
@@ -79,9 +80,16 @@ def test_explanations_can_be_read_without_a_pointer(model, screen, new_page):
     assert "unknown word" in shown
     assert f"{results[0].words[1].score:+.2f}" in shown
     assert page.locator(".key").all_inner_texts() == ["for positive", "for negative"] * 2
-    page.keyboard.press("Tab")
-    tip = page.evaluate("getComputedStyle(document.activeElement, '::after').content")
-    assert any(character.isdigit() for character in tip)
+    assert shown.count("Evidence: ") + shown.count("The reasons are spread") == 2
+    page.locator(".text > span").first.focus()
+    tips = []
+    for _ in results[0].text.split():  # Tab reaches every word, however faint.
+        tips.append(page.evaluate("getComputedStyle(document.activeElement, '::after').content"))
+        page.keyboard.press("Tab")
+    assert all(re.search(r"\d for (positive|negative)", tip) for tip in tips)
+    if screen != "print":
+        page.get_by_role("link", name="Next text").click()
+        expect(page.locator("#text-2")).to_be_in_viewport()
 
 
 def test_every_row_of_a_word_and_of_a_pair_can_be_reached(new_page):
@@ -100,9 +108,7 @@ def test_every_row_of_a_word_and_of_a_pair_can_be_reached(new_page):
     page.locator("li", has_text="may be a shortcut").get_by_role("link").click()
     rows = page.locator("#shortcut p:visible")
     expect(rows).to_have_count(40)
-    assert ["because of this word" in row for row in rows.all_inner_texts()] == [True] * 9 + [
-        False
-    ] * 31
+    assert ["labelled no" in row for row in rows.all_inner_texts()] == [True] * 9 + [False] * 31
     expect(rows.first.locator("b")).to_have_text("walrus")
     photograph(page, "audit-rows")
     for count, anchor in ((9, "#pair-0"), (4, "#pair-1")):
@@ -120,23 +126,20 @@ def test_the_matrix_names_its_labels_in_a_header_that_prints_on_each_sheet(new_p
 def test_a_score_at_a_phones_edge_is_whole_and_tab_reaches_phrases(new_page):
     results = hf_rnn.load("sentiment").explain([". " * 150, "It never fails and it is not noisy."])
     page = show(new_page, html.explanations_page(list(map(Card, results))), "phone")
-    overhangs = (
+    widths = (
         page.locator(".text")
         .first.locator("> span")
         .evaluate_all(
             """words => words.map(word => {
           word.focus();
-          const box = word.getBoundingClientRect(), tip = getComputedStyle(word, "::after");
-          const half = parseFloat(tip.width) / 2 + parseFloat(tip.paddingLeft);
-          const shift = parseFloat(tip.translate) / 50 * half;
-          const middle = box.left + parseFloat(tip.left) + shift + half;
-          return Math.max(middle + half - innerWidth, half - middle);
+          const tip = getComputedStyle(word, "::after"), box = word.offsetParent.clientWidth;
+          return [parseFloat(tip.width), parseFloat(tip.marginLeft), box];
         })"""
         )
     )
-    assert max(overhangs) <= 0
+    assert all(0 < width <= width + left <= box <= 390 for width, left, box in widths)
     reached = []
-    for _ in range(6):
+    for _ in range(8):
         page.keyboard.press("Tab")
         reached.append(page.evaluate("document.activeElement.innerText"))
     assert {"never fails", "not noisy"} <= set(reached)

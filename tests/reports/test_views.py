@@ -126,7 +126,7 @@ def lines(result):
 
 def test_words_for_and_against_differ_in_colour_and_are_listed_without_it():
     result = explained("yes, nay", [2.0, -1.0])
-    assert lines(result)[1:4] == ["yes, nay", "  for a: yes +2.00", "  against a: nay -1.00"]
+    assert lines(result)[2:5] == ["yes, nay", "  for a: yes +2.00", "  against a: nay -1.00"]
     coloured = drawn(terminal.explanation(Card(result)), colour=True)
     assert "48;2;80;140;222myes" in coloured
     assert "48;2;240;188;146mnay" in coloured
@@ -134,9 +134,9 @@ def test_words_for_and_against_differ_in_colour_and_are_listed_without_it():
 
 def test_a_phrase_is_one_highlight_and_one_entry():
     result = explained("so not bad", [0.5, 3, -1], phrases=[Phrase("not bad", 3, 10, 2, 1.5)])
-    assert lines(result)[2:4] == [
-        "  for a: not bad +2.00  so +0.50",
-        "  “not bad” acts as a phrase. Deleting it counts 1.50 against a.",
+    assert lines(result)[3:5] == [
+        "  for a: not bad +2.00",
+        "  The model reads “not bad” as one phrase.",
     ]
     assert "48;2;80;140;222mnot bad" in drawn(terminal.explanation(Card(result)), colour=True)
     assert "not bad" in set(ElementTree.fromstring(plots.explanations([result], "svg")).itertext())
@@ -157,7 +157,7 @@ def test_a_label_keeps_its_colour_whatever_else_is_on_the_page():
 
 def test_a_contrast_names_its_own_two_labels_and_lists_each_sides_words_above_zero():
     scores = {"a": 0.7, "b": 0.2, "c": 0.1}
-    heading, _, *listed = lines(
+    heading, _, _, *listed = lines(
         explained("yes nay", [2, -1], scores=scores, target="b", against="c")
     )
     assert heading.startswith("b 20.0%, set against c 10.0% (the predicted label is a)")

@@ -15,6 +15,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
+import hf_rnn
 from hf_rnn.explainers import METHODS
 from tests.browsing import SCREENS, assert_readable, photograph
 from tests.support import ROOT, save, tiny_classifier
@@ -169,15 +170,37 @@ def test_explaining_deleting_and_asking_about_other_labels(visit):
     expect(shown.locator(".key")).to_have_text(["for b", "for c"])
 
 
-def test_a_phrase_is_one_highlight_and_breaking_it_is_explained(visit):
-    page = visit()
-    write(page, "The movie was not terrible.")
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+def test_a_click_or_the_space_bar_deletes_a_whole_word_or_phrase(screen, visit):
+    page = visit(**SCREENS[screen])
+    expect(page.locator("#explanation .text")).to_be_in_viewport(ratio=1)
+    write(page, "Well-made, and the movie was not terrible.")
     expect(page.locator("#explanation .phrase")).to_have_text("not terrible")
-    word(page, "not").click()
-    expect(page.locator("#reason")).to_contain_text("“not terrible” act together")
-    photograph(page, "space-phrase")
-    page.locator("#explanation .phrase").press("Enter")
-    expect(page.locator("#deletion")).to_contain_text("Without not, terrible")
+    word(page, "not terrible").click()
+    expect(page.locator("#deletion")).to_contain_text("Without not terrible")
+    photograph(page, f"space-phrase-{screen}")
+    word(page, "Well-made").focus()
+    scrolled = page.evaluate("scrollY")
+    page.keyboard.press("Space")
+    expect(page.locator("#deletion")).to_contain_text("Without Well-made, not terrible")
+    assert abs(page.evaluate("scrollY") - scrolled) < 100
+    for choice in menu(page, "Method").locator("label").all():
+        choice.scroll_into_view_if_needed()
+        expect(choice).to_be_in_viewport(ratio=0.99)
+    assert menu(page, "Method").evaluate(
+        "all => [...all.querySelectorAll('*')].every(e => e.scrollHeight <= e.clientHeight + 2 || !e.clientHeight)"
+    )
+
+
+def test_random_scores_seldom_win_a_comparison_on_negated_sentences():
+    compared = runpy.run_path(str(ROOT / "space/panels.py"))["compared"]
+    lines = (ROOT / "scripts/measuring/negations.txt").read_text().splitlines()[:39]
+    texts = ["This movie is not bad.", *(line.replace("[", "").replace("]", "") for line in lines)]
+    sides = [("sentiment", hf_rnn.load("sentiment"), method) for method in (None, "random")]
+    pages = [compared(text, 1, sides) for text in texts]
+    assert "random wins" not in pages[0]
+    assert sum("shapley wins" in page for page in pages) >= 10
+    assert sum("random wins" in page for page in pages) <= 2
 
 
 def test_quick_clicks_all_count_and_their_result_is_in_view(visit):
@@ -198,7 +221,7 @@ def test_tab_passes_every_control_and_leaves_nothing_open(visit):
     page = visit()
     page.locator("textarea:visible").focus()
     before, reached = page.inner_text("body"), []
-    for _ in range(30):
+    for _ in range(40):
         page.keyboard.press("Tab")
         reached.append(page.evaluate("document.activeElement.closest('label, span')?.innerText"))
     assert {"wonderful", "sentiment", "(default)", "(the predicted one)"} <= {
@@ -220,9 +243,8 @@ def test_the_text_and_the_choices_outlast_a_change_of_model_or_tab(visit):
     expect(page.locator("#explanation header b")).to_have_text("positive")
     steps = open_tab(page, "IRAM", "#steps")
     expect(steps).to_contain_text("river")
-    for block in steps.locator(".steps table").all():
-        assert block.locator("tr").nth(1).locator("th").inner_text() == "step 1"
-    assert len(set(steps.locator(".steps td").all_inner_texts())) > 3
+    expect(steps.locator(".step > b")).to_have_text(["Step 1", "Step 2", "Step 3"])
+    assert len(set(steps.locator(".step small").all_inner_texts())) > 3
 
 
 def test_each_label_that_applies_is_shown_with_its_own_words(visit):
@@ -266,7 +288,7 @@ def test_comparing_and_senses(visit):
     write(page, "Good, truly good, film!!!")
     expect(shown).to_contain_text("truly")
     assert "!" not in "".join(shown.locator("s").all_inner_texts())
-    write(page, "Good film!")
+    write(page, "Good!")
     expect(shown).to_contain_text("would leave no words")
 
     shown, tables = open_tab(page, "Senses", "#senses"), []

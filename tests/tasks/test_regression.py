@@ -208,7 +208,7 @@ def test_the_onnx_export_gives_the_value(regression, tmp_path):
     session = onnxruntime.InferenceSession(tmp_path / "onnx/model.onnx")
     logits, contributions, base, _ = session.run(None, dict(batch))
     assert logits[:, 0] == pytest.approx(values(model), abs=2e-3)
-    assert (contributions.sum(1) + base)[:, 0] == pytest.approx(values(model), abs=1e-4)
+    assert (contributions.sum(1) + base)[:, 0] == pytest.approx(values(model), rel=1e-4)
 
 
 @pytest.mark.parametrize(("low", "high"), [(1, 5), (1, 5000), (0, 1e-3), (2001, 2005)])

@@ -74,7 +74,7 @@ def test_labels_that_are_all_new_are_a_new_task(old, tmp_path, caplog):
 
 def test_a_model_that_would_forget_labels_is_refused(multi_label, tmp_path):
     rows = [row for row in tickets() if "fraud" not in row["labels"]]
-    with pytest.raises(ValueError, match="no row for fraud"):
+    with pytest.raises(ValueError, match="no rows of fraud"):
         hf_rnn.train(rows, from_=multi_label, out=tmp_path / "a", set=QUICK)
     earlier = ROOT / "tests/promises/format-2/regularized-rnn"
     with pytest.raises(ValueError, match="too old to keep labels"):

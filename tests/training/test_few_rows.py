@@ -11,7 +11,7 @@ from hf_rnn.metrics.proportions import interval
 from hf_rnn.training.data.label_lists import listed_labels
 from hf_rnn.training.data.names import in_words
 from hf_rnn.training.strategies.prototypes import prototypes
-from tests.support import QUICK, REQUESTS, record, requests, reviews, share_right, tickets, train
+from tests.support import QUICK, REQUESTS, record, requests, reviews, share_right, train
 
 FIRST, LAST = slice(3), slice(3, None)
 
@@ -82,11 +82,10 @@ def test_labels_come_from_a_file_in_any_usual_form(tmp_path, name, content):
         ({"labels": "rain,zqxjkvw"}, "knows no word of its name"),
         ({"labels": "spam"}, "needs at least two"),
         ({"labels": "spam,Spam"}, "differ only by case"),
-        ({"labels": "rain,jazz", "multi_label": True}, "only labels that have rows"),
         ({"labels": "rain,jazz", "vectors": "random"}, "Only the default model"),
         ({"labels": "rain,jazz", "teacher": "some/model"}, "needs rows of every label"),
         ({"data": requests(), "labels": "weather,music"}, "that --labels lacks: cooking, travel"),
-        ({"data": tickets(), "multi_label": True, "unlabelled": ["a"]}, "Leave out --unlabelled"),
+        ({"data": requests(), "vectors": "random", "unlabelled": ["a"]}, "Leave out --unlabelled"),
     ],
 )
 def test_what_cannot_be_started_from_is_refused(tmp_path, options, message):
@@ -208,3 +207,13 @@ def test_the_estimator_takes_sample_weight():
     assert list(fitted.classes_) == sorted(REQUESTS)
     assert (probabilities[:, 2] == 0).all()
     assert probabilities[1].argmax() == 1
+
+
+def test_iram_starts_from_names_and_from_a_few_rows(tmp_path):
+    named = hf_rnn.train(labels=list(REQUESTS), recipe="iram", out=tmp_path / "named")
+    assert named.predictor.name == "iram"
+    assert share_right(named, requests()) >= 0.75
+    rows = requests(part=slice(3))
+    model = hf_rnn.train(rows, recipe="iram", out=tmp_path / "model")
+    assert share_right(model, requests(part=slice(3, None))) >= 0.9
+    assert record(tmp_path / "model")["tuned_share"] == 0

@@ -159,9 +159,6 @@ def test_one_width_gives_the_other_where_they_must_match(settings, widths):
     assert (model["embedding_size"], model["hidden_size"]) == widths
 
 
-@pytest.mark.parametrize(
-    ("name", "words", "scaled"),
-    [("iram", 99, False), ("iram", 100, True), ("thesis-ch5", 100, False)],
-)
-def test_only_our_iram_recipe_scales_attention_and_only_on_long_texts(name, words, scaled):
-    assert load_recipe(name, {}, ["iram"], DataSize(1, words)).model["scaled_attention"] is scaled
+@pytest.mark.parametrize(("name", "scaled"), [("iram", True), ("thesis-ch5", False)])
+def test_only_our_iram_recipe_scales_attention(name, scaled):
+    assert load_recipe(name, {}, ["iram"]).model["scaled_attention"] is scaled

@@ -9,8 +9,9 @@ from ...core.errors import InputError
 from ...core.word_reader import WordReader
 from ...data import vectors
 from ...data.sources import Data, Source, parts_of, texts_of
+from ...data.vectors import bundled
 from ...files.columns import Columns
-from ...predictors.families import SENSES
+from ...predictors.families import REGULARIZED_RNN, SENSES
 from ...tasks import task_to_train
 from ...tasks.examples import Example, counted_rows, text_key
 from ...tasks.task import Task
@@ -87,9 +88,13 @@ class TrainingData:
 
     def has_pretrained_network(self, recipe: Recipe) -> bool:
         """Whether like texts have like pooled embeddings before any training."""
-        if self.start:
-            return self.start.predictor.name != SENSES
-        return is_pretrained(recipe, self.vector_source)
+        if self.start is None:
+            return is_pretrained(recipe, self.vector_source)
+        # An IRAM of another shape began at random, so its last layer knows only its own labels.
+        family = self.start.predictor.name
+        return family == REGULARIZED_RNN or (
+            family != SENSES and is_pretrained(recipe, bundled.NAME)
+        )
 
     def _without_rows(self, labels: Sequence[str]) -> list[str]:
         found = {label for example in self.examples for label in example.possible_labels}
