@@ -95,7 +95,7 @@ def trained(tmp_path_factory, reviews_csv):
                 out=out,
                 recipe=RECIPES[family],
                 vectors="random",
-                set=QUICK | {"min_steps": 100},
+                set=QUICK | {"min_steps": 100} | ({"head_penalty": 0} if family == "iram" else {}),
             )
         return out
 

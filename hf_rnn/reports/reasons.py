@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.results import UNSIGNED_METHODS, Explanation, Word
+from ..core.results import Explanation, Word
 from ..core.unspaced import UNSPACED
 
 LISTED_WORDS = 5
 # A reason is listed from this share of the strongest on its side, and this share of the text's.
-_SHARE_OF_SIDE, _SHARE_OF_TEXT = 0.4, 0.1
+_SHARE_OF_SIDE, _SHARE_OF_TEXT = 0.6, 0.1
+# A word such as "the", or a mark, is listed only if it is so many times as strong as any other word.
+_EMPTY_LEAD = 2.0
 _REACH = 4  # A negator looks so many words ahead for what it negates.
 
 _NEGATOR = re.compile(
@@ -24,6 +26,10 @@ _FILLERS = re.compile(
     "an?|the|any|all|at|as|so|too|very|really|that|this|its?|be|been|being|even|ever|quite|exactly"
     "|always|entirely|particularly|especially|much|more|most|to|of|in|for|with|on|my|your|our|i|you"
     "|we|they|s?he|me|him|her|them|one|have|get|got|seem|sehr|ganz|besonders|muy|très"
+)
+_EMPTY = re.compile(
+    "an?|the|this|that|these|those|it|its|i|you|your|we|our|they|their|s?he|his|her|me|my|is|are|am"
+    "|was|were|be|been|do|does|did|have|has|had|and|or|of|to|in|on|at|for|with|from|by|as"
 )
 _CONTRACTION = re.compile(r"n['’`]?t|['’`](s|re|ve|ll|d|m|t)", re.IGNORECASE)
 _EMOTICON = re.compile(r"[:;][-']?[()/\\\[\]*]+|[()]+[-']?[:;]")
@@ -70,33 +76,29 @@ def highlights(explanation: Explanation) -> list[Highlight]:
     ]
 
 
-def ranked(parts: Sequence[Highlight], sign: int) -> list[Highlight]:
-    """Those of one sign, the strongest first, with equal ones added up and without punctuation."""
+def _ranked(parts: Sequence[Highlight], sign: int) -> list[Highlight]:
+    """Those of one sign that say something, the strongest first, with equal ones added up."""
     merged: dict[str, Highlight] = {}
     for part in parts:
         if first := merged.get(key := part.text.casefold()):
             part = first._replace(score=first.score + part.score, uses=first.uses + 1)
         merged[key] = part
-    own = [part for part in merged.values() if sign * part.score > 0]
-    return sorted((part for part in own if not is_mark(part.text)), key=lambda p: -abs(p.score))
+    own = sorted((p for p in merged.values() if sign * p.score > 0), key=lambda p: -abs(p.score))
+    full = [p for p in own if not (is_mark(p.text) or _EMPTY.fullmatch(p.text.casefold()))]
+    least = _EMPTY_LEAD * abs(full[0].score) if full else 0
+    return [part for part in own if abs(part.score) / part.uses > least] + full
 
 
 def reasons(explanation: Explanation, sign: int) -> tuple[list[Highlight], float]:
     """The strongest reasons of one sign; and the sum of that side's other scores, if the answer
     would change without them, or else 0."""
     parts = highlights(explanation)
-    own, largest = ranked(parts, sign), max((abs(part.score) for part in parts), default=0)
+    own, largest = _ranked(parts, sign), max((abs(part.score) for part in parts), default=0)
     if own:
         least = max(_SHARE_OF_SIDE * abs(own[0].score), _SHARE_OF_TEXT * largest * (sign < 0))
         own = [part for part in own if abs(part.score) >= least][:LISTED_WORDS]
     # How far the answer is from changing: a number's answer is the way that the words move it.
     lead = explanation.margin if explanation.value is None else sum(part.score for part in parts)
-    lead *= explanation.method not in UNSIGNED_METHODS  # Weights add up to no answer.
-    marks = [part for part in parts if is_mark(part.text) and sign * part.score > 0]
-    if marks and (
-        (sign > 0 and not own) or sign * sum(part.score for part in marks) >= sign * lead > 0
-    ):
-        own.append(max(marks, key=lambda part: abs(part.score)))
     shown = {part.text.casefold() for part in own}
     rest = sum(p.score for p in parts if sign * p.score > 0 and p.text.casefold() not in shown)
     return own, rest if sign * rest >= sign * lead > 0 else 0.0
@@ -117,8 +119,9 @@ def _typed_words(words: Sequence[Word]) -> list[range]:
 
     def continues(place: int) -> bool:
         before, own = words[place - 1], words[place]
-        if _CONTRACTION.fullmatch(own.text) and before.text[-1].isalpha():
-            return own.start - before.end <= 1  # Some corpora write "ca n't".
+        ending = "".join(word.text for word in words[place : place + 2]) * (own.text in "'’")
+        if _CONTRACTION.fullmatch(ending or own.text) and before.text[-1].isalpha():
+            return own.start - before.end <= 1  # Some corpora write "ca n't" and "ain 't".
         if before.end != own.start or UNSPACED.match(before.text[-1]) or UNSPACED.match(own.text):
             return False
         if own.text in _JOINERS:

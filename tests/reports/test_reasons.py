@@ -24,7 +24,7 @@ def listed(result, sign=1):
 @pytest.mark.parametrize("name", ["sentiment", "sentiment-iram"])
 def test_the_evidence_is_a_passage_as_typed_that_gives_the_label_alone(name):
     classifier = hf_rnn.load(name)
-    text = "I ordered it on Monday. The box was dented, but the JACKET is truly wonderful!  It is blue."
+    text = "It came today. The box was dented, but the JACKET is truly wonderful!  So."
     (result,) = classifier.explain(text)
     found = result.evidence
     assert found.text == text[found.start : found.end] == "the JACKET is truly wonderful!"
@@ -59,17 +59,18 @@ def test_each_label_that_applies_has_its_own_evidence(multi_label):
 
 def test_highlights_are_whole_words_and_keep_every_score():
     (result,) = hf_rnn.load("sentiment").explain(
-        "Well-made, but I can't recommend it. Not flattering!"
+        "Well-made, but I can't recommend it. Not flattering! It ain 't pretty."
     )
     parts = highlights(result)
-    assert {"Well-made", "Not flattering"} <= {part.text for part in parts}
+    assert {"Well-made", "Not flattering", "ain 't pretty"} <= {part.text for part in parts}
     assert any(part.text.startswith("can't recommend") for part in parts)
     assert sum(p.score for p in parts) == pytest.approx(sum(w.score for w in result.words))
 
 
 def test_a_repeated_word_is_listed_once_and_a_mark_only_if_it_decides():
     assert listed(counting({"jeans": 2, "!": 0.5}).explain("jeans, jeans!")[0]) == [("jeans", 2)]
-    assert ("!", 1) in listed(counting({"!": 3, "meh": -2, "ok": 1}).explain("meh ok !")[0])
+    assert listed(counting({"!": 3, "meh": -2, "ok": 1}).explain("meh ok !")[0]) == [("!", 1)]
+    assert listed(counting({"the": 1.5, "ok": 1}).explain("the ok")[0]) == [("ok", 1)]
 
 
 def test_unlisted_words_that_change_the_answer_are_summed():

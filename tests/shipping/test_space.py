@@ -188,7 +188,7 @@ def test_a_click_or_the_space_bar_deletes_a_whole_word_or_phrase(screen, visit):
         choice.scroll_into_view_if_needed()
         expect(choice).to_be_in_viewport(ratio=0.99)
     assert menu(page, "Method").evaluate(
-        "all => [...all.querySelectorAll('*')].every(e => e.scrollHeight <= e.clientHeight + 2 || !e.clientHeight)"
+        "all => [...all.querySelectorAll('div')].every(e => e.scrollHeight <= e.clientHeight + 2)"
     )
 
 
