@@ -11,7 +11,7 @@ from ..core.unspaced import UNSPACED
 LISTED_WORDS = 5
 # A reason is listed from this share of the strongest on its side, and this share of the text's.
 _SHARE_OF_SIDE, _SHARE_OF_TEXT = 0.6, 0.1
-# A word such as "the", or a mark, is listed only if it is so many times as strong as any other word.
+# A word such as "the", or a mark, is listed only if it is so many times as strong as all others.
 _EMPTY_LEAD = 2.0
 _REACH = 4  # A negator looks so many words ahead for what it negates.
 
