@@ -7,6 +7,9 @@ from .proportions import lower_bound
 
 ACCURACIES = (0.9, 0.95, 0.99)
 _FEWEST_KEPT, _DIGITS = 20, 10**4
+# Of the many thresholds that are tried, the first to pass is often lucky, so each is held to the
+# lower end of a 99% interval.
+_TAIL = 0.005
 
 
 def sure_thresholds(scores: np.ndarray, is_right: np.ndarray) -> dict[str, Coverage | None]:
@@ -28,7 +31,7 @@ def every_threshold(scores: np.ndarray, is_right: np.ndarray) -> list[Coverage]:
     cuts = cuts[cuts <= scores[-1]]  # The product may have been rounded up.
     firsts = scores.searchsorted(cuts)
     kept, right = len(scores) - firsts, right_from[firsts]
-    columns = (cuts, kept, right, lower_bound(right, kept))
+    columns = (cuts, kept, right, lower_bound(right, kept, _TAIL))
     return [
         Coverage(cut, count / len(scores), correct / count, bound)
         for cut, count, correct, bound in zip(*(each.tolist() for each in columns), strict=True)

@@ -9,10 +9,10 @@ from ..results.evaluation import Estimate
 _TAIL = 0.025
 
 
-def lower_bound(right: ArrayLike, total: ArrayLike) -> np.ndarray:
-    """The lower end of a 95% interval."""
+def lower_bound(right: ArrayLike, total: ArrayLike, tail: float = _TAIL) -> np.ndarray:
+    """By default, the lower end of a 95% interval."""
     right, total = np.asarray(right), np.asarray(total)
-    return np.where(right > 0, betaincinv(np.maximum(right, 1e-9), total - right + 1, _TAIL), 0.0)
+    return np.where(right > 0, betaincinv(np.maximum(right, 1e-9), total - right + 1, tail), 0.0)
 
 
 def interval(right: float, total: float) -> tuple[float, float]:

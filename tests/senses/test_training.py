@@ -167,3 +167,16 @@ def test_the_logged_figures_by_hand():
     assert usage == pytest.approx(
         {"senses_in_use": 0.25, "usage_perplexity": 2, "senses_per_word": 1}
     )
+
+
+def test_a_corpus_may_hold_words_that_the_vocabulary_lacks(corpus, tmp_path):
+    rare = corpus.add_item({"text": "river shore water fish zebra."}).select([400, *range(400)])
+    assert train(rare, tmp_path / "model", write_vectors(tmp_path / "v.txt", WORDS))["words"] > 0
+    assert hf_rnn.load(tmp_path / "model").tag("river zebra")[0].words[1].senses
+
+
+def test_standardized_energies_keep_a_uniform_start_from_collapsing(corpus, tmp_path):
+    settings = {"encoder_type": "gru", "selector": "mh-gumbel", "senses_per_word": 2}
+    settings |= {"start": "uniform", "standardize_energies": True, "min_steps": 150}
+    assert train(corpus, tmp_path, **settings)["validation"]["accuracy"] > 0.8
+    assert len(hf_rnn.load(tmp_path).tag("bank")[0].words[0].senses) in (1, 2)
