@@ -1,9 +1,8 @@
 """Pretrain all of IRAM, its steps too, to imitate the default network's pooled embedding.
 
     HF_RNN_DATA=path/to/data python scripts/pretrain_iram.py
-    python scripts/pretrain_iram.py --updates 1500 --steps 1 --seed 2 --out runs/one-step
 
-It uses a GPU where there is one, and goes on from where it was stopped.
+It takes about 20 minutes on one core, and goes on from where it was stopped.
 hf_rnn/data/vectors/english/README.md has the method.
 """
 
@@ -69,25 +68,22 @@ def student_for(teacher: TorchPredictor, steps: int) -> Any:
     return student
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--updates", type=int, default=6_000)
-    parser.add_argument("--batch-words", type=int, default=16_000)
-    parser.add_argument("--steps", type=int, default=3, help="of attention")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=bundled.FOLDER / bundled.IRAM_FILE)
-    options = parser.parse_args()
-    torch.manual_seed(options.seed)
-    device, teacher = "cuda" if torch.cuda.is_available() else "cpu", default_network()
-    student, default = student_for(teacher, options.steps).to(device), bundled.network("lookup")
-    metric, entries = (
-        torch.from_numpy(default["metric"]).float().to(device),
-        list(teacher.reader.ids),
-    )
+def pretrained(
+    teacher: TorchPredictor,
+    texts: tuple[Tensor, Tensor],
+    steps: int,
+    seed: int,
+    updates: int,
+    batch_words: int,
+    saved: Path,
+) -> Any:
+    """`steps` are those of attention. `saved` holds the state of an unfinished run."""
+    torch.manual_seed(seed)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    student = student_for(teacher, steps).to(device)
+    metric = torch.from_numpy(bundled.network("lookup")["metric"]).float().to(device)
     speller = WordReader(SPECIAL_TOKENS, language="en", rules=None, spell=True)
-    spellings = torch.from_numpy(speller.form_inputs(entries)["char_ids"]).to(device)
+    spellings = torch.from_numpy(speller.form_inputs(teacher.reader.entries)["char_ids"]).to(device)
     teacher.model.to(device).eval()
 
     def loss_of(step: int, rows: Tensor, ids: Tensor) -> Tensor:
@@ -98,11 +94,22 @@ def main() -> None:
                 wanted = teacher.model(**given, vote_ids=ids, output_summary=True).summary @ metric
             found = student(**given, char_ids=spellings[ids]).logits
         errors = (found.float() - normalize(wanted.float())).square().sum(1)
-        return errors.mean() * ids.numel() / options.batch_words
+        return errors.mean() * ids.numel() / batch_words
 
-    data = batches(*lessons(teacher.reader), options.batch_words, options.seed)
-    saved = CACHE / f"iram-{options.updates}-{options.steps}-{options.seed}.pt"
-    descend(student, loss_of, data, TRAINING, options.updates, saved)
+    descend(student, loss_of, batches(*texts, batch_words, seed), TRAINING, updates, saved)
+    return student
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--updates", type=int, default=3_000)
+    parser.add_argument("--batch-words", type=int, default=8_000)
+    parser.add_argument("--out", type=Path, default=bundled.FOLDER / bundled.IRAM_FILE)
+    options, teacher, default = parser.parse_args(), default_network(), bundled.network("lookup")
+    sizes, saved = (options.updates, options.batch_words), CACHE / f"iram-{options.updates}.pt"
+    student = pretrained(teacher, lessons(teacher.reader), 3, 0, *sizes, saved)
     weights = student.model.state_dict() | student.maxout.state_dict(prefix="maxout.")
     del weights["embeddings.weight"]
     # Under this map, two texts are as far apart as in the imitated embedding.

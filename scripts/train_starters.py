@@ -18,7 +18,7 @@ from typing import Any
 
 import pandas
 import torch
-from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
+from pretrained import IRAM_ON_PHRASES, MINILM
 from pretraining import groups, reviews
 from pretraining.cache import write
 from pretraining.files import texts_in
@@ -55,7 +55,9 @@ SENTIMENT = {
     "tune": "always",
 }
 SPACY_MODEL = "en_core_web_lg"
-SENSES = {"whitening": 0.0}
+# It learns with the recipe's five senses a word, which keeps each a whole meaning. More of them
+# then follow the context more closely.
+SENSES_IN_USE = {"senses_per_word": 16, "context_strength": 0.85, "context_emphasis": 0.5}
 # So many lines of each source: paragraphs, whole reviews, or sentences.
 SENSE_TEXTS = {"wikipedia": 40_000, "clothing": 12_000, "hotel_reviews": 20_000}
 SENSE_TEXTS |= dict.fromkeys(("self_dialogue", "tatoeba", "topical_chat", "common_voice"), 40_000)
@@ -115,14 +117,12 @@ def train_senses(out: Path, **options: Any) -> None:
             lines += allowed(generator.sample(own, min(len(own), count)))
         generator.shuffle(lines)
         write(corpus, "\n".join(lines).encode())
-    hf_rnn.train_senses(corpus, vectors=combined, set=SENSES, out=out, **options)
+    hf_rnn.train_senses(corpus, vectors=combined, set={"whitening": 0.0}, out=out, **options)
 
 
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
-    "sentiment-iram": partial(
-        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=DISTILBERT, set=DISTILLED_IRAM
-    ),
+    "sentiment-iram": partial(hf_rnn.train, "sst2-phrases", recipe="iram", set=IRAM_ON_PHRASES),
     "senses": train_senses,
 }
 MAX_BYTES = 20_000_000
@@ -147,6 +147,8 @@ def pack(run: Path, starter: Path) -> None:
         del settings["auto_map"]
         if settings.get("vector_source"):
             settings["vector_source"] = without_path(settings["vector_source"])
+        if settings.get("model_type") == "sense-autoencoder":
+            settings |= SENSES_IN_USE
         settings.pop("custom_pipelines", None)
         path.write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
     seal(starter)

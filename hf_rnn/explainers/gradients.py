@@ -7,7 +7,7 @@ import torch
 from captum.attr import InputXGradient, IntegratedGradients, Saliency
 from torch import Tensor
 
-from ..models.classification import INTEGRATION_STEPS, margins
+from ..models.classification import integration_steps, margins
 from ..models.modeling_base import WordPreTrainedModel
 from .torch_batches import WORDS_PER_PASS, TorchBatch, in_torch_batches
 
@@ -30,7 +30,10 @@ def integrated_gradients(batch: TorchBatch) -> tuple[Tensor, None]:
     words = WORDS_PER_PASS if isinstance(batch.model, WordPreTrainedModel) else WORDS_PER_PASS // 8
     rows = max(words // batch.mask.size(1), len(batch.mask))
     per_entry = _attribute(
-        batch, IntegratedGradients, n_steps=INTEGRATION_STEPS, internal_batch_size=rows
+        batch,
+        IntegratedGradients,
+        n_steps=integration_steps(batch.model.config),
+        internal_batch_size=rows,
     )
     return per_entry.sum(-1), None
 

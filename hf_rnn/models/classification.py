@@ -7,7 +7,7 @@ from torch.nn import functional
 from transformers import PreTrainedConfig
 from transformers.utils import ModelOutput
 
-INTEGRATION_STEPS = 50
+_INTEGRATION_STEPS = 50
 
 
 @dataclass
@@ -34,6 +34,11 @@ class ClassifierOutput(ModelOutput):
     loss_terms: dict[str, Tensor] | None = None
     summary: Tensor | None = None
     familiarity: Tensor | None = None
+
+
+def integration_steps(config: PreTrainedConfig) -> int:
+    """The points at which integrated gradients run the model."""
+    return getattr(type(config), "integration_steps", _INTEGRATION_STEPS)
 
 
 def labels_compete(config: PreTrainedConfig) -> bool:

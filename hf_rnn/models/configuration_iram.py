@@ -37,6 +37,7 @@ class IRAMConfig(WordModelConfig):
     }
     # The audit finds its attention weak, and leave-one-out is quadratic in a text's length.
     explanation_methods = ("integrated_gradients",)
+    integration_steps = 7  # More points rank its words no better.
 
     ngram_size: Count = 100
     ngram_buckets: Positive = 10_000

@@ -13,7 +13,7 @@ from hf_rnn.core.explaining import EXPLAINERS, ExplainerInput, explain_with
 from hf_rnn.core.labels import Question
 
 from .batches import Batch, joined, map_batches, without_padding
-from .classification import INTEGRATION_STEPS, margins
+from .classification import integration_steps, margins
 from .torch_predictor import TorchPredictor
 
 
@@ -64,7 +64,7 @@ def _integrated_gradients(given: ExplainerInput) -> Attribution:
         mask = batch["attention_mask"]
         contrasts = torch.from_numpy(given.contrasts[rows]).to(mask.device)
         scores = torch.zeros(mask.shape, device=mask.device)
-        for node, weight in zip(*leggauss(INTEGRATION_STEPS), strict=True):
+        for node, weight in zip(*leggauss(integration_steps(model.config)), strict=True):
             scaled = {
                 name: (own * (node + 1) / 2).requires_grad_() for name, own in vectors.items()
             }

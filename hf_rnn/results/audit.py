@@ -188,7 +188,7 @@ class Coverage:
     """The share of texts that keep their label at a `min_score`, and the accuracy on those.
 
     Attributes:
-        at_least: The lower end of that accuracy's 95% interval.
+        at_least: The lower end of that accuracy's 99% interval.
     """
 
     min_score: float

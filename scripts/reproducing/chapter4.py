@@ -30,6 +30,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     # The uniform start collapses. These ask whether our rate or our budget is to blame.
     "uniform-slow": {"start": "uniform", "learning_rate": 1e-4},
     "uniform-long": {"start": "uniform", "epochs": 0.4},
+    "uniform-standardized": {"start": "uniform", "standardize_energies": True},
 }
 VQ_CHANGES: dict[str, dict[str, Any]] = {
     "restarts": {"normalize_codes": True, "restart_after": 100, "commitment_cost": 0.025}

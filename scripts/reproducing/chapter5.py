@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from measuring.cases import columns, load_case
-from pretrained import DISTILBERT, DISTILLED_IRAM, IRAM_ON_PHRASES
+from pretrained import IRAM_ON_PHRASES
 
 from hf_rnn.classifier import Classifier
 from hf_rnn.metrics.bootstrap import mean_estimate
@@ -59,16 +59,6 @@ def grid() -> Grid:
         for name, (data, settings, seeds) in OURS.items()
         for seed in seeds
     ]
-    runs.append(
-        Run(
-            "5/ours/distilled/0",
-            "sst2-phrases",
-            "iram",
-            DISTILLED_IRAM,
-            vectors=None,
-            teacher=DISTILBERT,
-        )
-    )
     return {**{each.name: partial(accuracy, each) for each in runs}, "5/overlap": overlap}
 
 

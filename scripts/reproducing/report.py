@@ -127,7 +127,6 @@ def _our_iram(results: Entries) -> Rows:
         ("sst2", "SST-2", 0.901),
         ("sst5", "SST-5", 0.537),
         ("imdb", "IMDb", 0.912),
-        ("distilled", "SST-2, with DistilBERT as the teacher", None),
     ):
         if found := [v["accuracy"]["value"] for k, v in results.items() if f"5/ours/{name}/" in k]:
             yield [
@@ -160,6 +159,8 @@ def _meanings(results: Entries) -> Rows:
         ("the same with shuffled contexts", "wic.shuffled"),
     ):
         yield [title, _texts(results, "4/starter", path)]
+    differing = results.get("4/starter", {}).get("homonyms", "–")
+    yield ["everyday homonyms whose strongest sense differs", f"{differing} of 30"]
 
 
 def _copying(results: Entries) -> Rows:

@@ -35,7 +35,6 @@ class Run:
     seed: int = 0
     senses: "Run | str | None" = None
     vectors: str | None = VECTORS
-    teacher: str | None = None
 
     def folder(self) -> Path:
         """Where the model is, once it has been trained or an unfinished run completed."""
@@ -51,7 +50,6 @@ class Run:
                 seed=self.seed,
                 resume=True,
                 **({"from_": below} if below else {"vectors": self.vectors}),
-                **({"teacher": self.teacher} if self.teacher else {}),
             )
         return out
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,19 @@ def starter() -> dict[str, Any]:
     rest = [pair for index, pair in enumerate(scws().rows["test"]) if index % 4]
     mixes = mixes_of(tagger.model, tagger.tokenizer, uses_of(rest, tagger.tokenizer))
     unseen = asdict(correlations(rest, similarities(mixes)))
-    return asdict(tagger.evaluate()) | {"scws_rest": unseen, "usage": _usage(tagger)}
+    more = {"scws_rest": unseen, "usage": _usage(tagger), "homonyms": _homonyms(tagger)}
+    return asdict(tagger.evaluate()) | more
+
+
+def _homonyms(tagger: hf_rnn.SenseTagger) -> int:
+    """In how many pairs of sentences the word in brackets gets another strongest sense."""
+
+    def strongest(line: str) -> int:
+        (text,) = tagger.tag(line.replace("[", "").replace("]", ""))
+        return next(word.senses[0].id for word in text.words if word.start == line.index("["))
+
+    lines = (Path(__file__).parent.parent / "measuring/homonyms.txt").read_text().splitlines()
+    return sum(len(set(map(strongest, line.split(" | ")))) == 2 for line in lines)
 
 
 def baselines() -> dict[str, Any]:

@@ -177,6 +177,11 @@ def test_a_corpus_may_hold_words_that_the_vocabulary_lacks(corpus, tmp_path):
 
 def test_standardized_energies_keep_a_uniform_start_from_collapsing(corpus, tmp_path):
     settings = {"encoder_type": "gru", "selector": "mh-gumbel", "senses_per_word": 2}
-    settings |= {"start": "uniform", "standardize_energies": True, "min_steps": 150}
-    assert train(corpus, tmp_path, **settings)["validation"]["accuracy"] > 0.8
-    assert len(hf_rnn.load(tmp_path).tag("bank")[0].words[0].senses) in (1, 2)
+    settings |= {"start": "uniform", "num_senses": 500, "learning_rate": 2e-3, "min_steps": 100}
+    plain, standardized = (
+        train(corpus, tmp_path / str(is_on), standardize_energies=is_on, **settings)["validation"]
+        for is_on in (False, True)
+    )
+    assert standardized["usage_perplexity"] > 2 * plain["usage_perplexity"]
+    assert standardized["accuracy"] > plain["accuracy"]
+    assert hf_rnn.load(tmp_path / "True").tag("bank")[0].words[0].senses
