@@ -62,7 +62,7 @@ def explaining() -> dict[str, Any]:
         falls = deletion_of_texts(
             forms, scores, lambda own: predictor.labels.outputs(predictor.logits(own))
         )
-        found[points] = {"rate": len(texts) / seconds, "comprehensiveness": falls[:, 0].mean()}
+        found[str(points)] = {"rate": len(texts) / seconds, "comprehensiveness": falls[:, 0].mean()}
     return found
 
 
@@ -79,7 +79,7 @@ def with_steps(steps: int, seed: int) -> dict[str, float]:
     tokenizer = WordTokenizer(
         words=teacher.reader.entries[len(SPECIAL_TOKENS) :], spell=True, stand_ins=True
     )
-    predictor, rows = TorchPredictor(student, tokenizer), []
+    predictor, rows = TorchPredictor(student, tokenizer), list[tuple[str, bool]]()
     for case in map(load_case, ("sst2", "customer_reviews")):
         (learnt, labels), (scored, wanted) = columns(case.train[:3000]), columns(case.test)
         points = [

@@ -21,9 +21,7 @@ import torch
 from pretrained import IRAM_ON_PHRASES, MINILM
 from pretraining import groups, reviews
 from pretraining.cache import write
-from pretraining.files import texts_in
-from pretraining.held_out import allowed
-from pretraining.texts import SOURCES
+from pretraining.files import DATA
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
@@ -55,13 +53,6 @@ SENTIMENT = {
     "tune": "always",
 }
 SPACY_MODEL = "en_core_web_lg"
-# It learns with the recipe's five senses a word, which keeps each a whole meaning. More of them
-# then follow the context more closely.
-SENSES_IN_USE = {"senses_per_word": 16, "context_strength": 0.85, "context_emphasis": 0.5}
-# So many lines of each source: paragraphs, whole reviews, or sentences.
-SENSE_TEXTS = {"wikipedia": 40_000, "clothing": 12_000, "hotel_reviews": 20_000}
-SENSE_TEXTS |= dict.fromkeys(("self_dialogue", "tatoeba", "topical_chat", "common_voice"), 40_000)
-SENSE_TEXTS |= dict.fromkeys(("schema_guided", "multidogo", "ubuntu_chat", "go_emotions"), 15_000)
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
@@ -110,14 +101,8 @@ def train_senses(out: Path, **options: Any) -> None:
             " ".join([w, *map("{:.4f}".format, row)]) for w, row in zip(words, rows, strict=True)
         )
         combined.write_text("\n".join(lines), "utf-8")
-    if not (corpus := out.parent / "wikipedia-reviews-and-dialogue.txt").exists():
-        generator, lines = random.Random(0), list[str]()
-        for name, count in SENSE_TEXTS.items():
-            own = texts_in(SOURCES[name].file)
-            lines += allowed(generator.sample(own, min(len(own), count)))
-        generator.shuffle(lines)
-        write(corpus, "\n".join(lines).encode())
-    hf_rnn.train_senses(corpus, vectors=combined, set={"whitening": 0.0}, out=out, **options)
+    settings = {"whitening": 0.0, "epochs": 0.4}
+    hf_rnn.train_senses(DATA / "wiki", vectors=combined, set=settings, out=out, **options)
 
 
 STARTERS: dict[str, Callable[..., object]] = {
@@ -147,8 +132,6 @@ def pack(run: Path, starter: Path) -> None:
         del settings["auto_map"]
         if settings.get("vector_source"):
             settings["vector_source"] = without_path(settings["vector_source"])
-        if settings.get("model_type") == "sense-autoencoder":
-            settings |= SENSES_IN_USE
         settings.pop("custom_pipelines", None)
         path.write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
     seal(starter)

@@ -26,9 +26,10 @@ ABOUT = {
     "own sources. Words for groups of people were swapped at random. It never "
     "saw the customer reviews.",
     "sentiment-iram": _SENTIMENT,
-    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), and from the "
-    "reviews and dialogue that the bundled vectors read, with no sense labels. Its word vectors "
-    "join those, spaCy's `en_core_web_lg` (CC0) and `all-MiniLM-L6-v2` (Apache-2.0).",
+    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
+    "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
+    "and those that `hf_rnn` bundled up to format 2, which were tuned partly on IMDb reviews and "
+    "tweets that have no open licence.",
 }
 
 

@@ -52,7 +52,7 @@ class PackedText(torch.utils.data.Dataset):
             ]
         )
         ids = batch["input_ids"]
-        # An unknown word is never scored, and would be only a rough guess in its neighbours' context.
+        # An unknown word is never scored, and a guess at it would blur its neighbours' context.
         batch["stand_in_ids"] = torch.zeros_like(ids).unsqueeze(-1)
         batch["labels"] = ids.masked_fill(ids < len(SPECIAL_TOKENS), -100)
         if self._kept_shares is not None:
