@@ -18,7 +18,7 @@ from typing import Any
 
 import pandas
 import torch
-from pretrained import IRAM_ON_PHRASES, MINILM
+from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
 from pretraining import groups, reviews
 from pretraining.cache import write
 from pretraining.files import DATA
@@ -107,7 +107,9 @@ def train_senses(out: Path, **options: Any) -> None:
 
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
-    "sentiment-iram": partial(hf_rnn.train, "sst2-phrases", recipe="iram", set=IRAM_ON_PHRASES),
+    "sentiment-iram": partial(
+        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=DISTILBERT, set=DISTILLED_IRAM
+    ),
     "senses": train_senses,
 }
 MAX_BYTES = 20_000_000

@@ -25,7 +25,7 @@ ABOUT = {
     "(MIT) labelled reviews of clothes and hotels, chat and negations, out of the bundled vectors' "
     "own sources. Words for groups of people were swapped at random. It never "
     "saw the customer reviews.",
-    "sentiment-iram": _SENTIMENT,
+    "sentiment-iram": f"{_SENTIMENT} Its teacher (Apache-2.0) labelled the same phrases for it.",
     "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
     "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
     "and those that `hf_rnn` bundled up to format 2, which were tuned partly on IMDb reviews and "

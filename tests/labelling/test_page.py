@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 import hf_rnn
 from hf_rnn.labelling.page.table import id_of
+from tests.browsing import assert_readable, photograph
 from tests.support import REQUESTS, requests, share_right, write_csv
 
 MARKUP = "<img src=x onerror=alert(1)> Play <b>jazz</b> =now"
@@ -61,7 +62,7 @@ def test_300_answers_beat_300_random_rows_and_the_gauge_holds(
         sorted(set(train.label)),
     )
     _, address = launch(tmp_path / "pile.csv", labels)
-    page, key = new_page(bypass_csp=True), ""
+    page, key = new_page(viewport={"width": 1100, "height": 620}, bypass_csp=True), ""
     page.goto(address)
     for number in range(300):
         key = shown(page, key)
@@ -72,6 +73,8 @@ def test_300_answers_beat_300_random_rows_and_the_gauge_holds(
         while number % 10 == 9 and post(address, "state")["isLearning"]:  # A person is slower.
             page.wait_for_timeout(100)
     expect(page.locator("#progress")).to_contain_text("300 of", timeout=60_000)
+    shown(page, key)
+    photograph(page, "label-page")
     page.click("#save")
     at_random = hf_rnn.train(
         train.sample(300, random_state=0), labels=labels, out=tmp_path / "random"
@@ -117,6 +120,8 @@ def test_two_tabs_a_phone_a_kill_and_another_site(launch, new_page, tmp_path):
     expect(phone.locator("#text")).to_have_text(MARKUP)
     assert phone.locator("#text :is(img, b)").count() == 0
     assert phone.evaluate("document.documentElement.scrollWidth") <= 360
+    photograph(phone, "label-phone")
+    assert_readable(phone, is_dark=True, within="#text")
     for key in ("Tab", "ArrowRight", "Enter", "Tab", "Tab", "Enter"):  # A word means nothing.
         phone.keyboard.press(key)
     expect(phone.locator("#hints")).to_contain_text("means nothing", timeout=60_000)

@@ -257,3 +257,17 @@ def test_several_labels_start_from_names_and_gain_one_later(tmp_path):
     second = hf_rnn.train(rows, from_=tmp_path / "a", out=tmp_path / "b")
     results = second.predict(["Will it rain or snow?", "Book me a hotel and a flight."])
     assert [result.labels for result in results] == [["weather"], ["travel"]]
+
+
+def test_a_small_catch_all_with_rows_is_learnt_as_well_as_a_named_label(real_data, tmp_path):
+    news = pandas.read_parquet(real_data / "ag_news/train.parquet").sample(1100, random_state=0)
+    scores = []
+    for rest in ("other", "LABEL_0"):
+        rows = news.assign(
+            label=news.label.map(dict(enumerate([rest, "sports", "business", "tech"])))
+        )
+        model = hf_rnn.train(
+            rows[:100], unlabelled=list(rows.text[100:]), set=HEAD, out=tmp_path / rest
+        )
+        scores.append(share_right(model, rows[100:].to_dict("records")))
+    assert scores[0] > scores[1] - 0.04

@@ -36,6 +36,8 @@ def _pieces(result: Explanation) -> Iterator[dict[str, Any]]:
     """The words, each with the strength of its highlight, and what lies between them."""
     parts, position = [part for _, part in pieces(result) if part], 0
     starts, evidence = [part.start for part in parts], result.evidence
+    if evidence and len(evidence.text) == result.words[-1].end - result.words[0].start:
+        evidence = None  # Underlining the whole text would point to nothing.
 
     def piece(start: int, end: int) -> dict[str, Any]:
         is_evidence = evidence is not None and evidence.start <= start and end <= evidence.end

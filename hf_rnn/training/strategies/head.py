@@ -23,6 +23,8 @@ _PROTOTYPE_SCALE, _PROTOTYPE_PENALTY, _BIAS_PENALTY = 10.0, 4.0, 3.0
 _PROTOTYPE_ROWS = 100
 # In the texts' centre, the general one counts as so many rows, and so do all unlabelled texts.
 _CENTRE_ROWS = 10
+# A catch-all is taken to hold this share of the texts, until more than a few rows say otherwise.
+_CATCH_ALL_SHARE, _CATCH_ALL_ROWS = 0.9, 2
 
 
 def fit_head(job: Job) -> Trained:
@@ -89,16 +91,21 @@ class NewHead:
     ) -> Head:
         job, names = self._job, self._job.names @ frame.matrix
         compete = job.data.task.labels.compete
-        if compete and not job.data.catch_all:
-            found = prototypes(labelled, members, names, others)
-            return Head(_PROTOTYPE_SCALE * found, torch.zeros(len(names)))
         is_named = torch.tensor([label != job.data.catch_all for label in job.data.labels])
-        unlabelled = frame(job.features.embeddings(job.unlabelled))
-        start = Head(torch.zeros_like(names), torch.zeros(len(names)))
-        start.weight[is_named], start.bias[is_named] = against_the_rest(
-            frame(embeddings), members[:, is_named], names[is_named], unlabelled, compete
-        )
-        return start
+        weight, bias, share = torch.zeros_like(names), torch.zeros(len(names)), float(not compete)
+        if job.data.catch_all:
+            # A catch-all that the rows show to be small is more like any other label.
+            rows, own = members.sum().item(), members[:, ~is_named].sum().item()
+            share = min((own + _CATCH_ALL_ROWS) / (_CATCH_ALL_SHARE * rows + _CATCH_ALL_ROWS), 1)
+        if share:
+            unlabelled = frame(job.features.embeddings(job.unlabelled))
+            weight[is_named], bias[is_named] = against_the_rest(
+                frame(embeddings), members[:, is_named], names[is_named], unlabelled, compete
+            )
+        if share < 1:
+            found = _PROTOTYPE_SCALE * prototypes(labelled, members, names, others)
+            weight = found.lerp(weight, share)
+        return Head(weight, share * bias)
 
     def _frame(self, embeddings: Tensor) -> tuple[Frame, Tensor, Tensor]:
         """The frame, and the labelled and the unlabelled texts about its centre."""

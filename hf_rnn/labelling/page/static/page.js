@@ -202,6 +202,7 @@ byId("searching").onsubmit = event => {
 };
 byId("search").oninput = ({target}) => { if (!target.value) search = ""; };
 byId("hunt").onchange = ({target}) => act(async () => {
+  search = byId("search").value = "";
   await ask("hunt", {label: target.value || null});
   await refresh();
   await moveOn();

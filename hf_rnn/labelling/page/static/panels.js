@@ -27,9 +27,10 @@ export function drawPanels(state, takeBack) {
     + (state.isLearning ? " · learning…" : "");
   byId("progress").title = `The answers are in ${state.table}.`;
   byId("accuracy").textContent = found
-    ? `${percent(found.low)} to ${percent(found.high)} (a 95% interval). The model `
-      + `${state.multiLabel ? "gives exactly your labels to" : "is right on"} ${percent(found.value)} `
-      + `of ${count(found.n)} random texts, which it never learns from. Stop when the line is flat.`
+    ? `The model ${state.multiLabel ? "gives exactly your labels to" : "is right on"} `
+      + `${percent(found.value)} of ${count(found.n)} random texts, which it never learns from. On `
+      + `new texts, expect ${percent(found.low)} to ${percent(found.high)} (a 95% interval). Stop `
+      + "when the line is flat."
     : "It is measured on random texts that are shown without a guess. None is answered yet.";
   byId("gauge").toggleAttribute("hidden", state.gauge.length < 2);
   redraw("gauge", state.gauge, () => gauge(state.gauge));
@@ -38,7 +39,7 @@ export function drawPanels(state, takeBack) {
     ...(first ? [new Option(first, "")] : []),
     ...state.labels.map(([name, , rows]) => new Option(`${name} (${rows})`, name)),
   ];
-  redraw("hunt", state.labels, options("no label: ask what teaches most"));
+  redraw("hunt", state.labels, options("no one label"));
   redraw("edited", state.labels, options("a new label"));
   redraw("meaning", state.labels, options());
   if (document.activeElement !== byId("hunt")) byId("hunt").value = state.hunted ?? "";
