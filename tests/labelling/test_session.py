@@ -65,7 +65,7 @@ def test_a_spreadsheets_older_copy_adds_its_edits_and_takes_nothing_away(start, 
         answer(session, 3)
         session.answer(id_of(first), ["travel"])
         opened.loc[first, "label"], opened.loc[second, "label"] = TRUTH[first], "finance"
-        opened.to_csv(tmp_path / "answers.csv", sep=";")
+        opened.rename(columns=str.title).to_csv(tmp_path / "answers.csv", sep=";")
         answer(session, 1)
         labels = pandas.read_csv(tmp_path / "answers.csv").set_index("text").label
         assert (len(labels), labels[first], labels[second]) == (6, "travel", "finance")

@@ -106,7 +106,9 @@ class AnswerTable:
             table = read_table(self.path) if self.path.exists() else None
         except NoRowsError:
             return {}
-        if table and not {"text", "label"} <= set(table.columns):
+        columns = table.columns if table else []
+        names = {each: name_key(each) for each in columns if name_key(each) in _COLUMNS}
+        if table and not {"text", "label"} <= set(names.values()):
             raise InputError(
                 f'{self.path} is no table of answers, as it lacks a column "text" or "label". Give '
                 "its columns those names, or name a new file with --out."
@@ -115,6 +117,7 @@ class AnswerTable:
         for number, row in enumerate(table.rows if table else (), start=1):
             if all(map(is_blank, row.values())):
                 continue
+            row = {names.get(column, column): cell for column, cell in row.items()}
             key = id_of(str(row["text"]))
             if is_blank(row["text"]) or saved.setdefault(key, row) != row:
                 raise InputError(
