@@ -81,7 +81,7 @@ def with_steps(steps: int, seed: int) -> dict[str, float]:
     )
     predictor, rows = TorchPredictor(student, tokenizer), list[tuple[str, bool]]()
     for case in map(load_case, ("sst2", "customer_reviews")):
-        (learnt, labels), (scored, wanted) = columns(case.train[:3000]), columns(case.test)
+        (learnt, labels), (scored, wanted) = columns(case.train[::2]), columns(case.test)
         points = [
             predictor.summaries([t.forms for t in predictor.split(own)]) for own in (learnt, scored)
         ]
