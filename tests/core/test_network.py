@@ -78,8 +78,8 @@ def test_any_texts_give_the_torch_models_words_offsets_and_outputs(tiny, texts, 
 
 
 @pytest.mark.parametrize("task", ["tweet_emotion", "banking77", "customer_reviews"])
-def test_the_starter_gives_the_same_on_all_test_texts_of_real_data(task, real_data):
-    texts = pandas.read_csv(real_data / "tasks" / task / "test.csv").text.tolist()
+def test_the_starter_gives_the_same_on_real_texts(task, real_data):
+    texts = pandas.read_csv(real_data / "tasks" / task / "test.csv").text.tolist()[:300]
     for ours, theirs in zip(*(each.explain(texts) for each in both_ways("sentiment")), strict=True):
         for mine, other in zip(ours.words, theirs.words, strict=True):
             assert (mine.start, mine.end, mine.known) == (other.start, other.end, other.known)

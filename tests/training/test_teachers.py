@@ -11,6 +11,7 @@ import pytest
 
 import hf_rnn
 from hf_rnn.core.errors import InputError
+from hf_rnn.hub.pushing import stage
 from hf_rnn.tasks import MULTI_LABEL, SINGLE_LABEL
 from hf_rnn.training.asking import chat
 from hf_rnn.training.asking.replies import ReplyReader
@@ -87,14 +88,18 @@ def test_a_whole_run_keeps_its_budget_its_answers_and_its_secrets(endpoint, cli,
     assert all(KEY in each["headers"] and "hf_the" not in each["headers"] for each in seen)
     assert not any(KEY.encode() in file.read_bytes() for file in out.glob("*.*"))
     assert record(out)["labelled_by"]["agreement"]["n"] == (answers(out).chosen == "random").sum()
+    stage(out, staged := tmp_path / "staged", "someone/model")
+    assert (staged / "config.json").exists()
+    assert not any(b"One more thing" in file.read_bytes() for file in staged.glob("*.*"))
     assert "A model gave the labels" in (out / "README.md").read_text()
     assert share_right(hf_rnn.load(out), requests()) > 0.9
 
     table = answers(out)
     table.loc[table.chosen == "picked", "label"] = "music"  # As a person might mend it.
+    table.loc[len(table), ["text", "label"]] = "A row of my own about a song.", "music"
     table.to_csv(out / "teacher_labels.csv", index=False, encoding="utf-8-sig")
     assert cli(*command, "--overwrite", "--set", "tune=never").status == 0
-    assert len(seen) == 40
+    assert len(seen) == record(out)["labelled_by"]["calls"] == 40
     assert share_right(hf_rnn.load(out), requests()) < 0.7
 
 

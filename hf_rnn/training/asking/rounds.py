@@ -75,9 +75,8 @@ def ask(asking: Asking, data: TrainingData, options: Options, folder: OutputFold
         for key in table.keys_of(CHECK)
         if key in own and key in table.examples
     ]
-    return Answered(
-        taught, teacher.name, len(table.rows), len(table.rows) - len(table.examples), checks
-    )
+    asked = {key for key, row in table.rows.items() if row["teacher"]}  # A person may add rows.
+    return Answered(taught, teacher.name, len(asked), len(asked - table.examples.keys()), checks)
 
 
 class _Rounds:
