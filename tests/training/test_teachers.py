@@ -95,12 +95,12 @@ def test_a_whole_run_keeps_its_budget_its_answers_and_its_secrets(endpoint, cli,
     assert share_right(hf_rnn.load(out), requests()) > 0.9
 
     table = answers(out)
-    table.loc[table.chosen == "picked", "label"] = "music"  # As a person might mend it.
+    table.loc[table.label == "travel", "label"] = "cooking"  # As a person might mend it.
     table.loc[len(table), ["text", "label"]] = "A row of my own about a song.", "music"
     table.to_csv(out / "teacher_labels.csv", index=False, encoding="utf-8-sig")
     assert cli(*command, "--overwrite", "--set", "tune=never").status == 0
     assert len(seen) == record(out)["labelled_by"]["calls"] == 40
-    assert share_right(hf_rnn.load(out), requests()) < 0.7
+    assert list(hf_rnn.load(out).predict_batch(REQUESTS["travel"])["label"]).count("cooking") >= 4
 
 
 def test_a_stopped_run_asks_nothing_twice(endpoint, tmp_path):
