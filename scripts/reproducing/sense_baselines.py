@@ -70,10 +70,9 @@ def validation_rows(tokenizer: WordTokenizer) -> list[dict[str, np.ndarray]]:
     _, held_out = open_corpus(WIKI, Columns())
     if held_out is None:
         raise SystemExit(f"{WIKI} has no validation file.")
-    return [
-        {"input_ids": np.array(tokenizer.convert_tokens_to_ids(row.split(" ")))}
-        for row in packed(held_out, "en", 64)["words"]
-    ]
+    rows = packed(held_out, "en", 64)["words"]
+    every = (np.array(tokenizer.convert_tokens_to_ids(row.split(" "))) for row in rows)
+    return [{"input_ids": ids, "stand_in_ids": np.zeros((len(ids), 1), int)} for ids in every]
 
 
 def _usage(tagger: hf_rnn.SenseTagger) -> dict[str, float]:
