@@ -42,6 +42,7 @@ def made_up(
         "skip_connection": skips,
         "embedding_step": step,
         "negative_slope": slope,
+        "linear_labels": seed % labels,
         "has_familiarity": True,
     }
     config |= zip(("word_layer_size", "attention_size", "context_size"), lookup or (), strict=False)
