@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas
@@ -52,12 +51,12 @@ def explaining() -> dict[str, Any]:
     """With as many points as other models get, and with IRAM's own number."""
     classifier, found = Classifier.named("sentiment-iram"), {}
     predictor, texts = classifier.predictor, columns(load_case("sst2").test)[0][:300]
-    forms, config = [text.forms for text in predictor.split(texts)], type(classifier.model.config)
+    forms, config = [text.forms for text in predictor.split(texts)], classifier.model.config
     classifier.explain(texts[:8])
-    for points in (50, vars(config)["integration_steps"]):
-        with patch.object(config, "integration_steps", points):
-            started, results = time.process_time(), classifier.explain(texts)
-            seconds = time.process_time() - started
+    for points in (50, config.integration_steps):
+        config.integration_steps = points
+        started, results = time.process_time(), classifier.explain(texts)
+        seconds = time.process_time() - started
         scores = [[word.score for word in each.words] for each in results]
         falls = deletion_of_texts(
             forms, scores, lambda own: predictor.labels.outputs(predictor.logits(own))

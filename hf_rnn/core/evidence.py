@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from operator import attrgetter
 
@@ -11,7 +11,7 @@ import numpy as np
 from .labels import Comparison
 from .predictor import Predictor
 from .results import Evidence, Explanation, Word
-from .texts import SplitText
+from .texts import Forms, SplitText
 
 MOST_WORDS, _FEWEST_IN_A_CLAUSE = 40, 3
 _TRIED = 4  # So many passages of a text are run, those whose words have the highest scores.
@@ -50,7 +50,7 @@ def find_evidence(
             for first, stop in _passages(result.text, result.words)
         }
         best = sorted((each for each in worth if worth[each] > 0), key=lambda each: -worth[each])
-        passages += best[:_TRIED]
+        passages += [_first_copy(each, worth, texts[index].forms) for each in best[:_TRIED]]
         owners += [index] * len(best[:_TRIED])
 
     own, rows = logits[owners], np.array(owners, int)
@@ -79,6 +79,12 @@ def find_evidence(
             start, end = result.words[first].start, result.words[stop - 1].end
             found[index] = Evidence(result.text[start:end], start, end, float(scores[place]))
     return found
+
+
+def _first_copy(passage: Passage, every: Iterable[Passage], forms: Forms) -> Passage:
+    """Of repeated passages, rounding errors would choose one."""
+    own = forms[slice(*passage)]
+    return next((a, b) for a, b in every if b - a == len(own) and forms[a:b] == own)
 
 
 def _passages(text: str, words: Sequence[Word]) -> Iterator[Passage]:

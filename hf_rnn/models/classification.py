@@ -38,7 +38,7 @@ class ClassifierOutput(ModelOutput):
 
 def integration_steps(config: PreTrainedConfig) -> int:
     """The points at which integrated gradients run the model."""
-    return getattr(type(config), "integration_steps", _INTEGRATION_STEPS)
+    return getattr(config, "integration_steps", _INTEGRATION_STEPS)
 
 
 def labels_compete(config: PreTrainedConfig) -> bool:

@@ -27,6 +27,7 @@ class IRAMConfig(WordModelConfig):
         maxout_pool: Linear pieces in each maxout unit.
         dropout: Dropout after each LSTM layer and before each maxout layer.
         stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
+        integration_steps: The points at which integrated gradients run the model.
     """
 
     model_type = "iram"
@@ -37,7 +38,6 @@ class IRAMConfig(WordModelConfig):
     }
     # The audit finds its attention weak, and leave-one-out is quadratic in a text's length.
     explanation_methods = ("integrated_gradients",)
-    integration_steps = 7  # More points rank its words no better.
 
     ngram_size: Count = 100
     ngram_buckets: Positive = 10_000
@@ -52,3 +52,4 @@ class IRAMConfig(WordModelConfig):
     maxout_pool: Positive = 4
     dropout: Share = 0.0
     stand_ins: bool = False
+    integration_steps: Positive = 50

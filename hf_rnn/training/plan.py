@@ -19,7 +19,7 @@ _FOR_ANY_STRATEGY = {
     *("tune", "vocab_size", "min_texts", "min_number_count", "keep_punctuation", "max_length"),
     *("max_copies", "valid_share", "head_penalty", "class_weights", "prior_adjustment"),
     *("label_smoothing", "calibrate", "vote_ngrams", "vote_megabytes", "stand_ins", "precision"),
-    "negative_slope",
+    *("negative_slope", "integration_steps"),
 }
 
 

@@ -79,6 +79,8 @@ def test_pushed_models_give_the_same_scores_without_the_package(
             assert len(theirs.pop("steps") or ()) == len(ours.steps or ())
             assert theirs.pop("familiarity") == pytest.approx(ours.familiarity, abs=0.01)
             assert theirs.pop("phrases") == [pytest.approx(vars(p), abs=1e-3) for p in ours.phrases]
+            evidence = ours.evidence and pytest.approx(vars(ours.evidence), abs=1e-3)
+            assert theirs.pop("evidence") == evidence
             assert theirs == pytest.approx({key: getattr(ours, key) for key in theirs}, abs=1e-4)
             for word, own in zip(words, ours.words, strict=True):
                 assert word == pytest.approx({key: getattr(own, key) for key in word}, abs=1e-3)

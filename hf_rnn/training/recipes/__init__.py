@@ -61,7 +61,8 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
         "negative_slope": 1.0,
         "feed_forward_size": 0,
     },
-    "iram": _EARLIER_TRAINING | {"scaled_attention": False, "stand_ins": False},
+    "iram": _EARLIER_TRAINING
+    | {"scaled_attention": False, "stand_ins": False, "integration_steps": 50},
     SENSES: {"stand_ins": False},
 }
 
