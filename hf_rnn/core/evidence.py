@@ -50,8 +50,11 @@ def find_evidence(
             for first, stop in _passages(result.text, result.words)
         }
         best = sorted((each for each in worth if worth[each] > 0), key=lambda each: -worth[each])
-        passages += [_first_copy(each, worth, texts[index].forms) for each in best[:_TRIED]]
-        owners += [index] * len(best[:_TRIED])
+        best = best[:_TRIED]
+        if len({stop - first for first, stop in worth}) < len(worth):
+            best = [_first_copy(each, worth, texts[index].forms) for each in best]
+        passages += best
+        owners += [index] * len(best)
 
     own, rows = logits[owners], np.array(owners, int)
     parts = {
