@@ -1,7 +1,7 @@
 """Chapter 4's grid: sense autoencoders at one small budget, and classifiers on their senses."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -45,6 +45,14 @@ BUDGET = {
     "evaluations": 4,
     "track_scws": True,
 }
+# The rows that fell short of the thesis, on all of the text and in the thesis's batches.
+ALL_TEXT = {"epochs": 1, "batch_size": 32}
+ON_ALL_TEXT: dict[str, tuple[str, dict[str, Any]]] = {
+    "ksvd": (BEST, {}),
+    "uniform": (BEST, {"start": "uniform"}),
+    "standardized": (BEST, {"start": "uniform", "standardize_energies": True}),
+    "vqvae": ("vqvae", {}),
+}
 COPYING_FIGURES = ("", "_accuracy", "_generated_accuracy")  # The first is the loss.
 _TRACKED = ("step", "accuracy", "afr", "apr", "acr", "scws")
 
@@ -53,6 +61,12 @@ def run(selector: str, start: str = "ksvd", change: str = "") -> Run:
     chosen = {"selector": selector, "senses_per_word": SELECTORS[selector], "start": start}
     name = f"4/senses/{selector}/{change or start}"
     return Run(name, WIKI, "thesis-ch4", BUDGET | chosen | (CHANGES | VQ_CHANGES).get(change, {}))
+
+
+def on_all_text(name: str) -> Run:
+    selector, changes = ON_ALL_TEXT[name]
+    settings = {**run(selector).settings, **ALL_TEXT, **changes}
+    return Run(f"4/all-text/{name}", WIKI, "thesis-ch4", settings)
 
 
 def downstream(data: str, selector: str) -> Run:
@@ -69,9 +83,12 @@ def grid() -> Grid:
         *(run(selector, start) for start in reversed(STARTS) for selector in SELECTORS),
         *(run(BEST, change=change) for change in CHANGES),
         *(run("vqvae", change=change) for change in VQ_CHANGES),
+        *map(on_all_text, ON_ALL_TEXT),
     ]
     classifiers = [downstream("sst-binary", selector) for selector in (*SELECTORS, "starter")]
     classifiers.append(downstream("imdb-short", BEST))
+    on_vqvae = downstream("sst-binary", "vqvae")
+    classifiers.append(replace(on_vqvae, name="4/all-text/downstream", senses=on_all_text("vqvae")))
     static = {
         f"4/downstream/{d}/static": chapter3.run(d, "base") for d in ("sst-binary", "imdb-short")
     }
