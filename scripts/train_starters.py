@@ -21,7 +21,9 @@ import torch
 from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
 from pretraining import groups, reviews
 from pretraining.cache import write
-from pretraining.files import DATA
+from pretraining.files import texts_in
+from pretraining.held_out import allowed
+from pretraining.texts import SOURCES
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
@@ -53,6 +55,10 @@ SENTIMENT = {
     "tune": "always",
 }
 SPACY_MODEL = "en_core_web_lg"
+# So many lines of each source: paragraphs, whole reviews, or sentences.
+SENSE_TEXTS = {"wikipedia": 40_000, "clothing": 12_000, "hotel_reviews": 20_000}
+SENSE_TEXTS |= dict.fromkeys(("self_dialogue", "tatoeba", "topical_chat", "common_voice"), 40_000)
+SENSE_TEXTS |= dict.fromkeys(("schema_guided", "multidogo", "ubuntu_chat", "go_emotions"), 15_000)
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
@@ -101,8 +107,15 @@ def train_senses(out: Path, **options: Any) -> None:
             " ".join([w, *map("{:.4f}".format, row)]) for w, row in zip(words, rows, strict=True)
         )
         combined.write_text("\n".join(lines), "utf-8")
-    settings = {"whitening": 0.0, "epochs": 0.4}
-    hf_rnn.train_senses(DATA / "wiki", vectors=combined, set=settings, out=out, **options)
+    if not (corpus := out.parent / "wikipedia-reviews-and-dialogue.txt").exists():
+        generator, texts = random.Random(0), list[str]()
+        for name, count in SENSE_TEXTS.items():
+            own = texts_in(SOURCES[name].file)
+            texts += allowed(generator.sample(own, min(len(own), count)))
+        generator.shuffle(texts)
+        write(corpus, "\n".join(texts).encode())
+    settings = {"whitening": 0.0, "ksvd_iterations": 24, "epochs": 0.4}
+    hf_rnn.train_senses(corpus, vectors=combined, set=settings, out=out, **options)
 
 
 STARTERS: dict[str, Callable[..., object]] = {

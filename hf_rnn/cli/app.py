@@ -17,7 +17,8 @@ from ..core.errors import InputError
 from ..kernel.library import chosen
 from ..progress import is_main_process
 from ..reports.safe_text import printable
-from . import labelling, predicting, publishing, scoring, senses, training
+from ..senses import cli as senses
+from . import labelling, predicting, publishing, scoring, training
 
 
 class _Command(TyperCommand):

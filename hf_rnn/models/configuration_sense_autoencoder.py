@@ -17,6 +17,11 @@ class SenseAutoencoderConfig(WordModelConfig):
             by what attention finds there.
         context_strength: How far `context` moves a vector of length 1.
         context_emphasis: In eval mode, how much more a sense weighs for lying along that move.
+        context_affinity: In eval mode, how much more `context` heeds the words that are related to
+            the one that it moves.
+        context_gate: Whether `context` hardly moves a word that tells little, such as "the".
+        detail_senses: Above zero, a word keeps the k senses that it has alone, and its context
+            weighs them. This many more then bring the mix close to the word's state.
         stand_ins: Whether an unknown word is read through the entries that its spelling suggests.
         hidden_size: Half the encoder's inner width: for the GRU, the units in each direction.
         num_hidden_layers: Layers of the GRU or the Transformer.
@@ -73,6 +78,9 @@ class SenseAutoencoderConfig(WordModelConfig):
     context_emphasis: Weight = 2.2
     stand_ins: bool = False
     standardize_energies: bool = False
+    context_affinity: Weight = 0.0
+    context_gate: bool = True
+    detail_senses: Count = 0
 
     def classifier_config(self) -> RegularizedRNNConfig:
         """The regularized RNN that reads the sense mixes in place of word vectors."""
@@ -88,3 +96,5 @@ class SenseAutoencoderConfig(WordModelConfig):
         super().check()
         if self.senses_per_word > int(self.num_senses * (1 - self.sense_dropout)):
             raise ValueError("senses_per_word is more than the senses that sense_dropout leaves.")
+        if self.detail_senses and (self.encoder_type, self.selector) != ("context", "pursuit"):
+            raise ValueError("detail_senses needs the context encoder and the pursuit selector.")

@@ -14,7 +14,7 @@ from .configuration_sense_autoencoder import SenseAutoencoderConfig
 from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
-from .pursuit import mix_of
+from .pursuit import mix_of, plain_pursuit
 from .restarts import Restarts
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
@@ -78,7 +78,9 @@ class SenseAutoencoderModel(WordEncoder):
             self.restarts.record(left[selection.ids])
         return selection._replace(ids=left[selection.ids])
 
-    def choose(self, vectors: Tensor, states: Tensor, chosen: Tensor) -> Selection:
+    def choose(
+        self, vectors: Tensor, states: Tensor, chosen: Tensor, with_detail: bool = True
+    ) -> Selection:
         """The senses at the `chosen` positions. In eval mode the context may get extra weight.
 
         The senses that fit a state best are mostly those of the word's usual meaning, so those
@@ -89,6 +91,9 @@ class SenseAutoencoderModel(WordEncoder):
         config, vectors, states = self.config, vectors[chosen], states[chosen]
         if self.training or not len(states):
             return self.select(states)
+        if config.detail_senses:
+            own = self._own_senses(normalize(vectors, dim=-1), states)
+            return self._with_detail(own, states) if with_detail else own
         if config.context_sharpness:
             alone = self.encode(vectors.unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
             # Without any context the difference is rounding error, which must stay small.
@@ -103,6 +108,25 @@ class SenseAutoencoderModel(WordEncoder):
         related = (self._along(selection, words) / _OWN_MEANING).clamp(0, 1)
         agreement = self._along(selection, states - words)
         return self._reweighed(selection, config.context_emphasis * related * agreement)
+
+    def _own_senses(self, words: Tensor, states: Tensor) -> Selection:
+        """Each word's senses as it stands alone, weighed by how well its context fits them. An
+        unknown word has those of its context."""
+        selection = self.select(torch.where(words.any(-1, keepdim=True), words, states))
+        # Without any context the difference is rounding error, which must stay small.
+        contexts = normalize(states - words, dim=-1, eps=0.1)
+        gains = self.config.context_emphasis * self._along(selection, contexts)
+        return self._reweighed(selection, gains)
+
+    def _with_detail(self, own: Selection, states: Tensor) -> Selection:
+        """A word's own senses, followed by those that make up what they miss of its state."""
+        senses = self.inventory.weight
+        reach = (own.mix * states).sum(1, keepdim=True) / own.mix.square().sum(1, keepdim=True)
+        reach = reach.clamp(min=1e-6)
+        more = plain_pursuit(states - reach * own.mix, senses, self.config.detail_senses)
+        ids = torch.cat([own.ids, more[0]], dim=1)
+        weights = normalize(torch.cat([reach * own.weights, more[1]], dim=1), p=1).to(senses.dtype)
+        return Selection(mix_of(senses, ids, weights), ids, weights, own.penalties)
 
     def _along(self, selection: Selection, vectors: Tensor) -> Tensor:
         """How far each word's vector reaches along each of its senses, `(words, k)`."""
@@ -147,12 +171,14 @@ class SenseAutoencoderModel(WordEncoder):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         stand_in_ids: Tensor | None = None,
+        with_detail: bool = True,
         **kwargs: Any,
     ) -> SenseOutput:
+        """`with_detail=False` leaves out the `detail_senses`, which is quicker."""
         vectors, mask = self.vectors_and_mask(input_ids, inputs_embeds, attention_mask)
         vectors = self.with_stand_ins(vectors, input_ids, stand_in_ids)
         states = self.encode(vectors, mask)
-        selection = self.choose(vectors, states, mask)
+        selection = self.choose(vectors, states, mask, with_detail)
         return self.describe(
             vectors, states, selection, mask, output_attentions, output_hidden_states
         )
@@ -231,10 +257,12 @@ class SenseAutoencoderForPreTraining(WordPreTrainedModel):
                 terms["generator"] = -config.generator_weight * (without_copying * shares).sum()
         if self.config.encoder_type == "context":
             places = scored & chosen
-            units = embedding(senses["sense_ids"][places], normalize(self.model.inventory.weight))
-            mixes = senses["last_hidden_state"][places]
             terms["prediction"] = context_prediction(states[places], vectors[places])
-            terms["coding"] = coding_gap(states[places], mixes, units)
+            if not self.config.detail_senses:  # Otherwise the senses stay where they started.
+                directions = normalize(self.model.inventory.weight)
+                units = embedding(senses["sense_ids"][places], directions)
+                mixes = senses["last_hidden_state"][places]
+                terms["coding"] = coding_gap(states[places], mixes, units)
         if targets is not None and has_target is not None:
             for name, ours in (("mix", senses["last_hidden_state"]), ("state", states)):
                 terms[name] = cosine_gap(ours[has_target], targets[has_target])

@@ -1,4 +1,4 @@
-"""Orthogonal matching pursuit, for many signals at once."""
+"""Matching pursuit, orthogonal and plain, for many signals at once."""
 
 import torch
 from torch import Tensor
@@ -49,6 +49,27 @@ def _pursue(
         match = (match.abs() if signed else match).scatter_(1, chosen, -torch.inf)
         chosen = torch.cat([chosen, _highest(match)], dim=1)
     return chosen
+
+
+@torch.no_grad()
+def plain_pursuit(signals: Tensor, atoms: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Atoms and their positive weights, both `(signals, count)`. No weight is fitted again once
+    its atom is chosen (Mallat and Zhang 1993), so long codes stay cheap."""
+    with torch.autocast(signals.device.type, enabled=False):
+        lengths, directions = atoms.float().norm(dim=1), normalize(atoms.float())
+        overlaps = directions @ directions.T if count * len(signals) > len(atoms) else None
+        steps = []
+        for part in signals.float().split(_SIGNALS_AT_ONCE):
+            match, ids, weights = part @ directions.T, [], []
+            for _ in range(count):
+                best = _highest(match)
+                weight, rows = match.gather(1, best).relu(), best[:, 0]
+                shared = directions[rows] @ directions.T if overlaps is None else overlaps[rows]
+                match.addcmul_(shared, weight, value=-1)
+                ids.append(best)
+                weights.append(weight / lengths[best])
+            steps.append((torch.cat(ids, 1), torch.cat(weights, 1)))
+    return torch.cat([each for each, _ in steps]), torch.cat([each for _, each in steps])
 
 
 def _highest(values: Tensor) -> Tensor:

@@ -115,11 +115,12 @@ class ContextEncoder(nn.Module):
         c_i = unit(Σ_{j≠i} w(e_j) d(|i − j|) e_j)        h_i = unit(e_i) + s tanh(10 w(e_i)) c_i
 
     w says how much a word tells of its neighbours, and d how that fades with distance. Both are
-    learnt by predicting e_i from c_i. A word that tells little, such as "the", is also moved
-    little. An unknown word has only its context.
+    learnt by predicting e_i from c_i. The tanh is there only with `context_gate`. An unknown word
+    has only its context.
     """
 
     REACH, HIDDEN_SIZE = 24, 32
+    FULLY_RELATED = 0.5  # A higher cosine counts no more, or a word's repeats would be its context.
 
     def __init__(self, config: SenseAutoencoderConfig) -> None:
         super().__init__()
@@ -137,9 +138,15 @@ class ContextEncoder(nn.Module):
         distances = (places.unsqueeze(1) - places.unsqueeze(2)).abs()
         visible = mask.unsqueeze(1) & (distances > 0) & (distances <= self.REACH)
         closeness = self.log_closeness(distances.clamp(max=self.REACH)).squeeze(-1).exp() * visible
+        words = normalize(vectors, dim=-1)
+        if self.config.context_affinity and not self.training:  # It would give e_i away.
+            related = (words @ words.mT).clamp(max=self.FULLY_RELATED)
+            closeness = closeness * (self.config.context_affinity * related).exp()
         contexts = normalize((closeness @ (weights * vectors)).to(vectors.dtype), dim=-1)
-        gates = torch.where(vectors.any(-1, keepdim=True), (10 * weights.detach()).tanh(), 1)
-        return normalize(vectors, dim=-1) + self.config.context_strength * gates * contexts
+        if self.config.context_gate:
+            known = vectors.any(-1, keepdim=True)
+            contexts = torch.where(known, (10 * weights.detach()).tanh(), 1) * contexts
+        return words + self.config.context_strength * contexts
 
 
 ENCODERS = {

@@ -12,8 +12,6 @@ from matplotlib.figure import Figure
 
 from ..core.results import Explanation
 from .highlights import (
-    AGAINST,
-    FOR,
     WEIGHT,
     Colour,
     is_signed,
@@ -28,7 +26,7 @@ from .safe_text import printable
 MAX_WORDS = 40
 
 # Dollar signs stay dollar signs, and an SVG's words stay text that the viewer's fonts draw.
-_STYLE: Any = {
+STYLE: Any = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "hf_rnn",
@@ -38,7 +36,7 @@ _STYLE: Any = {
 
 def explanations(results: Sequence[Explanation], file_format: str) -> bytes:
     """One panel per text: IRAM's steps as in Figure 5.3, or else a bar for each word's score."""
-    with rc_context(_STYLE):
+    with rc_context(STYLE):
         figure, panels = _panels([len(result.words) + 2 for result in results], height=2.5)
         for axes, result in zip(panels, results, strict=True):
             (_draw_steps if result.steps and result.words else _draw_scores)(axes, result)
@@ -47,48 +45,14 @@ def explanations(results: Sequence[Explanation], file_format: str) -> bytes:
                 loc="left",
                 fontweight="bold",
             )
-        return _render(figure, file_format)
-
-
-def sense_training(history: Sequence[dict[str, float]], file_format: str) -> bytes:
-    """A sense model's validation figures by step, with word ranks as in Figure 4.5."""
-    panels = {
-        "Reconstruction accuracy": {"accuracy": "all", "generated_accuracy": "without copying"},
-        "Average word rank": {
-            "afr": "true (AFR)",
-            "apr": "predicted (APR)",
-            "acr": "correct (ACR)",
-        },
-        "Share of senses in use": {"senses_in_use": ""},
-        "Usage perplexity": {"usage_perplexity": ""},
-        "Cosine with the targets": {"teacher_cosine": ""},
-        "SCWS, Spearman's ρ": {"scws": ""},
-    }
-    logged = {
-        title: {key: name for key, name in lines.items() if key in history[0]}
-        for title, lines in panels.items()
-    }
-    logged = {title: lines for title, lines in logged.items() if lines}
-    with rc_context(_STYLE):
-        figure = Figure((3.1 * len(logged), 3), layout="constrained")
-        for axes, (title, lines) in zip(
-            figure.subplots(1, len(logged)), logged.items(), strict=True
-        ):
-            for (key, name), colour in zip(lines.items(), (FOR, AGAINST, WEIGHT), strict=False):
-                points = [(entry["step"], entry[key]) for entry in history]
-                axes.plot(*zip(*points, strict=True), marker=".", label=name, color=_rgb(colour))
-            axes.set(title=title, xlabel="step")
-            axes.spines[["top", "right"]].set_visible(False)
-            if len(lines) > 1:
-                axes.legend(frameon=False, fontsize=8)
-        return _render(figure, file_format)
+        return render(figure, file_format)
 
 
 def _draw_scores(axes: Any, result: Explanation) -> None:
     strongest = sorted(highlights(result), key=lambda part: -part.strength)[:MAX_WORDS]
     parts, both = sorted(strongest, key=lambda part: part.start), sides(result)
     scores = [part.score for part in parts]
-    axes.bar(range(len(parts)), scores, color=[_rgb(side_of(both, s).colour) for s in scores])
+    axes.bar(range(len(parts)), scores, color=[rgb(side_of(both, s).colour) for s in scores])
     axes.axhline(0, color="0.35", linewidth=0.8)
     lines = [result.method]
     if is_signed(result):
@@ -102,7 +66,7 @@ def _draw_scores(axes: Any, result: Explanation) -> None:
 def _draw_steps(axes: Any, result: Explanation) -> None:
     names, rows = step_grid(result, MAX_WORDS)
     shades = LinearSegmentedColormap.from_list(
-        "weight", [(1.0, 1.0, 1.0), _rgb(WEIGHT)]
+        "weight", [(1.0, 1.0, 1.0), rgb(WEIGHT)]
     ).with_extremes(bad="0.92")
     weights = np.array(rows, dtype=float)
     axes.imshow(weights, cmap=shades, norm=PowerNorm(0.5, 0, 1), aspect="auto")
@@ -143,7 +107,7 @@ def _note_omissions(axes: Any, result: Explanation) -> None:
         axes.set_xlabel(f"the {MAX_WORDS} strongest of {len(result.words):,} words")
 
 
-def _render(figure: Figure, file_format: str) -> bytes:
+def render(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         if file_format == "svg":
@@ -160,7 +124,7 @@ def _render(figure: Figure, file_format: str) -> bytes:
 _UNDATED: dict[str, Any] = {"svg": {"Date": None, "Format": None, "Type": None}}
 
 
-def _rgb(colour: Colour) -> tuple[float, float, float]:
+def rgb(colour: Colour) -> tuple[float, float, float]:
     return colour[0] / 255, colour[1] / 255, colour[2] / 255
 
 

@@ -18,7 +18,7 @@ from ..models.batches import Batch, map_batches
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
 from ..results.evaluation import Estimate
-from ..results.senses import ContextUse, Correlations, SenseEvaluation
+from .results import ContextUse, Correlations, SenseEvaluation
 
 
 class Use(NamedTuple):

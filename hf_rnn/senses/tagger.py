@@ -17,8 +17,8 @@ from ..files.text import DEFAULT_ENCODING
 from ..models.batches import Batch, map_batches
 from ..models.modeling_base import WordPreTrainedModel
 from ..models.tokenization_word import WordTokenizer
-from ..results.senses import Sense, SenseEvaluation, SharedSense, TaggedText, TaggedWord, WordSenses
 from .naming import SenseNames
+from .results import Sense, SenseEvaluation, SharedSense, TaggedText, TaggedWord, WordSenses
 from .sentences import sentences
 from .uses import Group, Senses, grouped_uses, lines_of
 
@@ -117,7 +117,7 @@ class SenseTagger:
 
     def _senses(self, texts: Sequence[Sequence[str]]) -> Senses:
         def run(batch: Batch, indices: list[int]) -> Iterator[list[Any]]:
-            output = self.model(**batch)
+            output = self.model(**batch, with_detail=False)
             for index, ids, weights in zip(
                 indices, output.sense_ids.tolist(), output.sense_weights.tolist(), strict=True
             ):

@@ -17,7 +17,7 @@ from ..files.columns import Columns, text_reader
 from ..files.frames import texts_in
 from ..files.tables import format_of
 from ..files.text import read_lines
-from ..results.senses import SenseExample
+from .results import SenseExample
 from .sentences import Sentence, sentences
 
 EXAMPLES, _SENTENCES_AT_ONCE = 3, 2048

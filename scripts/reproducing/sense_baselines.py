@@ -13,13 +13,13 @@ from hf_rnn.core.word_reader import SPECIAL_TOKENS
 from hf_rnn.data import vectors
 from hf_rnn.data.benchmarks.word_pairs import scws
 from hf_rnn.files.columns import Columns
-from hf_rnn.metrics.reconstruction import inventory_usage
 from hf_rnn.models.batches import map_batches
 from hf_rnn.models.pursuit import mix_of
 from hf_rnn.models.tokenization_word import WordTokenizer
 from hf_rnn.senses.corpus import open_corpus, packed
 from hf_rnn.senses.scoring import correlations, mixes_of, similarities, static_vectors, uses_of
 from hf_rnn.senses.training.ksvd import ksvd, sparse_codes
+from hf_rnn.senses.training.reconstruction import inventory_usage
 from hf_rnn.senses.training.space import plain_table
 
 from .runs import VECTORS, WIKI

@@ -8,7 +8,7 @@ from transformers import AutoModelForPreTraining
 import hf_rnn
 from hf_rnn.models import hard_kuma
 from hf_rnn.models.decoders import sampled_log_probabilities
-from hf_rnn.models.pursuit import choose_atoms, least_squares
+from hf_rnn.models.pursuit import choose_atoms, least_squares, mix_of, plain_pursuit
 from hf_rnn.models.restarts import Restarts
 from hf_rnn.models.selectors import SELECTORS
 from tests.support import tiny_model
@@ -187,6 +187,52 @@ def test_context_reweighs_a_words_own_senses_by_hand():
     assert mix() == pytest.approx([0, 1 / (1 + 3 ** (1 / 3)), 1 / (1 + 3 ** (-1 / 3))], abs=1e-4)
     model.train()
     assert mix() == pytest.approx([0, 0.5, 0.5], abs=1e-4)
+
+
+def test_detail_follows_a_words_own_senses_and_completes_its_state():
+    sizes = {"embedding_size": 3, "num_senses": 3, "senses_per_word": 2, "detail_senses": 2}
+    model = pretraining(
+        **sizes, encoder_type="context", context_sharpness=0, context_emphasis=math.log(3) / 0.6
+    ).base_model
+    model.inventory.weight.data = 2 * torch.eye(3)
+    word, chosen = torch.tensor([[[1.0, 1, 0]]]), torch.tensor([[True]])
+    state = word / 2**0.5 + torch.tensor([0, 0.6, 0.8])
+
+    own = model.choose(word, state, chosen, with_detail=False)
+    assert own.ids.tolist() == [[1, 0]]
+    assert own.weights[0].tolist() == pytest.approx([0.75, 0.25], abs=1e-4)
+    whole = model.choose(word, state, chosen)
+    assert whole.ids.tolist() == [[1, 0, 2, 0]]
+    assert whole.weights.sum().item() == pytest.approx(1)
+    assert torch.cosine_similarity(whole.mix, state[0]).item() > 0.998
+    # A word without a vector has the senses of its context, and one without either has a finite mix.
+    assert model.choose(0 * word, torch.tensor([[[0, 0, 1.0]]]), chosen).ids[0, 0] == 2
+    assert model.choose(0 * word, 0 * word, chosen).mix.isfinite().all()
+
+
+def test_plain_pursuit_gives_one_signal_the_code_that_it_gets_among_many():
+    torch.manual_seed(0)
+    atoms, signals = torch.randn(60, 8), torch.randn(300, 8)
+    ids, weights = plain_pursuit(signals, atoms, 12)
+    assert torch.cosine_similarity(mix_of(atoms, ids, weights), signals).min() > 0.99
+    torch.testing.assert_close(plain_pursuit(signals[-1:], atoms, 12), (ids[-1:], weights[-1:]))
+
+
+def test_affinity_favours_related_neighbours_but_not_in_training():
+    model = pretraining(
+        embedding_size=3, encoder_type="context", context_affinity=2 * math.log(3)
+    ).base_model
+    for weight in model.encoder.parameters():
+        weight.data.zero_()  # Every neighbour is as informative and as close as the next.
+    vectors = torch.tensor([[[0.5, 0.75**0.5, 0], [1, 0, 0], [0, 0, 1]]])
+
+    def related_to_unrelated():
+        move = model.encoder(vectors, torch.ones(1, 3, dtype=torch.bool))[0, 1] - vectors[0, 1]
+        return (move[:2].norm() / move[2]).item()
+
+    assert related_to_unrelated() == pytest.approx(3)
+    model.train()
+    assert related_to_unrelated() == pytest.approx(1)
 
 
 def test_sense_dropout_hides_senses_but_reports_true_ids():

@@ -10,7 +10,7 @@ from transformers import PreTrainedConfig
 
 import hf_rnn
 from hf_rnn.cli.app import app
-from hf_rnn.results import senses
+from hf_rnn.senses import results as senses
 from tests.support import ROOT
 
 

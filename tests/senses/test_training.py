@@ -9,8 +9,8 @@ from torch.nn.functional import normalize
 
 import hf_rnn
 from hf_rnn.core.errors import InputError
-from hf_rnn.metrics.reconstruction import inventory_usage, reconstruction
 from hf_rnn.senses.training.ksvd import ksvd
+from hf_rnn.senses.training.reconstruction import inventory_usage, reconstruction
 from hf_rnn.senses.training.teacher import word_states
 from tests.support import QUICK_SENSES, tiny_encoder, write_vectors
 
@@ -92,10 +92,16 @@ def test_a_teacher_makes_senses_depend_on_context(corpus, tmp_path):
     assert likeness_of_the_two_banks("after") < 0.95
 
 
-def test_the_default_recipe_tells_two_banks_apart_with_no_teacher(corpus, tmp_path):
+@pytest.mark.parametrize(
+    ("settings", "losses"), [({}, ["prediction"]), ({"detail_senses": 0}, ["prediction", "coding"])]
+)
+def test_the_context_encoder_tells_two_banks_apart_with_no_teacher(
+    settings, losses, corpus, tmp_path
+):
     vectors = write_vectors(tmp_path / "glove.txt", WORDS, width=16)
-    history = train(corpus, tmp_path / "out", vectors, min_steps=100)["history"]
-    assert history[-1]["coding_loss"] < history[0]["coding_loss"]
+    first, *_, last = train(corpus, tmp_path / "out", vectors, min_steps=100, **settings)["history"]
+    assert {name for name in last if name.endswith("_loss")} == {f"{name}_loss" for name in losses}
+    assert last[f"{losses[-1]}_loss"] < first[f"{losses[-1]}_loss"]
     texts = hf_rnn.load(tmp_path / "out").tag([" ".join(["bank", *topic]) for topic in TOPICS])
     assert len({text.words[0].senses[0].id for text in texts}) == 2
 

@@ -26,13 +26,13 @@ from ...models.configuration_sense_autoencoder import SenseAutoencoderConfig
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
 from ...models.tokenization_word import WordTokenizer
 from ...predictors.families import SENSES
-from ...reports.plots import sense_training
 from ...training.loop.devices import processes, training_on
 from ...training.loop.trainer import check_seed, flushing_denormals, uses_bf16
 from ...training.output import OutputFolder
 from ...training.recipes import Recipe, SenseTraining, load_recipe
 from ..corpus import frequent_count, open_corpus, packed, word_counts
 from ..tagger import SenseTagger
+from .plot import sense_training
 from .space import TeacherSpace, plain_table
 from .starts import start_inventory
 from .teacher import states_of, with_teacher_states
@@ -133,6 +133,7 @@ def _run(
     )
     model = SenseAutoencoderForPreTraining(config)
     model.get_input_embeddings().load_state_dict({"weight": table})
+    model.base_model.inventory.requires_grad_(not config.detail_senses)
     if not folder.resumes():
         start_inventory(model.base_model, text, settings)
 
@@ -152,7 +153,7 @@ def _run(
             "history": history,
         }
         if trainer.is_world_process_zero():
-            plot = {"training.png": sense_training(history, "png")}
+            plot = {"training.png": sense_training(history)}
             folder.finish(model, tokenizer, plan, record, plot)
             logger.info("Saved to %s.", folder.path)
         trainer.accelerator.wait_for_everyone()

@@ -9,7 +9,6 @@ from datasets import Dataset
 from ...core.batching import batches_by_length
 from ...core.word_reader import SPECIAL_TOKENS
 from ...data.benchmarks import word_pairs
-from ...metrics.reconstruction import inventory_usage, reconstruction
 from ...metrics.scws import rank_correlation
 from ...models.batches import evaluating, pad
 from ...models.modeling_sense_autoencoder import SenseAutoencoderForPreTraining
@@ -18,6 +17,7 @@ from ...training.loop.trainer import RecipeTrainer
 from ...training.output import OutputFolder
 from ...training.recipes import SenseTraining
 from ..scoring import mixes_of, similarities, uses_of
+from .reconstruction import inventory_usage, reconstruction
 from .space import TeacherSpace
 from .teacher import states_of
 

@@ -63,7 +63,14 @@ _IF_NOT_SAVED: dict[str, dict[str, Any]] = {
     },
     "iram": _EARLIER_TRAINING
     | {"scaled_attention": False, "stand_ins": False, "integration_steps": 50},
-    SENSES: {"stand_ins": False},
+    SENSES: {
+        "stand_ins": False,
+        "context_strength": 0.8,
+        "context_emphasis": 2.2,
+        "context_affinity": 0.0,
+        "context_gate": True,
+        "detail_senses": 0,
+    },
 }
 
 # What the default recipe comes to under any variant but `lookup`.
@@ -303,6 +310,19 @@ def _with_matching_widths(given: dict[str, Any], defaults: dict[str, Any]) -> di
     return given
 
 
+def _automatic_for_senses(settings: dict[str, Any]) -> dict[str, Any]:
+    is_context, detail = settings["encoder_type"] == "context", settings["detail_senses"]
+    if detail == "auto":
+        learns_alone = settings["teacher"] in ("auto", "") and not settings["reconstruction_weight"]
+        detail = 43 if is_context and settings["selector"] == "pursuit" and learns_alone else 0
+    return {
+        "detail_senses": detail,
+        "context_emphasis": 6.0 if detail else 2.2,
+        "learning_rate": 2e-2 if is_context else 2e-3,
+        "start": "states" if is_context and not detail else "ksvd",
+    }
+
+
 def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> dict[str, Any]:
     """What each setting that may be "auto" then comes to."""
     is_long, is_few = size.words >= _LONG_TEXT * size.texts, size.texts < _FEW_TEXTS
@@ -311,9 +331,7 @@ def _automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> 
     # Each label that stands alone learns only from the few batches that hold it.
     most_steps = 400 if is_long else min(max(10 * size.separate_labels, 750), 1500)
     if settings["family"] == SENSES:
-        if settings["encoder_type"] == "context":
-            return {"learning_rate": 2e-2, "start": "states"}
-        return {"learning_rate": 2e-3, "start": "ksvd"}
+        return _automatic_for_senses(settings)
     # The pretrained network under a fitted output layer is already most of the way there, on texts
     # like the sentences that it has read. Very few texts cannot take any trained network further.
     is_readable, is_very_few = is_in_bundled_space(source), size.texts < _VERY_FEW_TEXTS

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from ..cli import options
+from ..cli.streams import report
 from ..files.text import DEFAULT_ENCODING
 from ..loading import load_tagger
-from ..reports import terminal_senses
-from . import options
-from .streams import report
+from . import terminal
 
 app = Typer(help="Train and use models of word senses.", no_args_is_help=True)
 
@@ -43,7 +43,7 @@ def train(
     device: options.Device = None,
 ) -> None:
     """Train a sense model on unlabelled text."""
-    from ..senses.training.run import train_senses
+    from .training.run import train_senses
 
     train_senses(
         corpus,
@@ -72,7 +72,7 @@ def tag(
 ) -> None:
     """List the senses of each word in context."""
     for tagged in load_tagger(model, device).tag(texts):
-        report(tagged, terminal_senses.tagged_text, as_json)
+        report(tagged, terminal.tagged_text, as_json)
 
 
 @app.command()
@@ -94,7 +94,7 @@ def word(
     result = load_tagger(model, device).word(
         word, input=file, text_column=text_column, encoding=encoding, sheet=sheet, subset=subset
     )
-    view = terminal_senses.word_senses if file is None else terminal_senses.word_uses
+    view = terminal.word_senses if file is None else terminal.word_uses
     report(result, view, as_json)
 
 
@@ -103,4 +103,4 @@ def evaluate(
     model: options.Model, as_json: options.Json = False, device: options.Device = None
 ) -> None:
     """Score a sense model on SCWS and WiC, and on CoarseWSD if HF_RNN_DATA has it."""
-    report(load_tagger(model, device).evaluate(), terminal_senses.evaluation, as_json)
+    report(load_tagger(model, device).evaluate(), terminal.evaluation, as_json)

@@ -6,10 +6,10 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from ..results.senses import Sense, SenseEvaluation, TaggedText, WordSenses
-from .safe_text import printable
-from .terminal import cell, table
-from .wording import counted, interval
+from ..reports.safe_text import printable
+from ..reports.terminal import cell, table
+from ..reports.wording import counted, interval
+from .results import Sense, SenseEvaluation, TaggedText, WordSenses
 
 _SIDE = 45  # The characters shown on each side of a use.
 

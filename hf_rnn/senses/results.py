@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .evaluation import Estimate
+from ..results.evaluation import Estimate
 
 
 @dataclass(frozen=True)
