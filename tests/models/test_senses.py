@@ -205,7 +205,7 @@ def test_detail_follows_a_words_own_senses_and_completes_its_state():
     assert whole.ids.tolist() == [[1, 0, 2, 0]]
     assert whole.weights.sum().item() == pytest.approx(1)
     assert torch.cosine_similarity(whole.mix, state[0]).item() > 0.998
-    # A word without a vector has the senses of its context, and one without either has a finite mix.
+    # A word without a vector has the senses of its context. Without either, its mix is finite.
     assert model.choose(0 * word, torch.tensor([[[0, 0, 1.0]]]), chosen).ids[0, 0] == 2
     assert model.choose(0 * word, 0 * word, chosen).mix.isfinite().all()
 
