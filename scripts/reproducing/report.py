@@ -6,7 +6,7 @@ from measuring.records import publish, share, with_interval
 
 from . import claims, plots, published
 from .chapter3 import CELLS, DELTAS, DEPTHS, ON_ALL_DATA, SWEPT, TITLES, VARIANTS, key
-from .chapter4 import BEST, CHANGES, COPYING_FIGURES, SELECTORS, STARTS, VQ_CHANGES
+from .chapter4 import BEST, CHANGES, COPYING_FIGURES, ON_ALL_TEXT, SELECTORS, STARTS, VQ_CHANGES
 from .chapter5 import STEPS
 from .estimates import (
     DROP,
@@ -33,11 +33,21 @@ _MEASURES = {
 def report(results: Entries) -> None:
     publish("thesis.md", "claims", claims.table(results))
     tables = (_variants, _networks, _subsets, _lexicon, _delta)
-    for table in (*tables, _similarity, _copying, _downstream, _iram, _ablations, _steps):
+    for table in (
+        *tables,
+        _similarity,
+        _copying,
+        _downstream,
+        _all_text,
+        _iram,
+        _ablations,
+        _steps,
+    ):
         publish("thesis.md", table.__name__.lstrip("_"), table(results))
     publish("starters.md", "iram", _our_iram(results))
     publish("starters.md", "scws", _scws(results))
     publish("starters.md", "meanings", _meanings(results))
+    publish("starters.md", "homonyms", _homonyms(results))
     plots.draw(results)
 
 
@@ -142,6 +152,7 @@ def _scws(results: Entries) -> Rows:
     for title, name, part in (
         ("the starter's senses", "4/starter", "scws"),
         ("the same, on the three quarters that chose no setting", "4/starter", "scws_rest"),
+        ("a word's own five senses, without the detail", "4/starter", "own.scws"),
         ("its vectors for the words alone", "4/starter", "scws_static"),
         ("`en_core_web_lg`, half-whitened", "4/baselines", "static"),
         ("plain k-SVD of those, 5 of 2,000 atoms", "4/baselines", "ksvd"),
@@ -151,16 +162,39 @@ def _scws(results: Entries) -> Rows:
 
 
 def _meanings(results: Entries) -> Rows:
-    yield ["accuracy", "the starter's senses"]
+    yield ["accuracy", "the whole mix", "a word's own five senses"]
     for title, path in (
         ("CoarseWSD, test rows", "coarse_wsd"),
         ("WiC, development set", "wic.development"),
         ("WiC, that and the second half of the training pairs", "wic.accuracy"),
         ("the same with shuffled contexts", "wic.shuffled"),
     ):
-        yield [title, _texts(results, "4/starter", path)]
-    differing = results.get("4/starter", {}).get("homonyms", "–")
-    yield ["everyday homonyms whose strongest sense differs", f"{differing} of 30"]
+        yield [title, *(_texts(results, "4/starter", part + path) for part in ("", "own."))]
+
+
+def _homonyms(results: Entries) -> Rows:
+    yield ["pairs of sentences", "in which the strongest sense differs"]
+    for title, path, pairs in (
+        ("two meanings of a word, written before training", "homonyms", 30),
+        ("two meanings of other words, which helped to choose settings", "other_meaning", 40),
+        ("one meaning of those words, where it should not differ", "same_meaning", 40),
+    ):
+        yield [title, f"{results.get('4/starter', {}).get(path, '–')} of {pairs}"]
+
+
+def _all_text(results: Entries) -> Rows:
+    def cell(name: str, path: str) -> str:
+        collapsed = name in results and field(results[name], path) is None
+        return "collapsed" if collapsed else _texts(results, name, path)
+
+    yield ["figure", "thesis", "a tenth of the text", "all of it"]
+    for name, (selector, changes) in ON_ALL_TEXT.items():
+        start = changes.get("start", "ksvd")
+        row = start + "-standardized" * ("standardize_energies" in changes)
+        ours = (cell(n, "scws.all") for n in (f"4/senses/{selector}/{row}", f"4/all-text/{name}"))
+        yield [f"SCWS, `{selector}`, {row}", share(published.TABLE_4_3[selector][start]), *ours]
+    ours = (cell(n, "accuracy") for n in ("4/downstream/sst-binary/vqvae", "4/all-text/downstream"))
+    yield ["SST, a classifier on `vqvae`", share(published.TABLE_4_4["vqvae"][0]), *ours]
 
 
 def _copying(results: Entries) -> Rows:

@@ -1,7 +1,9 @@
 """The `senses` starter's figures, and the context-free baselines that stand beside them."""
 
+import copy
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,14 @@ from hf_rnn.models.batches import map_batches
 from hf_rnn.models.pursuit import mix_of
 from hf_rnn.models.tokenization_word import WordTokenizer
 from hf_rnn.senses.corpus import open_corpus, packed
-from hf_rnn.senses.scoring import correlations, mixes_of, similarities, static_vectors, uses_of
+from hf_rnn.senses.scoring import (
+    correlations,
+    mixes_of,
+    score_senses,
+    similarities,
+    static_vectors,
+    uses_of,
+)
 from hf_rnn.senses.training.ksvd import ksvd, sparse_codes
 from hf_rnn.senses.training.reconstruction import inventory_usage
 from hf_rnn.senses.training.space import plain_table
@@ -31,19 +40,31 @@ def starter() -> dict[str, Any]:
     rest = [pair for index, pair in enumerate(scws().rows["test"]) if index % 4]
     mixes = mixes_of(tagger.model, tagger.tokenizer, uses_of(rest, tagger.tokenizer))
     unseen = asdict(correlations(rest, similarities(mixes)))
-    more = {"scws_rest": unseen, "usage": _usage(tagger), "homonyms": _homonyms(tagger)}
-    return asdict(tagger.evaluate()) | more
+    found = asdict(tagger.evaluate()) | {"scws_rest": unseen}
+    found["homonyms"] = sum(a != b for a, b in _strongest(tagger, "homonyms.txt"))
+    # The first two sentences of each line share a meaning, and the third has another.
+    triples = _strongest(tagger, "homonyms_development.txt")
+    found["other_meaning"] = sum(a != c for a, _, c in triples)
+    found["same_meaning"] = sum(a != b for a, b, _ in triples)
+    return found | {"usage": _usage(tagger), "own": _without_detail(tagger)}
 
 
-def _homonyms(tagger: hf_rnn.SenseTagger) -> int:
-    """In how many pairs of sentences the word in brackets gets another strongest sense."""
+def _strongest(tagger: hf_rnn.SenseTagger, file: str) -> list[list[int]]:
+    """For each line's sentences, the strongest sense of the word in brackets."""
 
-    def strongest(line: str) -> int:
-        (text,) = tagger.tag(line.replace("[", "").replace("]", ""))
-        return next(word.senses[0].id for word in text.words if word.start == line.index("["))
+    def strongest(sentence: str) -> int:
+        (text,) = tagger.tag(sentence.replace("[", "").replace("]", ""))
+        return next(word.senses[0].id for word in text.words if word.start == sentence.index("["))
 
-    lines = (Path(__file__).parent.parent / "measuring/homonyms.txt").read_text().splitlines()
-    return sum(len(set(map(strongest, line.split(" | ")))) == 2 for line in lines)
+    lines = (Path(__file__).parent.parent / "measuring" / file).read_text("utf-8").splitlines()
+    return [list(map(strongest, line.split(" | "))) for line in lines]
+
+
+def _without_detail(tagger: hf_rnn.SenseTagger) -> dict[str, Any]:
+    """The scores of the mix of a word's own senses, which are all that `tag` shows."""
+    model: Any = copy.deepcopy(tagger.model)
+    model.choose = partial(model.choose, with_detail=False)
+    return asdict(score_senses(model, tagger.tokenizer))
 
 
 def baselines() -> dict[str, Any]:
@@ -79,7 +100,8 @@ def _usage(tagger: hf_rnn.SenseTagger) -> dict[str, float]:
     texts = validation_rows(tagger.tokenizer)
 
     def senses(batch: dict[str, torch.Tensor], indices: list[int]) -> list[tuple[np.ndarray, ...]]:
-        output, real = tagger.model(**batch), batch["input_ids"] >= len(SPECIAL_TOKENS)
+        output = tagger.model(**batch, with_detail=False)
+        real = batch["input_ids"] >= len(SPECIAL_TOKENS)
         return [
             (ids[kept].numpy(), weights[kept].numpy())
             for ids, weights, kept in zip(output.sense_ids, output.sense_weights, real, strict=True)
