@@ -32,7 +32,7 @@ _MEASURES = {
 
 def report(results: Entries) -> None:
     publish("thesis.md", "claims", claims.table(results))
-    tables = (_variants, _networks, _subsets, _lexicon, _delta)
+    tables = (_variants, _networks, _subsets, _lexicon, _delta, _similarity)
     for table in (
         *tables,
         _similarity,
