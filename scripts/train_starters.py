@@ -114,7 +114,7 @@ def train_senses(out: Path, **options: Any) -> None:
             texts += allowed(generator.sample(own, min(len(own), count)))
         generator.shuffle(texts)
         write(corpus, "\n".join(texts).encode())
-    settings = {"whitening": 0.0, "ksvd_iterations": 24, "epochs": 0.4}
+    settings = {"whitening": 0.0, "epochs": 0.4}
     hf_rnn.train_senses(corpus, vectors=combined, set=settings, out=out, **options)
 
 
