@@ -18,7 +18,7 @@ from typing import Any
 
 import pandas
 import torch
-from pretrained import DISTILBERT, DISTILLED_IRAM, MINILM
+from pretrained import IRAM_ON_PHRASES, MINILM
 from pretraining import groups, reviews
 from pretraining.cache import write
 from pretraining.files import texts_in
@@ -37,6 +37,7 @@ from hf_rnn.files.columns import Columns
 from hf_rnn.files.model_folders import SEEN_FILE
 from hf_rnn.hub.cards import without_path
 from hf_rnn.senses.training.space import plain_table
+from hf_rnn.tasks.examples import Example
 
 # So many texts can tune the word vectors, and need little dropout. Light penalties leave room for
 # negation and contrast.
@@ -54,11 +55,19 @@ SENTIMENT = {
     "max_copies": 0,
     "tune": "always",
 }
+IRAM = {**IRAM_ON_PHRASES, "embedding_rate": 1.0, "embedding_dropout": 0.3, "dropout": 0.1}
 SPACY_MODEL = "en_core_web_lg"
 # So many lines of each source: paragraphs, whole reviews, or sentences.
 SENSE_TEXTS = {"wikipedia": 40_000, "clothing": 12_000, "hotel_reviews": 20_000}
 SENSE_TEXTS |= dict.fromkeys(("self_dialogue", "tatoeba", "topical_chat", "common_voice"), 40_000)
 SENSE_TEXTS |= dict.fromkeys(("schema_guided", "multidogo", "ubuntu_chat", "go_emotions"), 15_000)
+
+
+def save(examples: list[Example], path: Path) -> None:
+    """As a table, with each word for a group of people swapped for a random one of its kind."""
+    table = pandas.DataFrame(examples)[["text", "label"]]
+    table["text"] = table.text.map(partial(groups.at_random, generator=random.Random(0)))
+    write(path, table.to_csv(index=False).encode())
 
 
 def train_sentiment(out: Path, **options: Any) -> None:
@@ -67,9 +76,7 @@ def train_sentiment(out: Path, **options: Any) -> None:
     if not data.exists():
         rated = treebank.training() + reviews.whole_reviews()
         made = reviews.on_films() + reviews.on_other_things() + reviews.with_emoji(2_000)
-        table = pandas.DataFrame(rated + made)[["text", "label"]]
-        table["text"] = table.text.map(partial(groups.at_random, generator=random.Random(0)))
-        write(data, table.to_csv(index=False).encode())
+        save(rated + made, data)
     valid = pandas.DataFrame(treebank.validation())
     if not ((first := out.with_name(f"{out.name}-first")) / "config.json").exists():
         hf_rnn.train(data, valid=valid, set=SENTIMENT, out=first, **options)
@@ -86,6 +93,14 @@ def train_sentiment(out: Path, **options: Any) -> None:
     pandas.concat(parts)[["text", "label"]].dropna().to_csv(data, index=False)
     settings = SENTIMENT | {"epochs": 1, "learning_rate": 1.5e-3, "evaluations": 1}
     hf_rnn.train(data, valid=valid, from_=first, set=settings, out=out, **options)
+
+
+def train_iram(out: Path, **options: Any) -> None:
+    treebank = Source("sst2-phrases", Columns())
+    if not (data := out.parent / "sst2-phrases-and-film-sentences.csv").exists():
+        save(treebank.training() + reviews.on_films(), data)
+    valid = pandas.DataFrame(treebank.validation())
+    hf_rnn.train(data, valid=valid, recipe="iram", set=IRAM, out=out, **options)
 
 
 def train_senses(out: Path, **options: Any) -> None:
@@ -120,9 +135,7 @@ def train_senses(out: Path, **options: Any) -> None:
 
 STARTERS: dict[str, Callable[..., object]] = {
     "sentiment": train_sentiment,
-    "sentiment-iram": partial(
-        hf_rnn.train, "sst2-phrases", recipe="iram", teacher=DISTILBERT, set=DISTILLED_IRAM
-    ),
+    "sentiment-iram": train_iram,
     "senses": train_senses,
 }
 MAX_BYTES = 20_000_000

@@ -11,6 +11,7 @@ import hf_rnn
 from hf_rnn.core.errors import InputError
 from hf_rnn.senses.training.ksvd import ksvd
 from hf_rnn.senses.training.reconstruction import inventory_usage, reconstruction
+from hf_rnn.senses.training.space import without_frequency
 from hf_rnn.senses.training.teacher import word_states
 from tests.support import QUICK_SENSES, tiny_encoder, write_vectors
 
@@ -104,6 +105,12 @@ def test_the_context_encoder_tells_two_banks_apart_with_no_teacher(
     assert last[f"{losses[-1]}_loss"] < first[f"{losses[-1]}_loss"]
     texts = hf_rnn.load(tmp_path / "out").tag([" ".join(["bank", *topic]) for topic in TOPICS])
     assert len({text.words[0].senses[0].id for text in texts}) == 2
+
+
+def test_the_direction_of_frequent_words_is_taken_out_of_every_row():
+    table = torch.tensor([[0.0, 0], [5, 0], [3, 4], [3, -4]])
+    found = without_frequency(table, torch.tensor([1, 100, 1, 1]))
+    torch.testing.assert_close(found, torch.tensor([[0.0, 0], [0, 0], [0, 5], [0, -5]]))
 
 
 def test_the_generators_own_loss_makes_the_senses_carry_the_words(corpus, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from datasets import Dataset
 from transformers import set_seed
 
@@ -33,7 +34,7 @@ from ...training.recipes import Recipe, SenseTraining, load_recipe
 from ..corpus import frequent_count, open_corpus, packed, word_counts
 from ..tagger import SenseTagger
 from .plot import sense_training
-from .space import TeacherSpace, plain_table
+from .space import TeacherSpace, plain_table, without_frequency
 from .starts import start_inventory
 from .teacher import states_of, with_teacher_states
 from .trainer import PackedText, SenseTrainer
@@ -105,19 +106,20 @@ def _run(
 
     set_seed(seed)
     width, space, kept_shares = plan.model["embedding_size"], None, None
+    uses = np.array([max(counts[word], 1) for word in [*SPECIAL_TOKENS, *words]])
     if settings.teacher:
         some = rows[:: max(len(rows) // 1000, 1)]
         space = TeacherSpace(
             words, found, width, settings, states_of(some["positions"], some["states"])
         )
     elif not plan.model["reconstruction_weight"]:
-        uses = np.array([max(counts[word], 1) for word in [*SPECIAL_TOKENS, *words]])
         kept_shares = np.sqrt(frequent_count(counts) / uses)
     table = space.table if space else plain_table(words, found, width, settings.whitening)
     if plan.model["encoder_type"] == "context":
-        table[: len(SPECIAL_TOKENS)] = (
-            0  # A random vector would be noise in its neighbours' contexts.
-        )
+        # A random vector would be noise in its neighbours' contexts.
+        table[: len(SPECIAL_TOKENS)] = 0
+    if plan.model["detail_senses"]:
+        table = without_frequency(table, torch.from_numpy(uses))
     tokenizer = WordTokenizer(
         words=words,
         language=language,

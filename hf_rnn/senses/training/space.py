@@ -19,6 +19,16 @@ def plain_table(words: Sequence[str], found: Vectors, width: int, whitening: flo
     return torch.cat([special_rows(width), word_rows(words, found, space, width)])
 
 
+def without_frequency(table: Tensor, uses: Tensor) -> Tensor:
+    """The table without the direction that frequent words share, with its rows as long as before.
+
+    Every context leans that way, so a sense that lay there would fit them all.
+    """
+    shared = torch.nn.functional.normalize(uses.float().sqrt() @ table, dim=0)
+    rest = torch.nn.functional.normalize(table - torch.outer(table @ shared, shared))
+    return rest * table.norm(dim=1, keepdim=True)
+
+
 class TeacherSpace:
     """A word's static vector beside the teacher's, cut down to the model's width.
 

@@ -314,7 +314,7 @@ def _automatic_for_senses(settings: dict[str, Any]) -> dict[str, Any]:
     is_context, detail = settings["encoder_type"] == "context", settings["detail_senses"]
     if detail == "auto":
         learns_alone = settings["teacher"] in ("auto", "") and not settings["reconstruction_weight"]
-        detail = 48 if is_context and settings["selector"] == "pursuit" and learns_alone else 0
+        detail = 56 if is_context and settings["selector"] == "pursuit" and learns_alone else 0
     return {
         "detail_senses": detail,
         "context_emphasis": 11.0 if detail else 2.2,
