@@ -12,12 +12,13 @@ from ..reports.wording import counted, interval
 from .results import Sense, SenseEvaluation, TaggedText, WordSenses
 
 _SIDE = 45  # The characters shown on each side of a use.
+_MOST_SENSES = 5  # Those shown for each word of a text.
 
 
 def tagged_text(result: TaggedText) -> Table:
     senses = table("word", "weight", "sense", "nearest words", left=("nearest words",))
     for word in result.words:
-        for place, sense in enumerate(word.senses):
+        for place, sense in enumerate(word.senses[:_MOST_SENSES]):
             name = Text() if place else cell(word.text)
             senses.add_row(name, *_sense(sense), style="dim" if place else None)
     return senses

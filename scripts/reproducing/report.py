@@ -152,7 +152,7 @@ def _scws(results: Entries) -> Rows:
     for title, name, part in (
         ("the starter's senses", "4/starter", "scws"),
         ("the same, on the three quarters that chose no setting", "4/starter", "scws_rest"),
-        ("a word's own eight senses, without the detail", "4/starter", "own.scws"),
+        ("a word's own senses, without the detail", "4/starter", "own.scws"),
         ("its vectors for the words alone", "4/starter", "scws_static"),
         ("`en_core_web_lg`, half-whitened", "4/baselines", "static"),
         ("plain k-SVD of those, 5 of 2,000 atoms", "4/baselines", "ksvd"),
@@ -162,7 +162,7 @@ def _scws(results: Entries) -> Rows:
 
 
 def _meanings(results: Entries) -> Rows:
-    yield ["accuracy", "the whole mix", "a word's own eight senses"]
+    yield ["accuracy", "the whole mix", "a word's own senses"]
     for title, path in (
         ("CoarseWSD, test rows", "coarse_wsd"),
         ("WiC, development set", "wic.development"),

@@ -101,11 +101,14 @@ def test_the_starter_gives_homonyms_different_top_senses(starter, word, first, s
     assert len(tops) == 2
 
 
-def test_the_context_can_bring_senses_that_a_word_lacks_alone(starter):
+def test_the_context_chooses_among_the_senses_that_a_word_has_alone(starter):
     sentence = "She sat on the river bank"
     (together,), (alone,) = starter.tag(sentence), starter.tag("bank")
-    bank = together.words[5].senses
-    assert bank[0].id not in {sense.id for sense in alone.words[0].senses}
+    bank, own = together.words[5].senses, [sense.id for sense in alone.words[0].senses]
+    assert {sense.id for sense in bank} == set(own)
+    assert bank[0].id != own[0]
+    assert "river" in bank[0].neighbours
+    assert sum(sense.weight for sense in bank) == pytest.approx(1)
     assert "the" in together.words[3].senses[0].neighbours
     output = starter.model(**starter.tokenizer(sentence, return_tensors="pt"))
     assert output.sense_ids[0, 5, 0] == bank[0].id

@@ -314,9 +314,10 @@ def _automatic_for_senses(settings: dict[str, Any]) -> dict[str, Any]:
     is_context, detail = settings["encoder_type"] == "context", settings["detail_senses"]
     if detail == "auto":
         learns_alone = settings["teacher"] in ("auto", "") and not settings["reconstruction_weight"]
-        detail = 56 if is_context and settings["selector"] == "pursuit" and learns_alone else 0
+        detail = 52 if is_context and settings["selector"] == "pursuit" and learns_alone else 0
     return {
         "detail_senses": detail,
+        "senses_per_word": 12 if detail else 5,
         "context_emphasis": 11.0 if detail else 2.2,
         "learning_rate": 2e-2 if is_context else 2e-3,
         "start": "states" if is_context and not detail else "ksvd",
