@@ -55,7 +55,12 @@ SENTIMENT = {
     "max_copies": 0,
     "tune": "always",
 }
-IRAM = {**IRAM_ON_PHRASES, "embedding_rate": 1.0, "embedding_dropout": 0.3, "dropout": 0.1}
+IRAM = IRAM_ON_PHRASES | {
+    "embedding_rate": 1.0,
+    "embedding_dropout": 0.3,
+    "dropout": 0.1,
+    "summary_weight": 0.1,
+}
 SPACY_MODEL = "en_core_web_lg"
 # So many lines of each source: paragraphs, whole reviews, or sentences.
 SENSE_TEXTS = {"wikipedia": 40_000, "clothing": 12_000, "hotel_reviews": 20_000}
@@ -97,8 +102,8 @@ def train_sentiment(out: Path, **options: Any) -> None:
 
 def train_iram(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    if not (data := out.parent / "sst2-phrases-and-film-sentences.csv").exists():
-        save(treebank.training() + reviews.on_films(), data)
+    if not (data := out.parent / "sst2-phrases-and-film-reviews.csv").exists():
+        save(treebank.training() + reviews.whole_reviews() + reviews.on_films(), data)
     valid = pandas.DataFrame(treebank.validation())
     hf_rnn.train(data, valid=valid, recipe="iram", set=IRAM, out=out, **options)
 

@@ -25,11 +25,14 @@ ABOUT = {
     "(MIT) labelled reviews of clothes and hotels, chat and negations, out of the bundled vectors' "
     "own sources. Words for groups of people were swapped at random. It never "
     "saw the customer reviews.",
-    "sentiment-iram": f"{_SENTIMENT} Its teacher (Apache-2.0) labelled the same phrases for it.",
-    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0), with no sense "
-    "labels. Its word vectors join spaCy's `en_core_web_lg` (CC0), `all-MiniLM-L6-v2` (Apache-2.0) "
-    "and those that `hf_rnn` bundled up to format 2, which were tuned partly on IMDb reviews and "
-    "tweets that have no open licence.",
+    "sentiment-iram": f"{_SENTIMENT} It also learnt from sentences that DistilBERT (Apache-2.0) "
+    "labelled, out of IMDb's training reviews (Maas et al. 2011) and the subjectivity data (Pang "
+    "and Lee 2004), which state no licence either. Words for groups of people were swapped at "
+    "random.",
+    "senses": "It learnt from English Wikipedia (by its contributors, CC BY-SA 3.0) and from the "
+    "openly licensed reviews and dialogues that `hf_rnn`'s bundled vectors read, whose README "
+    "credits each. It saw no sense labels. Its word vectors join the bundled ones, spaCy's "
+    "`en_core_web_lg` (CC0) and `all-MiniLM-L6-v2` (Apache-2.0).",
 }
 
 

@@ -22,6 +22,8 @@ class IRAMConfig(WordModelConfig):
             √width. The thesis does neither, but a cell state grows with the text, and on long
             ones each step then attends to a single word and stops learning where to look.
         overlap_weight: γ of eq. 5.3.
+        summary_weight: The weight of our own penalty on later steps that attend to summaries and
+            not to words. Without it they may only pass the first summary on.
         maxout_size: The width of a maxout layer.
         maxout_layers: Maxout layers before the final linear one.
         maxout_pool: Linear pieces in each maxout unit.
@@ -53,3 +55,4 @@ class IRAMConfig(WordModelConfig):
     dropout: Share = 0.0
     stand_ins: bool = False
     integration_steps: Positive = 50
+    summary_weight: Weight = 0.0

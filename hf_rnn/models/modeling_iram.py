@@ -186,10 +186,14 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             overlap = attention_overlap(encoded.attentions[0].float()).mean()
             terms["task"] = task_loss(logits, labels, self.config)
             terms["overlap"] = self.config.overlap_weight * overlap
+            if self.config.summary_weight:
+                words = encoded.last_hidden_state.size(1)
+                on_summaries = encoded.attentions[0][:, :, words:].float().sum(2)
+                terms["summaries"] = self.config.summary_weight * on_summaries.square().mean()
 
         wants_attention = self.model.wants("output_attentions", output_attentions)
         return ClassifierOutput(
-            loss=terms["task"] + terms["overlap"] if terms else None,
+            loss=torch.stack(list(terms.values())).sum() if terms else None,
             logits=logits,
             hidden_states=encoded.hidden_states,
             attentions=encoded.attentions if wants_attention else None,
