@@ -73,13 +73,17 @@ def loaders(names: Iterable[str], data: str) -> dict[str, Any]:
 
 def speed(results: Results) -> None:
     def measure(texts: str) -> dict[str, Any]:
-        names = [*CONTENDERS, *OTHER_STARTERS] if texts == "sst2" else CONTENDERS
         threads = (1, 2) if texts == "sst2" else (1,)
-        return timing.speeds(loaders(names, TIMED[texts][1]), unseen_texts(texts), threads)
+        return timing.speeds(loaders(CONTENDERS, TIMED[texts][1]), unseen_texts(texts), threads)
 
     for texts in TIMED:
         results.fill(f"speed/{texts}", measure, texts)
     results.fill("kernel", chosen)
+
+
+def starters(results: Results) -> None:
+    timed = loaders([*OTHER_STARTERS, "DistilBERT"], TIMED["sst2"][1])
+    results.fill("speed/starters", timing.speeds, timed, unseen_texts("sst2"), (1,))
 
 
 def corpora(results: Results) -> None:
@@ -122,6 +126,7 @@ def commands(results: Results) -> None:
 STAGES: dict[str, Callable[[Results], None]] = {
     "accuracy": accuracy,
     "speed": speed,
+    "starters": starters,
     "corpora": corpora,
     "explaining": explaining,
     "footprint": footprints,

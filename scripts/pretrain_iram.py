@@ -25,7 +25,9 @@ from torch.nn.functional import normalize
 from hf_rnn.core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from hf_rnn.data.vectors import bundled
 from hf_rnn.data.vocabulary import WordCounts
+from hf_rnn.models.penalties import attention_on_summaries
 from hf_rnn.models.torch_predictor import TorchPredictor
+from hf_rnn.training.loop.trainer import uses_bf16
 from hf_rnn.training.recipes import load_recipe
 from hf_rnn.training.starts.new import assemble, new_classifier
 
@@ -76,6 +78,7 @@ def pretrained(
     updates: int,
     batch_words: int,
     saved: Path,
+    summary_weight: float = 0.0,
 ) -> Any:
     """`steps` are those of attention. `saved` holds the state of an unfinished run."""
     torch.manual_seed(seed)
@@ -89,11 +92,12 @@ def pretrained(
     def loss_of(step: int, rows: Tensor, ids: Tensor) -> Tensor:
         ids = ids.to(device)
         given = {"input_ids": ids, "stand_in_ids": torch.zeros_like(ids).unsqueeze(-1)}
-        with torch.autocast(device, torch.bfloat16):
+        with torch.autocast(device, torch.bfloat16, uses_bf16("auto")):
             with torch.no_grad():
                 wanted = teacher.model(**given, vote_ids=ids, output_summary=True).summary @ metric
-            found = student(**given, char_ids=spellings[ids]).logits
-        errors = (found.float() - normalize(wanted.float())).square().sum(1)
+            found = student(**given, char_ids=spellings[ids], output_attentions=True)
+        errors = (found.logits.float() - normalize(wanted.float())).square().sum(1)
+        errors = errors + summary_weight * attention_on_summaries(found.attentions[0].float())
         return errors.mean() * ids.numel() / batch_words
 
     descend(student, loss_of, batches(*texts, batch_words, seed), TRAINING, updates, saved)

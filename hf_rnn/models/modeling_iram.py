@@ -15,7 +15,7 @@ from .distinct_words import distinct_words
 from .highway import Highway
 from .maxout import Maxout
 from .modeling_base import WordEncoder, WordPreTrainedModel
-from .penalties import attention_overlap
+from .penalties import attention_on_summaries, attention_overlap
 from .recurrent import BidirectionalLayer
 from .recursive_attention import RecursiveAttention
 
@@ -187,9 +187,8 @@ class IRAMForSequenceClassification(WordPreTrainedModel):
             terms["task"] = task_loss(logits, labels, self.config)
             terms["overlap"] = self.config.overlap_weight * overlap
             if self.config.summary_weight:
-                words = encoded.last_hidden_state.size(1)
-                on_summaries = encoded.attentions[0][:, :, words:].float().sum(2)
-                terms["summaries"] = self.config.summary_weight * on_summaries.square().mean()
+                passing_on = attention_on_summaries(encoded.attentions[0].float()).mean()
+                terms["summaries"] = self.config.summary_weight * passing_on
 
         wants_attention = self.model.wants("output_attentions", output_attentions)
         return ClassifierOutput(

@@ -51,3 +51,9 @@ def attention_overlap(attention: Tensor) -> Tensor:
     all_pairs = attention.sum(1).square().sum(-1)
     same_step = attention.square().sum((1, 2))
     return (all_pairs - same_step) / (2 * attention.size(1))
+
+
+def attention_on_summaries(attention: Tensor) -> Tensor:
+    """The mean over IRAM's steps of the squared share that each gives to summaries, `(batch,)`."""
+    words = attention.size(2) - attention.size(1) + 1
+    return attention[:, :, words:].sum(2).square().mean(1)

@@ -10,7 +10,7 @@ class Sense:
     """
     Attributes:
         id: The sense's row in the inventory.
-        weight: Its share of the word's mix.
+        weight: Its share of the mix of the word's own senses.
         neighbours: The words whose vectors are nearest to it, which serve as its name.
     """
 

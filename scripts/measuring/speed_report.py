@@ -132,7 +132,7 @@ def _commands(entries: Entries) -> Rows:
 
 
 def _starters(entries: Entries) -> Rows:
-    figures = entries["speed/sst2"]
+    figures = entries["speed/starters"]
     yield ["", "sentences a second", "against DistilBERT", "one sentence alone, ms"]
     for name in OTHER_STARTERS:
         own = figures[name]

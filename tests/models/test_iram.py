@@ -53,6 +53,14 @@ def test_overlap_sums_the_products_of_different_steps_over_twice_the_steps():
     assert attention_overlap(attention).item() == pytest.approx(2 * (0.5 * 0.2) / (2 * 2))
 
 
+def test_the_summary_penalty_is_the_mean_squared_share_on_summaries():
+    model = tiny_model("iram", summary_weight=0.5, ngram_size=0, steps=3)
+    model.model.attention.bilinear.weight.data.zero_()  # Each step attends evenly.
+    output = model(torch.tensor([[5, 6, 0]]), labels=torch.tensor([0]))
+    assert output.loss_terms["summaries"].item() == pytest.approx(0.5 * (1 / 9 + 1 / 4) / 3)
+    torch.testing.assert_close(output.loss, sum(output.loss_terms.values()))
+
+
 def test_the_loss_holds_gamma_times_the_overlap():
     model = tiny_model("iram", overlap_weight=0.5, ngram_size=0)
     output = model(torch.tensor([[5, 6, 7]]), labels=torch.tensor([0]), output_attentions=True)
