@@ -102,8 +102,8 @@ def train_sentiment(out: Path, **options: Any) -> None:
 
 def train_iram(out: Path, **options: Any) -> None:
     treebank = Source("sst2-phrases", Columns())
-    if not (data := out.parent / "sst2-phrases-and-film-reviews.csv").exists():
-        save(treebank.training() + reviews.whole_reviews() + reviews.on_films(), data)
+    if not (data := out.parent / "sst2-phrases-and-film-sentences.csv").exists():
+        save(treebank.training() + reviews.on_films(), data)
     valid = pandas.DataFrame(treebank.validation())
     hf_rnn.train(data, valid=valid, recipe="iram", set=IRAM, out=out, **options)
 
