@@ -13,7 +13,7 @@ from hf_rnn.senses.training.ksvd import ksvd
 from hf_rnn.senses.training.reconstruction import inventory_usage, reconstruction
 from hf_rnn.senses.training.space import without_frequency
 from hf_rnn.senses.training.teacher import word_states
-from tests.support import QUICK_SENSES, tiny_encoder, write_vectors
+from tests.support import QUICK, QUICK_SENSES, tiny_encoder, write_vectors
 
 TOPICS = [["river", "shore", "water", "fish"], ["money", "loan", "cash", "debt"]]
 WORDS = ["bank", *TOPICS[0], *TOPICS[1]]
@@ -198,3 +198,11 @@ def test_standardized_energies_keep_a_uniform_start_from_collapsing(corpus, tmp_
     assert standardized["usage_perplexity"] > 2 * plain["usage_perplexity"]
     assert standardized["accuracy"] > plain["accuracy"]
     assert hf_rnn.load(tmp_path / "True").tag("bank")[0].words[0].senses
+
+
+def test_a_sense_model_passes_no_labels_on_to_a_classifier(corpus, tmp_path, caplog):
+    train(corpus, tmp_path / "senses", write_vectors(tmp_path / "v.txt", WORDS, width=16))
+    data = corpus.add_column("label", ["LABEL_0", "money"] * 200)
+    model = hf_rnn.train(data, from_=tmp_path / "senses", out=tmp_path / "model", set=QUICK)
+    assert sorted(model.predict("river bank")[0].scores) == ["LABEL_0", "money"]
+    assert "LABEL_1" not in caplog.text

@@ -71,7 +71,7 @@ class TrainingData:
     @property
     def inherited_labels(self) -> list[str]:
         """Those whose outputs come from the model that `--from` names. They stand first."""
-        old = self.start.predictor.labels if self.start else None
+        old = self.start.labels if self.start else None
         is_alike = old is not None and type(old) is self.task.labels
         return [label for label in self.labels if old and is_alike and label in old.names]
 
@@ -109,7 +109,7 @@ def read_training_data(
     start = None if options.from_ is None else Start.named(options.from_)
     old = start.predictor if start else None
     columns = columns.for_model(old.config) if old else columns
-    task = task_to_train(options.multi_label, options.regression, old.labels if old else None)
+    task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
     if not (parts := parts_of(data)) and not options.labels:
         raise InputError("Give labelled texts as DATA, or the labels' names with --labels.")
     source = None if options.vectors is None else vectors.locate(options.vectors)
@@ -122,7 +122,12 @@ def read_training_data(
     for each in sources:
         examples = with_later_labels(examples, each.training())
     labels, examples = settled_labels(
-        task, examples, options.labels, old.labels if old else None, ", ".join(names), columns.label
+        task,
+        examples,
+        options.labels,
+        start.labels if start else None,
+        ", ".join(names),
+        columns.label,
     )
     given = [] if valid is False else _validation(sources, valid, columns, task, list(labels))
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])

@@ -116,11 +116,11 @@ class Rows:
         labels = [_labels_of([self.examples[row] for row in rows]) for rows in (rest, training)]
         if 2 * len(rest) >= len(training) and labels[0] == labels[1]:
             if copies := len(training) - len(rest):
-                logger.info("Left out %s that repeat a validation text.", counted_rows(copies))
+                logger.info("Left out %s for repeating a validation text.", counted_rows(copies))
             return rest, given
         fresh = given[~np.isin(self.groups[given], self.groups[training])]
         copies = len(given) - len(fresh)
-        logger.info("Not validating on %s that repeat a training text.", counted_rows(copies))
+        logger.info("Not validating on %s, for repeating a training text.", counted_rows(copies))
         return training, fresh
 
     def _thinned(self, rows: np.ndarray, most: int) -> np.ndarray:

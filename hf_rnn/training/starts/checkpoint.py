@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from ...core.errors import InputError
+from ...core.labels import Labels
 from ...core.settings import FORMAT_VERSION
 from ...core.word_reader import SPECIAL_TOKENS, WordReader
 from ...data import vectors, vocabulary
@@ -60,6 +61,11 @@ class Start:
         lacks = is_classifier and bool(had_lacked or not (folder / SEEN_FILE).is_file())
         settings = inherited_settings(folder) if is_classifier else {}
         return cls(predictor, seen_texts(folder), lacks, settings)
+
+    @property
+    def labels(self) -> Labels | None:
+        """A sense model has none, though transformers gives its config two."""
+        return self.predictor.labels if hasattr(self.predictor.model, "classifier") else None
 
 
 def extended_classifier(

@@ -42,7 +42,7 @@ def recipe_for(
     """
     asked, refused = options.settings, dict.fromkeys(task.refused_settings, 0.0)
     fits_head |= asked.get("tune") == "never" or asked.get("epochs") == asked.get("min_steps") == 0
-    if start and type(start.predictor.labels) is task.labels:
+    if start and type(start.labels) is task.labels:
         fits_head |= start.predictor.config.get("negative_slope") == 1
     defaults: dict[str, Any] = {**task.recipe, **({} if fits_head else task.tuning_recipe)}
     own: dict[str, Any]
