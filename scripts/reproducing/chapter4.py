@@ -75,7 +75,7 @@ def downstream(data: str, selector: str) -> Run:
     if selector == "starter":
         settings = {**settings, "embedding_size": 192, "hidden_size": 96}
     below = "senses" if selector == "starter" else run(selector)
-    return Run(f"4/downstream/{data}/{selector}", data, "thesis-ch3", settings, senses=below)
+    return Run(f"4/downstream/{data}/{selector}", data, "thesis-ch3", settings, start=below)
 
 
 def grid() -> Grid:
@@ -88,7 +88,7 @@ def grid() -> Grid:
     classifiers = [downstream("sst-binary", selector) for selector in (*SELECTORS, "starter")]
     classifiers.append(downstream("imdb-short", BEST))
     on_vqvae = downstream("sst-binary", "vqvae")
-    classifiers.append(replace(on_vqvae, name="4/all-text/downstream", senses=on_all_text("vqvae")))
+    classifiers.append(replace(on_vqvae, name="4/all-text/downstream", start=on_all_text("vqvae")))
     static = {
         f"4/downstream/{d}/static": chapter3.run(d, "base") for d in ("sst-binary", "imdb-short")
     }

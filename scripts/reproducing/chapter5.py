@@ -43,6 +43,10 @@ OURS: dict[str, tuple[str, dict[str, Any], tuple[int, ...]]] = {
     "imdb": ("imdb", {"evaluations": 4}, (0,)),
 }
 
+# The starter has read SST's phrases twice already, and it keeps its own vocabulary.
+FROM_STARTER = {key: value for key, value in IRAM_ON_PHRASES.items() if key != "vocab_size"}
+FROM_STARTER |= {"epochs": 1, "learning_rate": 1.5e-3, "evaluations": 4, "word_budget": 0}
+
 
 def run(change: str, seed: int = 0) -> Run:
     return Run(f"5/{change}/{seed}", "sst2-phrases", "thesis-ch5", BUDGET | CHANGES[change], seed)
@@ -59,6 +63,8 @@ def grid() -> Grid:
         for name, (data, settings, seeds) in OURS.items()
         for seed in seeds
     ]
+    tuning = ("sst5-phrases", "iram", FROM_STARTER)
+    runs += [Run(f"5/ours/sst5-from/{seed}", *tuning, seed, "sentiment-iram") for seed in SEEDS]
     return {**{each.name: partial(accuracy, each) for each in runs}, "5/overlap": overlap}
 
 

@@ -136,6 +136,7 @@ def _our_iram(results: Entries) -> Rows:
     for name, title, theirs in (
         ("sst2", "SST-2", 0.901),
         ("sst5", "SST-5", 0.537),
+        ("sst5-from", "SST-5, `--from sentiment-iram`", 0.537),
         ("imdb", "IMDb", 0.912),
     ):
         if found := [v["accuracy"]["value"] for k, v in results.items() if f"5/ours/{name}/" in k]:

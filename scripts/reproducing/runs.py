@@ -25,7 +25,7 @@ class Run:
     """
     Attributes:
         data: A benchmark, or `WIKI` for a sense model.
-        senses: The sense model that a classifier stands on, in place of word vectors.
+        start: The classifier or the sense model to start from, in place of word vectors.
     """
 
     name: str
@@ -33,14 +33,14 @@ class Run:
     recipe: str
     settings: Mapping[str, Any]
     seed: int = 0
-    senses: "Run | str | None" = None
+    start: "Run | str | None" = None
     vectors: str | None = VECTORS
 
     def folder(self) -> Path:
         """Where the model is, once it has been trained or an unfinished run completed."""
         out = Path("runs", "thesis", self.name)
         if not (out / "config.json").exists():
-            below = self.senses.folder() if isinstance(self.senses, Run) else self.senses
+            below = self.start.folder() if isinstance(self.start, Run) else self.start
             train: Any = hf_rnn.train_senses if self.data == WIKI else hf_rnn.train
             train(
                 self.data,

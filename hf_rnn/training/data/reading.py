@@ -107,9 +107,9 @@ def read_training_data(
     """`valid` is False to leave even the data's own validation split unread."""
     check_seed(options.seed)
     start = None if options.from_ is None else Start.named(options.from_)
-    old = start.predictor if start else None
+    old, old_labels = (start.predictor, start.labels) if start else (None, None)
     columns = columns.for_model(old.config) if old else columns
-    task = task_to_train(options.multi_label, options.regression, start.labels if start else None)
+    task = task_to_train(options.multi_label, options.regression, old_labels)
     if not (parts := parts_of(data)) and not options.labels:
         raise InputError("Give labelled texts as DATA, or the labels' names with --labels.")
     source = None if options.vectors is None else vectors.locate(options.vectors)
@@ -122,12 +122,7 @@ def read_training_data(
     for each in sources:
         examples = with_later_labels(examples, each.training())
     labels, examples = settled_labels(
-        task,
-        examples,
-        options.labels,
-        start.labels if start else None,
-        ", ".join(names),
-        columns.label,
+        task, examples, options.labels, old_labels, ", ".join(names), columns.label
     )
     given = [] if valid is False else _validation(sources, valid, columns, task, list(labels))
     extra = [] if unlabelled is None else _unlabelled(unlabelled, columns, [*examples, *given])
