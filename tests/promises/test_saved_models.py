@@ -28,6 +28,7 @@ def test_the_current_format_has_a_saved_model_of_each_kind():
         *FAMILIES,
         "senses",
         "context-senses",
+        "detail-senses",
         "multi-label",
         "regression",
         "familiarity",

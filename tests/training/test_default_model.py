@@ -103,7 +103,13 @@ def test_fine_tuning_finds_the_bundled_vectors_again(reviews_csv, tmp_path, capl
 
 def test_a_model_of_the_earlier_bundled_vectors_gets_none_of_todays(tmp_path, caplog):
     rows = [row | {"text": f"{row['text']} tripod zither"} for row in reviews(20)]
-    tuned = hf_rnn.train(rows, from_="sentiment-iram", out=tmp_path, set=UNTRAINED)
+    earlier = hf_rnn.load("sentiment-iram")
+    earlier.model.config.vector_source = "english"
+    table = earlier.model.get_input_embeddings().weight
+    table.data = table.data.flip(1)  # Those vectors lay in another space.
+    for part in (earlier.model, earlier.tokenizer):
+        part.save_pretrained(tmp_path / "earlier")
+    tuned = hf_rnn.train(rows, from_=tmp_path / "earlier", out=tmp_path / "tuned", set=UNTRAINED)
     assert tuned.model.config.vector_source == "english"
     assert tuned.model.config.trainable_words > 0
     assert "trainable rows" in caplog.text

@@ -123,7 +123,8 @@ def test_each_kind_of_secret_is_one_word_that_reads_alike():
     spans = tokenizer.reader.spans_of(text, forms)
     assert [text[slice(*spans[place])] for place in (1, 4)] == ["A.B@x.co.uk", "https://x.io/r?t=1"]
     assert tokenizer.tokenize(text) == forms
-    assert "<EMAIL>" not in hf_rnn.load("sentiment-iram").tokenizer.tokenize(text)
+    earlier = hf_rnn.load(ROOT / "tests/promises/format-2/iram")
+    assert "<EMAIL>" not in earlier.tokenizer.tokenize(text)
 
 
 def test_the_vocabulary_the_votes_and_tuned_vectors_do_not_show_what_two_texts_held(tmp_path):
