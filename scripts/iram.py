@@ -34,8 +34,6 @@ from hf_rnn.models.torch_predictor import TorchPredictor
 
 FEW = ("banking77", "tweet_emotion", "customer_reviews", "subjectivity", "ag_news")
 SEEDS, UPDATES, BATCH_WORDS = range(6), 300, 3_000
-# The steps and the `summary_weight` of each kind of network.
-NETWORKS = {"1": (1, 0.0), "3": (3, 0.0), "3-on-words": (3, 0.1)}
 KINDS = {"negated": ("not", "n't", "never", "no"), "contrastive": ("but", "although", "yet")}
 
 
@@ -67,7 +65,7 @@ def explaining() -> dict[str, Any]:
     return found
 
 
-def with_steps(network: str, seed: int) -> dict[str, float]:
+def with_steps(steps: int, seed: int) -> dict[str, float]:
     """Pretrain on negation and contrast alone, and fit a regression to the frozen summaries."""
     teacher = default_network()
     (ids, lengths), words = lessons(teacher.reader), [w for own in KINDS.values() for w in own]
@@ -75,9 +73,8 @@ def with_steps(network: str, seed: int) -> dict[str, float]:
     has_one = torch.zeros(len(lengths), dtype=torch.bool)
     has_one[owners[torch.isin(ids, torch.tensor([teacher.reader.ids[w] for w in words]))]] = True
     texts = ids[has_one[owners]], lengths[has_one]
-    saved = CACHE / f"iram-negation-{network}-{seed}.pt"
-    steps, penalty = NETWORKS[network]
-    student = pretrained(teacher, texts, steps, seed, UPDATES, BATCH_WORDS, saved, penalty).cpu()
+    saved = CACHE / f"iram-negation-{steps}-{seed}.pt"
+    student = pretrained(teacher, texts, steps, seed, UPDATES, BATCH_WORDS, saved).cpu()
     tokenizer = WordTokenizer(
         words=teacher.reader.entries[len(SPECIAL_TOKENS) :], spell=True, stand_ins=True
     )
@@ -101,7 +98,7 @@ def with_steps(network: str, seed: int) -> dict[str, float]:
 PARTS: dict[str, Callable[[], Any]] = {
     **{f"few_rows/{data}": partial(few_rows, data) for data in FEW},
     "explaining": explaining,
-    **{f"steps/{n}/{seed}": partial(with_steps, n, seed) for seed in SEEDS for n in NETWORKS},
+    **{f"steps/{n}/{seed}": partial(with_steps, n, seed) for seed in SEEDS for n in (1, 3)},
 }
 
 
@@ -119,14 +116,12 @@ def explaining_table(found: dict[str, Any]) -> Iterator[list[str]]:
 
 
 def steps_table(found: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["accuracy on sentences that are", "one step", "gain from three", "and kept on the words"]
+    yield ["accuracy on sentences that are", "one step", "three steps", "the gain, over seeds"]
     for kind in (*KINDS, "plain"):
-        one, *others = (np.array([found[f"steps/{n}/{s}"][kind] for s in SEEDS]) for n in NETWORKS)
-        row = [kind, share(one.mean())]
-        for three in others:
-            low, high = map(share, ttest_ind(three, one).confidence_interval())
-            row.append(f"{share(three.mean() - one.mean())} [{low}, {high}]")
-        yield row
+        one, three = (np.array([found[f"steps/{n}/{s}"][kind] for s in SEEDS]) for n in (1, 3))
+        low, high = map(share, ttest_ind(three, one).confidence_interval())
+        gain = f"{share(three.mean() - one.mean())} [{low}, {high}]"
+        yield [kind, share(one.mean()), share(three.mean()), gain]
 
 
 def main() -> None:

@@ -25,7 +25,6 @@ from torch.nn.functional import normalize
 from hf_rnn.core.word_reader import READING_VERSION, SPECIAL_TOKENS, WordReader
 from hf_rnn.data.vectors import bundled
 from hf_rnn.data.vocabulary import WordCounts
-from hf_rnn.models.penalties import attention_on_summaries
 from hf_rnn.models.torch_predictor import TorchPredictor
 from hf_rnn.training.loop.trainer import uses_bf16
 from hf_rnn.training.recipes import load_recipe
@@ -78,7 +77,6 @@ def pretrained(
     updates: int,
     batch_words: int,
     saved: Path,
-    summary_weight: float = 0.0,
 ) -> Any:
     """`steps` are those of attention. `saved` holds the state of an unfinished run."""
     torch.manual_seed(seed)
@@ -95,9 +93,8 @@ def pretrained(
         with torch.autocast(device, torch.bfloat16, uses_bf16("auto")):
             with torch.no_grad():
                 wanted = teacher.model(**given, vote_ids=ids, output_summary=True).summary @ metric
-            found = student(**given, char_ids=spellings[ids], output_attentions=True)
-        errors = (found.logits.float() - normalize(wanted.float())).square().sum(1)
-        errors = errors + summary_weight * attention_on_summaries(found.attentions[0].float())
+            found = student(**given, char_ids=spellings[ids]).logits
+        errors = (found.float() - normalize(wanted.float())).square().sum(1)
         return errors.mean() * ids.numel() / batch_words
 
     descend(student, loss_of, batches(*texts, batch_words, seed), TRAINING, updates, saved)
