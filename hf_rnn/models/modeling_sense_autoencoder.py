@@ -14,12 +14,12 @@ from .configuration_sense_autoencoder import SenseAutoencoderConfig
 from .decoders import DECODERS
 from .modeling_base import WordEncoder, WordPreTrainedModel
 from .modeling_regularized_rnn import RegularizedRNNForSequenceClassification
-from .pursuit import mix_of, plain_pursuit
 from .restarts import Restarts
 from .selectors import SELECTORS, Selection
 from .sense_encoders import ENCODERS
 from .sense_losses import coding_gap, context_prediction, cosine_gap
 from .sense_outputs import SenseOutput, SensePreTrainingOutput
+from .sense_weighing import along, detailed, reweighed
 
 _AUTO_CLASSES = {
     "AutoModel": "SenseAutoencoderModel",
@@ -86,61 +86,38 @@ class SenseAutoencoderModel(WordEncoder):
         The senses that fit a state best are mostly those of the word's usual meaning, so those
         along the context's move are weighed up. With the `context` encoder that holds only as far
         as they are related to the word, or the sentence's topic would replace its meaning. With
-        `context_sharpness`, a word keeps the senses that it has alone, unless it is `<UNK>`.
+        `detail_senses` or `context_sharpness`, a word keeps the senses that it has alone, unless
+        it is unknown.
         """
         config, vectors, states = self.config, vectors[chosen], states[chosen]
         if self.training or not len(states):
             return self.select(states)
+        senses, words = self.inventory.weight, normalize(vectors, dim=-1)
         if config.detail_senses:
-            own = self._own_senses(normalize(vectors, dim=-1), states)
-            return self._with_detail(own, states) if with_detail else own
+            own = self._weighed_alone(words, states, ~words.any(1), config.context_emphasis)
+            return detailed(own, senses, states, config.detail_senses) if with_detail else own
         if config.context_sharpness:
             alone = self.encode(vectors.unsqueeze(1), chosen.new_ones(len(states), 1))[:, 0]
-            # Without any context the difference is rounding error, which must stay small.
-            shift = config.context_sharpness * normalize(states - alone, dim=-1, eps=0.1)
-            unknown = (vectors == self.embeddings.weight[config.unk_token_id]).all(1, keepdim=True)
-            selection = self.select(torch.where(unknown, states, alone))
-            return self._reweighed(selection, self._along(selection, shift))
+            unknown = (vectors == self.embeddings.weight[config.unk_token_id]).all(1)
+            # Saved models of this kind give their senses in the order in which they were chosen.
+            return self._weighed_alone(alone, states, unknown, config.context_sharpness, sort=False)
         selection = self.select(states)
         if config.encoder_type != "context":
             return selection
-        words = normalize(vectors, dim=-1)
-        related = (self._along(selection, words) / _OWN_MEANING).clamp(0, 1)
-        agreement = self._along(selection, states - words)
-        return self._reweighed(selection, config.context_emphasis * related * agreement)
+        related = (along(selection, senses, words) / _OWN_MEANING).clamp(0, 1)
+        agreement = along(selection, senses, states - words)
+        return reweighed(selection, senses, config.context_emphasis * related * agreement)
 
-    def _own_senses(self, words: Tensor, states: Tensor) -> Selection:
-        """Each word's senses as it stands alone, weighed by how well its context fits them. An
-        unknown word has those of its context."""
-        selection = self.select(torch.where(words.any(-1, keepdim=True), words, states))
-        # Without any context the difference is rounding error, which must stay small.
-        contexts = normalize(states - words, dim=-1, eps=0.1)
-        gains = self.config.context_emphasis * self._along(selection, contexts)
-        return self._reweighed(selection, gains)
-
-    def _with_detail(self, own: Selection, states: Tensor) -> Selection:
-        """A word's own senses, followed by those that make up what they miss of its state."""
+    def _weighed_alone(
+        self, alone: Tensor, states: Tensor, unknown: Tensor, emphasis: float, sort: bool = True
+    ) -> Selection:
+        """The senses of each word `alone`, weighed by how well its context fits them. An unknown
+        word has those of its state."""
         senses = self.inventory.weight
-        reach = (own.mix * states).sum(1, keepdim=True) / own.mix.square().sum(1, keepdim=True)
-        reach = reach.clamp(min=1e-6)
-        more = plain_pursuit(states - reach * own.mix, senses, self.config.detail_senses)
-        ids = torch.cat([own.ids, more[0]], dim=1)
-        weights = normalize(torch.cat([reach * own.weights, more[1]], dim=1), p=1).to(senses.dtype)
-        return Selection(mix_of(senses, ids, weights), ids, weights, own.penalties)
-
-    def _along(self, selection: Selection, vectors: Tensor) -> Tensor:
-        """How far each word's vector reaches along each of its senses, `(words, k)`."""
-        senses = normalize(self.inventory.weight, dim=-1)[selection.ids]
-        return (senses @ vectors.unsqueeze(-1)).squeeze(-1)
-
-    def _reweighed(self, selection: Selection, gains: Tensor) -> Selection:
-        """weight_i ∝ weight_i · exp(gain_i), with the heaviest first."""
-        _, ids, weights, penalties = selection
-        weights = normalize(weights * gains.exp(), p=1, dim=-1)
-        if not self.config.context_sharpness:  # Those models have always kept their order.
-            weights, order = weights.sort(dim=1, descending=True)
-            ids = ids.gather(1, order)
-        return Selection(mix_of(self.inventory.weight, ids, weights), ids, weights, penalties)
+        selection = self.select(torch.where(unknown.unsqueeze(1), states, alone))
+        # Without any context the difference is rounding error, which must stay small.
+        moves = normalize(states - alone, dim=-1, eps=0.1)
+        return reweighed(selection, senses, emphasis * along(selection, senses, moves), sort)
 
     def describe(
         self,
