@@ -37,8 +37,8 @@ def data(size, kind, language):
 
 @pytest.fixture(autouse=True)
 def _short_runs(monkeypatch, _stand_in):
-    usual, short = recipes._automatic, {"epochs": 0.1, "min_steps": 1, "vocab_size": 300}
-    monkeypatch.setattr(recipes, "_automatic", lambda *given: usual(*given) | short)
+    usual, short = recipes.automatic_settings, {"epochs": 0.1, "min_steps": 1, "vocab_size": 300}
+    monkeypatch.setattr(recipes, "automatic_settings", lambda *given: usual(*given) | short)
 
 
 # Half of the table, in which any five of the six axes still meet in every way.

@@ -148,7 +148,7 @@ def first_step(folder, settings, **options):
 def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
     family, source, many, share, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("hf_rnn.training.recipes._MANY_WORDS", many)
+    monkeypatch.setattr("hf_rnn.training.recipes.automatic._MANY_WORDS", many)
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
     tuned = {"freeze_embeddings": False}
     moved = first_step(tmp_path, tuned, vectors=vectors, recipe=RECIPES[family])
@@ -171,7 +171,7 @@ def test_pretrained_vectors_are_tuned_more_slowly_on_many_words(
 def test_a_softmax_over_pretrained_vectors_learns_slowly_on_few_texts(
     family, source, few, settings, share, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("hf_rnn.training.recipes._FEW_TEXTS", few)
+    monkeypatch.setattr("hf_rnn.training.recipes.automatic._FEW_TEXTS", few)
     vectors = write_vectors(tmp_path / "vectors.txt", KNOWN) if source == "file" else source
     moved = first_step(tmp_path, settings, vectors=vectors, recipe=RECIPES[family])
     scorers = [step for name, step in moved.items() if {"energy", "attention"} & {*name.split(".")}]

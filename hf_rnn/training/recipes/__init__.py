@@ -25,7 +25,7 @@ from ...core.settings import (
 from ...files.text import DEFAULT_ENCODING, read_text
 from ...models.configuration_regularized_rnn import SHARED_SPACE_VARIANTS
 from ...predictors.families import FAMILIES, REGULARIZED_RNN, SENSES
-from .automatic import DataSize, automatic
+from .automatic import DataSize, automatic_settings
 
 _FOLDER, RECIPE_FILE = Path(__file__).parent, "recipe.toml"
 
@@ -249,7 +249,7 @@ def load_recipe(
         changed = {key: None for key in changed if key not in ("epochs", "min_steps")}
     settings |= {
         key: value
-        for key, value in automatic(settings, size or DataSize(), source).items()
+        for key, value in automatic_settings(settings, size or DataSize(), source).items()
         if settings.get(key) == "auto"
     }
     training = kind(**{key: settings[key] for key in of_training})

@@ -40,7 +40,9 @@ def _for_senses(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def automatic(settings: dict[str, Any], size: DataSize, source: str | None) -> dict[str, Any]:
+def automatic_settings(
+    settings: dict[str, Any], size: DataSize, source: str | None
+) -> dict[str, Any]:
     is_long, is_few = size.words >= _LONG_TEXT * size.texts, size.texts < _FEW_TEXTS
     new_on_vectors = source not in (None, RANDOM)
     is_slowed = new_on_vectors and is_few and settings.get("pooling") != "gates"
